@@ -1,0 +1,1 @@
+"""Plumbing that every layer shares: errors, language, threads, compiled kernels and files."""

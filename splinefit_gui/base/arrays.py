@@ -1,0 +1,53 @@
+"""Array types and the few array idioms that recur."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size` that cover `range(count)`."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def grid_points(axes: Sequence[Array]) -> Array:
+    """Every node of a grid as a row, with the last axis varying fastest."""
+    return np.stack(np.meshgrid(*axes, indexing="ij", copy=False), axis=-1).reshape(-1, len(axes))
+
+
+def outer(factors: Sequence[Array]) -> Array:
+    return reduce(np.multiply.outer, factors)
+
+
+def along_axes(matrices: Sequence[Array], tensor: Array) -> Array:
+    """Multiply each axis of `tensor` by its matrix: a Kronecker product that is never formed."""
+    for matrix in matrices:
+        tensor = np.tensordot(tensor, matrix, axes=(0, 1))
+    return tensor
+
+
+def thinned(count: int, most: int) -> Array:
+    """At most `most` rising indices below `count`. Random, since a fixed stride would alias with gridded rows."""
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False, shuffle=False))
+
+
+def column_ranges(table: Array) -> tuple[Array, Array]:
+    """Least and greatest of each column. Reducing a narrow array along axis 0 is ten times slower."""
+    return np.array([column.min() for column in table.T]), np.array([column.max() for column in table.T])
+
+
+def rms(values: Array) -> float:
+    flat = np.ravel(values)
+    return float(np.sqrt(flat @ flat / flat.size))
+
+
+def robust_deviation(residuals: Array) -> float:
+    """The standard deviation that the bulk of the residuals implies, whatever the outliers do."""
+    return 1.4826 * float(np.median(np.abs(residuals)))

@@ -1,0 +1,1 @@
+"""Files and formulas in, a `Dataset` out."""

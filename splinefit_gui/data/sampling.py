@@ -1,0 +1,72 @@
+"""A formula as a source of data."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array, grid_points
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.data.dataset import Dataset, from_arrays
+from splinefit_gui.data.formula import Formula, parse_number
+
+MOST_SAMPLES = 20_000_000
+_COMMA_OUTSIDE_BRACKETS = re.compile(r"[,;，](?![^(]*\))")
+
+
+def parse_domain(domain: str | Mapping[str, Sequence[float]]) -> dict[str, tuple[float, float]]:
+    """`x=-1:1, y=0:2*pi`, or a mapping from names to (low, high)."""
+    ranges = {}
+    if isinstance(domain, str):
+        for part in filter(str.strip, _COMMA_OUTSIDE_BRACKETS.split(domain)):
+            match = re.fullmatch(r"\s*(\w+)\s*=([^:：]+)[:：]([^:：]+)", part)
+            if not match:
+                raise InputError(tr("Write the range “{text}” as name=low:high.", text=part.strip()))
+            ranges[match[1]] = parse_number(match[2]), parse_number(match[3])
+    else:
+        ranges = {name: (float(low), float(high)) for name, (low, high) in domain.items()}
+    for name, (low, high) in ranges.items():
+        if not (low < high and math.isfinite(high - low)):
+            raise InputError(tr("The range of {name} must run from low to high.", name=name))
+    return ranges
+
+
+@dataclass(frozen=True)
+class FormulaSource:
+    formula: str
+    domain: str
+    samples: int | None = None  # in all, not per axis
+    noise: float = 0.0
+    scattered: bool = False  # random points instead of an even grid
+
+    def dataset(self) -> Dataset:
+        formula, ranges = Formula(self.formula), parse_domain(self.domain)
+        names = list(ranges)
+        formula.require_only(names)
+        if not names:
+            raise InputError(tr("Give the formula a variable and a domain, such as x=0:1."))
+        count = min(200 * 8 ** (len(names) - 1), 4000) if self.samples is None else self.samples
+        if not 1 <= count <= MOST_SAMPLES // len(names):
+            raise InputError(tr("The sample count must be between 1 and {most:,}.", most=MOST_SAMPLES // len(names)))
+        if not 0 <= self.noise < math.inf:
+            raise InputError(tr("The noise must be zero or positive."))
+        low, high = np.array(list(ranges.values())).T
+
+        def truth(points: Array) -> Array:
+            return formula.evaluate(names, points, high - low)[:, None]
+
+        # The samples belong to the data, so they stay the same whatever seed the fit has.
+        random = np.random.default_rng(0)
+        if self.scattered or len(names) > 3:
+            points = random.uniform(low, high, (count, len(names)))
+            points[:2] = [low, high][:count]
+        else:
+            points = grid_points(list(np.linspace(low, high, round(count ** (1 / len(names)))).T))
+        values = truth(points)[:, 0] + self.noise * random.standard_normal(len(points))
+        if not np.isfinite(values).any():
+            raise InputError(tr("The formula has no finite value anywhere in this domain."))
+        output = next(name for name in (formula.result_name, "y", "z", "f", "value") if name and name not in names)
+        return from_arrays(points, values, inputs=names, outputs=[output], truth=truth, noise=self.noise)

@@ -1,0 +1,1 @@
+"""The methods, and the one driver that runs them all."""

@@ -1,0 +1,78 @@
+"""`bp`: feed-forward networks trained by back-propagation."""
+
+from splinefit_gui.base.language import phrase
+from splinefit_gui.fitting.bp.search import search
+from splinefit_gui.fitting.core.settings import AUTO, SCALING, Setting, Settings
+from splinefit_gui.fitting.core.steps import Method
+
+
+def _descends(settings: Settings) -> bool:
+    return settings["optimizer"] in ("sgd", "momentum", "adam")
+
+
+SETTINGS = (
+    Setting(
+        "hidden", phrase("Hidden neurons"),
+        phrase("More neurons follow more detail. Write 20,10 for two layers. Auto grows the network while that helps."),
+        "int", AUTO, limits=(1, 2000), slider=(1, 100), log=True, most=2,
+    ),
+    Setting(
+        "activation", phrase("Activation"), phrase("Each neuron's curve: an S (tanh, logsig) or a smooth ramp (softplus)."),
+        "choice", "tanh", choices=("tanh", "logsig", "softplus"),
+    ),
+    Setting(
+        "optimizer", phrase("Optimiser"),
+        phrase("lm (Levenberg-Marquardt) is the most accurate, adam suits large networks, sgd is the tutorial's gradient descent."),
+        "choice", AUTO, choices=("lm", "adam", "momentum", "sgd"),
+    ),
+    Setting(
+        "learning_rate", phrase("Learning rate"), phrase("The size of each step. Too small crawls; too large diverges."),
+        "float", AUTO, limits=(1e-12, 1e6), slider=(1e-4, 2), log=True, applies=_descends,
+    ),
+    Setting(
+        "epochs", phrase("Epochs"), phrase("The most passes over the data."),
+        "int", AUTO, limits=(1, 10**8), slider=(1, 10**5), log=True,
+    ),
+    Setting(
+        "regularization", phrase("Regularisation"),
+        phrase("Pulls weights towards zero, which smooths the fit. With lm, Auto infers the amount from the data."),
+        "float", AUTO, limits=(0, 1e9), slider=(1e-8, 100), log=True, advanced=True,
+    ),
+    Setting(
+        "goal", phrase("Goal"), phrase("Training stops once the mean of ½e², in your units, is below this."),
+        "float", 0.0, limits=(0, 1e300), slider=(1e-10, 1), log=True, advanced=True,
+    ),
+    Setting(
+        "samples_per_epoch", phrase("Samples per epoch"), phrase("How many shuffled rows each epoch trains on. Auto takes all."),
+        "int", AUTO, limits=(1, 10**9), slider=(10, 10**4), log=True, advanced=True, applies=_descends,
+    ),
+    Setting(
+        "early_stopping", phrase("Early stopping"),
+        phrase("Sets some rows aside, and returns to the weights that did best on them. Auto does so unless something else prevents overfitting."),
+        "bool", AUTO, advanced=True,
+    ),
+    Setting(
+        "restarts", phrase("Restarts"), phrase("Trains this many times from different weights, on all cores."),
+        "int", AUTO, limits=(1, 100), slider=(1, 16), advanced=True,
+    ),
+    Setting(
+        "combine", phrase("Keep"), phrase("Keeps the best restart, or averages the good ones: larger, but steadier on noisy data."),
+        "choice", "best", choices=(phrase("best"), phrase("average")), advanced=True,
+    ),
+    Setting(
+        "initial_weights", phrase("First weights"),
+        phrase("Nguyen-Widrow spreads the neurons over the data. Uniform draws from 0 to 1, as the tutorial does."),
+        "choice", "nguyen-widrow", choices=("nguyen-widrow", phrase("uniform")), advanced=True,
+    ),
+    SCALING,
+)  # fmt: skip
+
+METHOD = Method(
+    "bp",
+    phrase("Back-propagation network"),
+    phrase("A neural network with one or two hidden layers, for any number of inputs."),
+    phrase("epoch"),
+    SETTINGS,
+    frozenset({"weights", "robust"}),
+    search,
+)

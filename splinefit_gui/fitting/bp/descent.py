@@ -1,0 +1,129 @@
+"""The tutorial's online gradient descent: one update after each sample."""
+
+from copy import copy
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array, blocks
+from splinefit_gui.base.parallel import checkpoint
+from splinefit_gui.fitting.bp.training import Trained, Watch, goal_weights
+from splinefit_gui.fitting.core.samples import Samples
+from splinefit_gui.fitting.core.steps import TRAINING, Job, SampleUpdate, Steps
+from splinefit_gui.models.network import Network
+
+DIVERGED_ERROR = 1e8  # times the error of predicting zero
+_WEIGHT_UPDATES_PER_STEP = 8_000_000  # a few milliseconds
+
+
+class Descent:
+    """The state of a run between two updates. `advance` rebinds its arrays, so a shallow copy is a snapshot."""
+
+    def __init__(self, samples: Samples, network: Network, rate: float, per_epoch: int, key: int) -> None:
+        weights = np.ones(len(samples)) if samples.weights is None else samples.weights
+        self.rows = np.ascontiguousarray(np.column_stack([samples.u, samples.y, weights]))
+        self.network, self.rate, self.per_epoch, self.key = network, rate, per_epoch, key
+        self.order, self.updates = np.arange(len(samples), dtype=np.int32), 0
+        self.chunk = _WEIGHT_UPDATES_PER_STEP // (network.size + 100) + 1
+
+    def picks(self, count: int) -> Array:
+        from splinefit_gui.fitting.bp.descent_kernel import shuffle
+
+        picks = np.empty(count, np.int32)
+        shuffle(self.order, self.key, self.updates, self.per_epoch, picks)
+        self.updates += count
+        return picks
+
+    def advance(self, updates: int, weights: Array, goal: float, limit: float) -> tuple[Array, int]:
+        """From the start of an epoch. Returns each finished epoch's mean e² for each output, and the kernel's state."""
+        from splinefit_gui.fitting.bp.descent_kernel import descent_kernel
+
+        network, self.order = self.network.with_weights(self.network.weights.copy()), self.order.copy()
+        layers, sizes = network.layers, network.sizes
+        descend = descent_kernel(network.activation, len(layers) == 3)
+        w1, w2, w3, *scratch = map(
+            _aligned, (layers[0], layers[-2], layers[-1].T, *map(np.zeros, (sizes[1], sizes[-2]) * 2))
+        )
+        sums, epochs, state = np.zeros((updates // self.per_epoch + 1, sizes[-1])), 0, 0
+        for block in blocks(updates, self.chunk):
+            checkpoint()
+            picks, place = self.picks(block.stop - block.start), block.start % self.per_epoch
+            ended, state = descend(
+                self.rows,
+                picks,
+                place,
+                self.per_epoch,
+                w1,
+                w2,
+                w3,
+                self.rate,
+                weights,
+                goal,
+                limit,
+                sums[epochs:],
+                *scratch,
+            )
+            epochs += ended
+            if state:
+                break
+        layers[-2][:], layers[0][:], layers[-1][:] = w2, w1, w3.T
+        self.network = network
+        return sums[:epochs] / self.per_epoch, state
+
+
+def _aligned(array: Array) -> Array:
+    """A copy that starts on a cache line: vector loads that straddle two lines cannot be fed from recent stores."""
+    store = np.empty(array.size + 8)
+    start = -store.ctypes.data % 64 // 8
+    aligned = store[start : start + array.size].reshape(array.shape)
+    aligned[...] = array
+    return aligned
+
+
+def explain_update(state: Descent, skipped: int) -> SampleUpdate:
+    """The update that follows `skipped` others, worked out with the shared gradient."""
+    state = copy(state)
+    state.advance(skipped, np.zeros(state.network.sizes[-1]), 0.0, np.inf)
+    network, row = state.network, state.rows[state.picks(1)[0]]
+    u, target = row[: network.sizes[0]], row[network.sizes[0] : -1]
+    signals = network.forward(u[:, None])
+    error = target[:, None] - signals[-1]
+    change = state.rate * row[-1] * network.weight_gradient(signals, error)
+    deltas = [delta[:, 0] for delta in network.backward(signals, error)]
+    return SampleUpdate(u, target, error[:, 0], deltas, change, network.with_weights(network.weights + change))
+
+
+def descend(job: Job, network: Network, random: np.random.Generator) -> Steps[Trained]:
+    from splinefit_gui.fitting.bp.descent_kernel import DIVERGED, GOAL_MET
+
+    settings, watch, weights = job.settings, Watch(job, patience=50), goal_weights(job)
+    per_epoch = min(settings["samples_per_epoch"], len(watch.training))
+    state = Descent(watch.training, network, settings["learning_rate"], per_epoch, int(random.integers(1 << 62)))
+    limit = DIVERGED_ERROR * float((np.mean(watch.training.y**2, axis=0) + 1) @ weights)
+    # Checks and weight decay fall on fixed epochs, so that the size of a step cannot change the result.
+    decay = settings["regularization"] * settings["learning_rate"] * per_epoch / len(watch.training)
+    period = max(1, 2000 // per_epoch) if watch.active or decay else settings["epochs"]
+    errors, epoch, reason = [np.empty(0)], 0, None
+    while reason is None:
+        count = min(job.stride(), max(state.chunk // per_epoch, 1), period - epoch % period, settings["epochs"] - epoch)
+        before = copy(state)
+        squares, ending = state.advance(count * per_epoch, weights, settings["goal"], limit)
+        if ending == DIVERGED:
+            state = before
+            state.advance(len(squares) * per_epoch, weights, 0.0, np.inf)
+        errors.append(squares.mean(axis=1))
+        epoch += len(squares)
+        validation = None
+        if epoch % period == 0 and not ending:
+            if decay:
+                state.network = state.network.with_weights(state.network.weights * np.exp(-decay * period))
+            validation = watch.check(state.network)
+        reason = {DIVERGED: "diverged", GOAL_MET: "goal"}.get(ending)
+        reason = reason or ("early stopping" if watch.gave_up else "epochs" if epoch == settings["epochs"] else None)
+        history = job.errors(epoch, state.network, 0.0, validation)
+        history[TRAINING] = np.column_stack(
+            [np.arange(epoch - len(squares), epoch) + 1, np.sqrt(errors[-1]) * job.unit]
+        )
+        yield replace(watch.step(epoch, state.network, history), next_samples=partial(explain_update, copy(state)))
+    return watch.result(state.network, np.concatenate(errors), reason)

@@ -1,0 +1,135 @@
+"""Settling `auto` settings, growing the network, and restarts."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.base.parallel import Batch
+from splinefit_gui.fitting.bp.descent import descend
+from splinefit_gui.fitting.bp.marquardt import marquardt
+from splinefit_gui.fitting.bp.minibatch import batch_size, train_in_batches
+from splinefit_gui.fitting.bp.training import Trained, first_weights
+from splinefit_gui.fitting.core.samples import Samples
+from splinefit_gui.fitting.core.settings import AUTO, as_list, as_value, significant
+from splinefit_gui.fitting.core.steps import Job, Outcome, Step, Steps, delayed, finish, relay
+from splinefit_gui.models.blend import blend
+from splinefit_gui.models.network import Network, weight_count
+
+MOST_LM_WEIGHTS = 3000
+MOST_WEIGHTS = 1_000_000
+_COMFORTABLE_LM_WEIGHTS = 1200
+_GROWTH_WORK = 2.5e9  # rows × weights² that an automatic size may reach
+
+_OPTIMISERS: dict[str, Callable[[Job, Network, np.random.Generator], Steps[Trained]]] = {
+    "lm": marquardt, "adam": train_in_batches, "momentum": train_in_batches, "sgd": descend,
+}  # fmt: skip
+
+
+def sizes_for(samples: Samples, hidden: list[int]) -> list[int]:
+    return [samples.inputs, *hidden, samples.y.shape[1]]
+
+
+def iteration_work(samples: Samples, hidden: list[int]) -> float:
+    """Roughly the floating-point operations in one Levenberg-Marquardt iteration."""
+    weights = weight_count(sizes_for(samples, hidden))
+    return (min(len(samples), 20_000) * samples.y.shape[1] + weights) * (weights + 60.0) ** 2
+
+
+def _first_size(samples: Samples) -> int:
+    return int(np.clip(len(samples) // (2 * (samples.inputs + 2)), 3, 12))
+
+
+def _settle(job: Job, hidden: list[int]) -> dict[str, Any]:
+    """The job's settings with every `auto` replaced, except Bayesian regularisation."""
+    settings, rows = {**job.settings, "hidden": as_value(hidden)}, len(job.samples)
+    weights = weight_count(sizes_for(job.samples, hidden))
+
+    def default(name: str, value: Any) -> Any:
+        settings[name] = value if settings[name] == AUTO else settings[name]
+        return settings[name]
+
+    fits_lm = weights <= _COMFORTABLE_LM_WEIGHTS and job.samples.y.size * weights**2 <= 1e12
+    optimiser = default("optimizer", "lm" if fits_lm or settings["robust"] else "adam")
+    if weights > (most := MOST_LM_WEIGHTS if optimiser == "lm" else MOST_WEIGHTS):
+        raise InputError(
+            tr(
+                "This network has {count:,} weights; {optimiser} handles at most {most:,}.",
+                count=weights,
+                optimiser=optimiser,
+                most=most,
+            )
+        )
+    if settings["robust"] and optimiser != "lm":
+        raise InputError(tr("Only the lm optimiser can discount outliers."))
+    if optimiser == "lm":
+        work = iteration_work(job.samples, hidden)
+        default("epochs", int(np.clip(1e11 / work, 100, 300)))
+        default("early_stopping", False)
+        default("restarts", 4 if work < 2e7 else 2)
+        return settings
+    per_epoch = min(default("samples_per_epoch", rows), rows)
+    # Plain descent is stable only while the rate is below about 1/Σa², which grows with the layer.
+    stable = min(0.05, (1.0 if settings["activation"] == "logsig" else 0.2) / max(hidden))
+    default("learning_rate", 0.02 if optimiser == "adam" else significant(stable, 1))
+    updates = 4_000_000 if optimiser == "sgd" else 12_000 * batch_size(rows)
+    default("epochs", int(np.clip(updates // per_epoch, 10, 10_000)))
+    default("early_stopping", job.truth is None and not settings["goal"])
+    default("regularization", 0.0)
+    default("restarts", 1)
+    return settings
+
+
+def _train(job: Job, restart: int) -> Steps[Trained]:
+    settings = job.settings
+    random = np.random.default_rng([job.seed, restart])
+    sizes = sizes_for(job.samples, as_list(settings["hidden"]))
+    network = first_weights(sizes, settings["activation"], settings["initial_weights"], random)
+    return _OPTIMISERS[settings["optimizer"]](job, network, random)
+
+
+def _restarts(job: Job, done: int, best: Outcome | None) -> Steps[list[Trained]]:
+    """All restarts, best first. The first one is streamed while the others run beside it."""
+    quiet = job.unwatched()
+
+    def place(step: Step) -> Step:
+        return replace(delayed(step, done), best=best or step.best) if done else step
+
+    with Batch(lambda restart: finish(_train(quiet, restart)), range(1, job.settings["restarts"])) as others:
+        first = yield from relay(_train(job, 0), place)
+        return [first, *others]
+
+
+def _outcome(job: Job, runs: list[Trained], requested: Any) -> Outcome:
+    best = min(runs, key=lambda run: run.score)
+    good = [run for run in runs if run.score <= 1.7 * best.score] if job.settings["combine"] == "average" else [best]
+    core = blend([run.network for run in good], np.full((len(good), best.network.sizes[-1]), 1 / len(good)))
+    chosen = {name: value for name, value in job.settings.items() if requested[name] == AUTO and name != "log_inputs"}
+    return Outcome(core, best.reason, best.iterations, chosen, figures={"still_improving": best.still_improving})
+
+
+def search(job: Job) -> Steps[Outcome]:
+    automatic = job.settings["hidden"] == AUTO
+    hidden = as_list(job.settings["hidden"])
+    if automatic:
+        hidden = [_first_size(job.samples) if job.settings["optimizer"] in (AUTO, "lm") else 20]
+    outcome, least, done = None, np.inf, 0
+    while True:
+        settled = replace(job, settings=_settle(job, hidden))
+        runs = yield from _restarts(settled, done, outcome)
+        done += runs[0].iterations
+        best = min(runs, key=lambda run: run.score)
+        if outcome and best.score > 0.94 * least:
+            return outcome
+        outcome, least, hidden = _outcome(settled, runs, job.settings), best.score, [2 * hidden[0]]
+        # A network that has put most of its weights to use, or is far from the data, may need more.
+        wants_more = (best.used_share > 0.5 or least > 0.3) and least > 1e-9 and best.reason != "goal"
+        room = (
+            weight_count(sizes_for(job.samples, hidden)) < job.samples.y.size
+            and iteration_work(job.samples, hidden) < _GROWTH_WORK
+        )
+        if not (automatic and settled.settings["optimizer"] == "lm" and wants_more and room):
+            return outcome

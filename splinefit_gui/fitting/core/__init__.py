@@ -1,0 +1,1 @@
+"""What every method builds on: settings, samples and steps."""

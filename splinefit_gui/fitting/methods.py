@@ -1,0 +1,28 @@
+"""The table of methods. A new method is one sub-package and one line here."""
+
+from typing import Any
+
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.fitting import auto, bp, paper, spline
+from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS, Setting, Settings, complete
+from splinefit_gui.fitting.core.steps import Method
+
+METHODS = {method.name: method for method in (auto.METHOD, spline.METHOD, bp.METHOD, paper.METHOD)}
+DEFAULT_METHOD = "auto"
+
+
+def method_named(name: str) -> Method:
+    if name not in METHODS:
+        raise InputError(
+            tr("There is no method “{name}”. Choose one of: {names}.", name=name, names=", ".join(METHODS))
+        )
+    return METHODS[name]
+
+
+def settings_of(method: str) -> tuple[Setting, ...]:
+    return method_named(method).settings + PROBLEM_SETTINGS
+
+
+def complete_settings(method: str, given: Settings) -> dict[str, Any]:
+    return complete(settings_of(method), given, method)

@@ -1,0 +1,1 @@
+"""What a fit produces: plain data that predicts, differentiates and saves itself."""

@@ -1,0 +1,170 @@
+"""The envelope around every core: names, units, limits and the supported region."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any, Self
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array, blocks
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.base.parallel import in_parallel
+from splinefit_gui.base.paths import PathLike, read_bytes, write_text
+from splinefit_gui.data.dataset import as_columns
+from splinefit_gui.models import blend, bspline, network, paper  # noqa: F401 - a core loads once it is imported
+from splinefit_gui.models.basis import BLOCK_ROWS
+from splinefit_gui.models.core import Core, load_core, save_core
+from splinefit_gui.models.scaling import Scaling
+from splinefit_gui.models.support import Support, load_scales
+
+FORMAT = "splinefit-model"
+FORMAT_VERSION = 1
+# What reading a mangled document can raise, short of a bug in the reader.
+DAMAGE = (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A fitted function in the user's units."""
+
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    scaling: Scaling
+    support: Support
+    core: Core
+    flat_output: bool = True
+
+    def _points(self, x: Any) -> Array:
+        points = as_columns([x] if np.ndim(x) == 0 else x, "X")
+        if np.ndim(x) == 1 and len(points) == len(self.inputs):
+            points = points.T
+        if points.shape[1] != len(self.inputs):
+            names = ", ".join(self.inputs)
+            raise InputError(
+                tr("The model's inputs are {names}, but X has {count} columns.", names=names, count=points.shape[1])
+            )
+        return points
+
+    def _shaped(self, values: Array) -> Array:
+        return values[:, 0] if self.flat_output else values
+
+    def predict_columns(self, points: Array) -> Array:
+        """(rows, inputs) to (rows, outputs). A row with a missing input gives NaN."""
+        outputs = np.empty((len(points), len(self.outputs)))
+
+        def fill(block: slice) -> None:
+            with np.errstate(all="ignore"):
+                u = self.scaling.scale_inputs(points[block])
+                self.scaling.to_user(self.core.predict(u), outputs[block])
+            if not np.isfinite(u).all():
+                outputs[block][~np.isfinite(u).all(axis=1)] = np.nan
+
+        in_parallel(fill, blocks(len(points), 4 * BLOCK_ROWS))
+        return outputs
+
+    def predict(self, x: Any) -> Array:
+        """Predictions, shaped like the `y` that was fitted."""
+        return self._shaped(self.predict_columns(self._points(x)))
+
+    def predict_grid(self, axes: Sequence[Array]) -> Array:
+        """Predictions at every node of a grid: (len(axes[0]), len(axes[1]), …, outputs)."""
+        used = self.scaling.used
+        scaled = self.core.predict_grid([self.scaling.inputs[k].to_scaled(np.asarray(axes[k], float)) for k in used])
+        shape = [len(axis) if k in used else 1 for k, axis in enumerate(axes)]
+        values = self.scaling.to_user(scaled, scaled).reshape(*shape, -1)
+        return values if len(used) == len(axes) else np.broadcast_to(values, [*map(len, axes), len(self.outputs)])
+
+    def gradient(self, x: Any) -> Array:
+        """First derivatives: (rows, inputs), or (rows, outputs, inputs) where `y` had columns."""
+        points, scaling = self._points(x), self.scaling
+        y = self.predict_columns(points)
+        slopes = np.zeros((*y.shape, len(self.inputs)))
+        slopes[:, :, scaling.used] = self.core.gradient(scaling.scale_inputs(points))
+        for k, scale in enumerate(scaling.inputs):
+            slopes[:, :, k] /= scale.stretch(points[:, k, None])
+        for k, scale in enumerate(scaling.outputs):
+            slopes[:, k] *= scale.spread * (y[:, k, None] if scale.log_floor else 1)
+        slopes[(y <= scaling.lower_limit) | (y >= scaling.upper_limit)] = 0
+        slopes[np.isnan(y)] = np.nan
+        return self._shaped(slopes)
+
+    def band(self, x: Any, kind: str = "confidence", level: float = 0.95) -> tuple[Array, Array] | None:
+        """Lower and upper bounds on the true function (`confidence`) or on a new measurement (`prediction`)."""
+        if kind not in ("confidence", "prediction") or not 0 < level < 1:
+            raise InputError(tr("A band is “confidence” or “prediction”, at a level between 0 and 1."))
+        u = self.scaling.scale_inputs(self._points(x))
+        uncertainty = self.core.uncertainty(u)
+        if uncertainty is None:
+            return None
+        error, noise = uncertainty
+        half = NormalDist().inv_cdf((1 + level) / 2) * (np.hypot(error, noise) if kind == "prediction" else error)
+        centre = self.core.predict(u)
+        return self._shaped(self.scaling.to_user(centre - half)), self._shaped(self.scaling.to_user(centre + half))
+
+    def in_range(self, x: Any) -> Array:
+        """Whether each row lies in the region that the data supports."""
+        return self.support.contains(self._points(x))
+
+    def to_json(self) -> dict[str, Any]:
+        scaling = self.scaling
+        return {
+            "format": FORMAT,
+            "version": FORMAT_VERSION,
+            "inputs": [{"name": name, **vars(scale)} for name, scale in zip(self.inputs, scaling.inputs, strict=True)],
+            "outputs": [
+                {"name": name, **vars(scale)} for name, scale in zip(self.outputs, scaling.outputs, strict=True)
+            ],
+            "used_inputs": list(scaling.used),
+            "limits": [limit if math.isfinite(limit) else None for limit in (scaling.lower_limit, scaling.upper_limit)],
+            "flat_output": self.flat_output,
+            "support": self.support.to_json(),
+            "core": save_core(self.core),
+        }
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        inputs, outputs = (tuple(str(column["name"]) for column in saved[side]) for side in ("inputs", "outputs"))
+        lower, upper = saved["limits"]
+        scaling = Scaling(
+            load_scales(saved["inputs"]),
+            load_scales(saved["outputs"]),
+            tuple(range(len(inputs))[k] for k in saved["used_inputs"]),
+            -math.inf if lower is None else float(lower),
+            math.inf if upper is None else float(upper),
+        )
+        support, core = Support.from_json(saved["support"]), load_core(saved["core"])
+        model = cls(inputs, outputs, scaling, support, core, bool(saved["flat_output"]))
+        if core.gradient(scaling.scale_inputs(support.low[None])).shape != (1, len(outputs), len(scaling.used)):
+            raise ValueError("the core does not match the names")
+        model.in_range(support.low[None])
+        return model
+
+    def save(self, path: PathLike) -> None:
+        write_text(path, json.dumps(self.to_json(), ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def require_version(saved: dict[str, Any], name: str, newest: int, path: PathLike) -> None:
+    if saved["format"] != name or saved["version"] < 1:
+        raise ValueError("another kind of file")
+    if saved["version"] > newest:
+        raise NewerFormat(tr("{path} was saved by a newer SplineFit. Update the app to open it.", path=path))
+
+
+class NewerFormat(InputError):
+    """The file is sound, but this version cannot know what it means."""
+
+
+def load_model(path: PathLike) -> Model:
+    content = read_bytes(path)
+    try:
+        saved = json.loads(content)
+        require_version(saved, FORMAT, FORMAT_VERSION, path)
+        return Model.from_json(saved)
+    except NewerFormat:
+        raise
+    except DAMAGE as error:
+        raise InputError(tr("{path} is damaged or is not a SplineFit model.", path=path)) from error
