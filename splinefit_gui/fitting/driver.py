@@ -74,11 +74,11 @@ def _predict_folds(job: Job, method: Method, outcome: Outcome) -> Unseen | None:
     if job.split is None or job.every_row is None:
         return None
     rows = job.every_row
-    method, settings = outcome.refit or (method, outcome.chosen)
+    other, settings = outcome.refit or (None, outcome.chosen)
 
     def predict(fold: Fold) -> Array:
-        part = job.unwatched(samples=fold.training(rows), settings={**job.settings, **settings}, split=None)
-        return finish(run_method(method, part)).core.predict(rows.take(fold.held).u)
+        part = job.unwatched(samples=fold.training(rows), settings={**job.settings, **settings}, split=None, delivered=False)
+        return finish(run_method(other or method, part)).core.predict(rows.take(fold.held).u)
 
     try:
         return Unseen(job.split.kind, job.split.held, np.concatenate(in_parallel(predict, job.split.folds)))

@@ -69,3 +69,12 @@ def scatter(start: Array, offsets: Array, lead: Array, last: Array, table: Array
             share = amount[row] * lead[row, a]
             for b in range(width):
                 table[at + uint64(b)] += share * last[row, b]
+
+
+@kernel()
+def pair_products(values: Array, left: Array, right: Array, products: Array) -> None:
+    """products[row, k] = values[row, left[k]] · values[row, right[k]], or 0 where `right[k]` is past the end."""
+    for k in range(len(left)):
+        a, b = uint64(left[k]), uint64(right[k])
+        for row in range(len(values)):
+            products[row, k] = values[row, a] * values[row, b] if b < values.shape[1] else 0.0

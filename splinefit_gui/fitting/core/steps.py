@@ -49,7 +49,7 @@ class Outcome:
     stop_reason: str
     iterations: int = 0
     chosen: Settings = field(default_factory=dict)  # what `auto` came to
-    refit: "tuple[Method, Settings] | None" = None  # how to fit a fold, where that need not repeat the search
+    refit: "tuple[Method | None, Settings] | None" = None  # how to fit a fold, where that need not repeat the search
     notes: Sequence[str] = ()
     figures: Mapping[str, Any] = field(default_factory=dict)  # added to the report
     unseen: Unseen | None = None  # for a method that validates as it goes
@@ -92,6 +92,7 @@ class Job:
     truth: Callable[[Array], Array] | None = None  # a noise-free formula, scaled
     probe: Samples | None = None  # points off the training rows, only ever used for the error curve
     stride: Callable[[], int] = lambda: 1 << 30  # how many iterations one step may cover
+    delivered: bool = True  # False for a fold, whose model needs no bands
     watched: bool = False  # whether anyone sees the steps
 
     def unwatched(self, **changes: Any) -> "Job":

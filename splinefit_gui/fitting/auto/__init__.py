@@ -1,0 +1,15 @@
+"""`auto`: races splines and networks on the same folds, and delivers the best, or a blend."""
+
+from splinefit_gui.base.language import phrase
+from splinefit_gui.fitting.auto.race import race
+from splinefit_gui.fitting.core.steps import Method
+
+METHOD = Method(
+    "auto",
+    phrase("Auto"),
+    phrase("Tries splines and networks, and keeps what predicts unseen rows best. It needs no settings."),
+    phrase("candidate"),
+    (),
+    frozenset({"weights", "monotone", "robust"}),
+    race,
+)

@@ -1,0 +1,61 @@
+"""Who enters the race. The list follows from the data's size alone, never from the clock."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from splinefit_gui.fitting import bp, spline
+from splinefit_gui.fitting.bp.search import iteration_work, sizes_for
+from splinefit_gui.fitting.core.samples import Samples
+from splinefit_gui.fitting.core.settings import Settings, as_list, as_value, complete
+from splinefit_gui.fitting.core.steps import Job, Method
+from splinefit_gui.fitting.spline.monotone import directions_of
+from splinefit_gui.fitting.spline.routes import can_fit
+from splinefit_gui.models.network import weight_count
+
+_SHAPES = ([3], [8], [6, 4], [16], [10, 6], [16, 10], [24, 14], [32, 20])
+_OVERHEAD = 1.2e7  # an iteration's fixed cost, as floating-point operations that take as long
+
+
+@dataclass(frozen=True)
+class Candidate:
+    method: Method
+    settings: Settings
+
+    def job(self, base: Job, **changes: Any) -> Job:
+        settings = {**base.settings, **complete(self.method.settings, self.settings, self.method.name)}
+        return replace(base, settings=settings, **changes)
+
+    def having(self, settings: Settings) -> "Candidate":
+        return Candidate(self.method, {**self.settings, **settings})
+
+    def work(self, samples: Samples) -> float:
+        """What one training of a network costs."""
+        return self.settings["epochs"] * (iteration_work(samples, as_list(self.settings["hidden"])) + _OVERHEAD)
+
+
+def allowance(rows: int) -> float:
+    """The work that networks may do in all, about one second of one core for each 6e10."""
+    return float(np.interp(np.log(rows), np.log([50, 500, 2000, 10_000]), [6e10, 1.1e11, 5e11, 2.4e12]))
+
+
+def spline_candidates(job: Job) -> list[Candidate]:
+    return [Candidate(spline.METHOD, {})] if can_fit(job) or any(directions_of(job)) else []
+
+
+def network_candidates(job: Job, training: Samples, folds: int, budget: float) -> list[Candidate]:
+    """Networks from small to large, none with far more weights than there are values to fit."""
+    if any(directions_of(job)):
+        return []
+    entrants = []
+    for hidden in _SHAPES:
+        weights = weight_count(sizes_for(training, hidden))
+        candidate = Candidate(bp.METHOD, {"hidden": as_value(hidden), "epochs": 80 if len(training) < 1000 else 120, "restarts": 1})
+        if not entrants or (weights < 0.6 * training.y.size and weights <= 1200 and candidate.work(training) * folds < 0.3 * budget):
+            entrants.append(candidate)
+    # With many rows the smallest networks have no chance, but one stays in as the simple answer.
+    entrants = entrants[:1] + entrants[1:][-4:]
+    while len(entrants) > 2 and sum(candidate.work(training) for candidate in entrants) * folds > 0.7 * budget:
+        del entrants[1]
+    return entrants

@@ -1,0 +1,60 @@
+"""`spline`: tensor-product B-spline neurons for scattered, noisy and gappy data."""
+
+from splinefit_gui.base.language import phrase
+from splinefit_gui.fitting.core.settings import AUTO, Setting, Settings
+from splinefit_gui.fitting.core.steps import Method
+from splinefit_gui.fitting.spline.penalty import PENALTIES
+from splinefit_gui.fitting.spline.routes import fit_spline
+
+
+def _smooths(settings: Settings) -> bool:
+    return settings["tolerance"] is None
+
+
+SETTINGS = (
+    Setting(
+        "grid", phrase("Grid"), phrase("Coefficients along each input, such as 20x20. A finer grid can follow finer detail."),
+        "int", AUTO, limits=(2, 10**7), slider=(4, 200), log=True, most=4, per_input=True,
+    ),
+    Setting(
+        "smoothing", phrase("Smoothing"),
+        phrase("The share of each input's range over which the fit averages. 0 passes through the data; 1 is nearly flat."),
+        "float", AUTO, limits=(0, 1e30), slider=(1e-4, 1), log=True, most=4, per_input=True, applies=_smooths,
+    ),
+    Setting(
+        "degree", phrase("Degree"), phrase("1 joins straight lines, 3 is the usual cubic, 5 suits very smooth and exact data."),
+        "int", AUTO, limits=(1, 5), slider=(1, 5),
+    ),
+    Setting(
+        "tolerance", phrase("Tolerance"), phrase("The largest error allowed, in your units. Finds a small grid that meets it."),
+        "float", None, limits=(1e-300, 1e300), slider=(1e-10, 100), log=True,
+    ),
+    Setting(
+        "penalty", phrase("Penalty"),
+        phrase("What counts as rough: the second, third or fourth derivative, or that of a random field, which suits terrain."),
+        "choice", AUTO, choices=tuple(PENALTIES), advanced=True, applies=_smooths,
+    ),
+    Setting(
+        "shrinkage", phrase("Shrinkage"), phrase("How firmly a field returns to the mean away from the data."),
+        "float", AUTO, limits=(0, 100), slider=(1e-4, 10), log=True, advanced=True,
+        applies=lambda settings: settings["penalty"] in ("field2", "field3"),
+    ),
+    Setting(
+        "knots", phrase("Knots"), phrase("Spaced evenly, or closer where the data is dense."),
+        "choice", AUTO, choices=(phrase("even"), phrase("data")), advanced=True, applies=_smooths,
+    ),
+    Setting(
+        "adaptive", phrase("Adaptive"), phrase("Smooths less where the data bends sharply, and more where it is calm."),
+        "bool", AUTO, advanced=True, applies=_smooths,
+    ),
+)  # fmt: skip
+
+METHOD = Method(
+    "spline",
+    phrase("Spline network"),
+    phrase("Smooth B-spline neurons with weights from one solve, for one to three inputs, or four on a grid."),
+    phrase("trial"),
+    SETTINGS,
+    frozenset({"weights", "monotone", "robust"}),
+    fit_spline,
+)

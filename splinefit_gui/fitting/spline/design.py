@@ -1,0 +1,149 @@
+"""One design (grid, degree, knots, penalty), fitted and scored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.fitting.core.samples import Samples
+from splinefit_gui.fitting.core.settings import AUTO, as_value, significant
+from splinefit_gui.fitting.core.steps import Job
+from splinefit_gui.fitting.spline.banded import solve_work
+from splinefit_gui.fitting.spline.evidence import Solution, best_smoothing
+from splinefit_gui.fitting.spline.gridded import GriddedSystem
+from splinefit_gui.fitting.spline.knots import data_axis, even_axis, interpolating_axis, levels, resample
+from splinefit_gui.fitting.spline.monotone import directions_of, monotone_coefficients
+from splinefit_gui.fitting.spline.penalty import PENALTIES, Penalty, roughness_profiles
+from splinefit_gui.fitting.spline.scattered import MOST_LEFT_OUT_ROWS, ScatteredSystem
+from splinefit_gui.models.basis import Axis
+from splinefit_gui.models.bspline import BSpline
+
+System = ScatteredSystem | GriddedSystem
+
+MOST_SOLVE_WORK = 6e9
+MOST_PER_AXIS = 5000
+_ERROR_TABLE_NODES = {1: 600, 2: 60, 3: 16, 4: 8}
+
+
+@dataclass(frozen=True)
+class Design:
+    grid: tuple[int, ...]
+    degree: int
+    knots: str
+    penalty: str
+    adaptive: bool = False
+
+
+@dataclass(frozen=True)
+class Trial:
+    design: Design
+    system: System
+    penalty: Penalty
+    solution: Solution
+
+    @cached_property
+    def errors(self) -> tuple[float, float]:
+        """Mean square errors: on the rows, and on each row had it been left out."""
+        system, rows = self.system, self.system.rows
+        if isinstance(system, ScatteredSystem) and rows <= MOST_LEFT_OUT_ROWS:
+            fitted, left_out = map(system.samples.mean_square, system.residuals(self.penalty, self.solution))
+            return fitted, left_out + 1e-24
+        fitted = self.solution.squares / rows
+        return fitted, fitted / max(1 - self.solution.freedom / rows, 1e-9) ** 2
+
+    @property
+    def score(self) -> float:
+        return self.errors[1]
+
+    @property
+    def smoothing(self) -> Array:
+        return np.exp(self.solution.parameters[: len(self.design.grid)])
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        values = [significant(value) for value in np.exp(self.solution.parameters)]
+        count = len(self.design.grid)
+        shrinkage = {"shrinkage": values[count]} if self.penalty.field else {}
+        return {**vars(self.design), "grid": as_value(self.design.grid), "smoothing": as_value(values[:count]), **shrinkage}
+
+
+class Designer:
+    """Fits designs to one output, keeping the normal equations that designs share."""
+
+    def __init__(self, job: Job, samples: Samples) -> None:
+        self.job, self.samples = job, samples
+        self.directions = directions_of(job)
+        self.gridded = samples.is_large_grid and samples.weights is None and not any(self.directions) and job.settings["penalty"] not in ("field2", "field3") and job.settings["adaptive"] is not True
+        self._systems: dict[tuple[Any, ...], System] = {}
+
+    @cached_property
+    def levels(self) -> list[Array]:
+        return list(self.samples.axes or map(levels, self.samples.thinned(20_000).u.T))
+
+    def _axis(self, k: int, design: Design) -> Axis:
+        count = design.grid[k]
+        if self.gridded:
+            return interpolating_axis(resample(self.levels[k], min(count, len(self.levels[k]))), design.degree)
+        return data_axis(self.levels[k], count, design.degree) if design.knots == "data" else even_axis(count, design.degree)
+
+    def system(self, design: Design) -> System:
+        key = design.grid, design.degree, design.knots
+        if key not in self._systems:
+            width = max(design.degree, PENALTIES[design.penalty].order) + 1
+            if max(design.grid) > MOST_PER_AXIS or (not self.gridded and solve_work(design.grid, width) > MOST_SOLVE_WORK):
+                raise InputError(tr("A grid of {grid} is too fine to solve. Choose a coarser one.", grid="×".join(map(str, design.grid))))
+            axes = [self._axis(k, design) for k in range(len(design.grid))]
+            self._systems[key] = (GriddedSystem if self.gridded else ScatteredSystem)(self.samples, axes)
+        return self._systems[key]
+
+    def _given(self, penalty: Penalty) -> Array:
+        """The logarithms of the parameters that the user fixed, and NaN for the others."""
+        values = self.job.per_input("smoothing") + [self.job.settings["shrinkage"]] * penalty.field
+        return np.log([np.nan if value == AUTO else max(value, 1e-30) for value in values])
+
+    def fit(self, design: Design, near: Trial | None = None) -> Trial:
+        system = self.system(design)
+        penalty = Penalty(system.axes, design.penalty)
+        start = None
+        if near and not design.adaptive:  # an adaptive profile must not depend on the path that the search took
+            shrinkage = near.solution.parameters[-1] if near.penalty.field else np.log(0.02)
+            start = np.array([*np.log(np.clip(near.smoothing, 0.15 / np.array(design.grid), 0.5)), *[max(shrinkage, -7)] * penalty.field])
+        if design.adaptive:
+            pilot = best_smoothing(partial(system.solve, penalty), penalty, None, self._given(penalty) * np.nan)
+            penalty = Penalty(system.axes, design.penalty, roughness_profiles(penalty, pilot.coefficients, np.exp(pilot.parameters)))
+            start = pilot.parameters
+        return Trial(design, system, penalty, best_smoothing(partial(system.solve, penalty), penalty, start, self._given(penalty)))
+
+    def deliver(self, trial: Trial) -> tuple[BSpline, Trial]:
+        """The spline for the smoothing as it is displayed, with its constraints and its standard error."""
+        system, penalty, solution = trial.system, trial.penalty, trial.solution
+        automatic = np.isnan(self._given(penalty))
+        if automatic.any():
+            shown = np.where(automatic, np.log([significant(value) for value in np.exp(solution.parameters)]), solution.parameters)
+            solution = best_smoothing(partial(system.solve, penalty), penalty, None, shown)
+        spline = system.spline(solution)
+        if any(self.directions) and isinstance(system, ScatteredSystem):
+            stencil = system.normal_stencil(penalty, solution.parameters)
+            spline = replace(spline, coefficients=monotone_coefficients(system, penalty, stencil, self.directions))
+        spare = system.rows - solution.freedom
+        if self.job.delivered:
+            squares = solution.squares
+            if any(self.directions):
+                squares = self.samples.mean_square(spline.predict(self.samples.u) - self.samples.y) * system.rows
+            # The last factor turns a normal quantile into Student's, near 95%.
+            noise = float(np.sqrt(squares / max(spare, 1e-6)) * (1 + 1.3 / max(spare, 1)))
+            nodes = _table_nodes(system.axes)
+            error = noise * np.sqrt(np.maximum(system.variance_on_grid(penalty, solution, nodes), 0))
+            table = BSpline(tuple(Axis(line, 1) for line in nodes), np.ascontiguousarray(error).reshape([len(line) for line in nodes]))
+            spline = replace(spline, standard_error=table, noise=noise)
+        return spline, replace(trial, solution=solution)
+
+
+def _table_nodes(axes: Sequence[Axis]) -> list[Array]:
+    most = _ERROR_TABLE_NODES[len(axes)]
+    return [resample(axis.breaks, min(max(3 * len(axis.breaks) - 2, most // 3), most)) for axis in axes]

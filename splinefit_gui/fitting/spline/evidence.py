@@ -1,0 +1,86 @@
+"""Choosing the smoothing by restricted maximum likelihood (REML)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.fitting.spline.penalty import Penalty
+
+_MOST_STEPS = 30
+_SCAN = np.log([0.3, 0.08, 0.02, 0.005, 0.0012, 0.0003])
+
+
+@dataclass(frozen=True)
+class Solution:
+    parameters: Array
+    coefficients: Array
+    inverse: Array  # of the normal matrix, in whatever form the system keeps it
+    freedom: float  # the effective number of coefficients
+    squares: float  # Σ weight·e²
+    cost: float  # −2 log evidence, up to a constant
+    gradient: Array
+
+
+def evidence(penalty: Penalty, spectra: Array, strengths: Array, rows: int, misfit: float, log_determinant: float, energies: Array, traces: Array) -> tuple[float, Array]:
+    """The cost (N − M) log D + log|A| − log|P|₊ with the noise profiled out, and its gradient.
+
+    A is the normal matrix, P = Σ θₜPₜ the penalty with M zero eigenvalues, and D (`misfit`) the minimised objective.
+    `energies` holds cᵀPₜc and `traces` tr(A⁻¹Pₜ).
+    """
+    eigenvalues = strengths @ spectra
+    penalised = eigenvalues > 0
+    eigenvalues = np.where(penalised, eigenvalues, 1)
+    free = max(rows - np.count_nonzero(~penalised), 1)
+    cost = free * np.log(misfit) + log_determinant - np.log(eigenvalues).sum()
+    return float(cost), (strengths * (free / misfit * energies + traces - spectra @ (1 / eigenvalues))) @ penalty.exponents
+
+
+def best_smoothing(solve: Callable[[Array], Solution], penalty: Penalty, start: Array | None, fixed: Array) -> Solution:
+    """Minimise the cost over the parameters whose `fixed` is NaN, by BFGS within the penalty's bounds."""
+    low, high = penalty.bounds
+    free, axes = np.isnan(fixed), len(penalty.axes)
+    low, high = (np.where(free, bound, np.clip(fixed, low - 3, high)) for bound in (low, high))
+
+    def attempt(parameters: Array) -> Solution | None:
+        try:
+            return solve(np.clip(parameters, low, high))
+        except np.linalg.LinAlgError:
+            return None
+
+    def even(log_smoothing: float) -> Array:
+        return np.array([log_smoothing] * axes + [np.log(0.02)] * penalty.field)
+
+    # A curve is cheap to scan, and often has two minima: one for its trend and one for its ripple.
+    starts = [*map(even, _SCAN[_SCAN > np.log(0.1 / penalty.axes[0].count)])] if axes == 1 else []
+    starts = starts or [even(np.log(0.03)) if start is None else start]
+    found = [solution for guess in np.unique(np.clip(starts, low, high), axis=0) if (solution := attempt(guess))]
+    best = min(found, key=lambda solution: solution.cost) if found else solve(np.clip(even(np.log(0.01)), low, high))
+
+    longest = np.array([2.5 / penalty.order] * axes + [2.5] * penalty.field)
+    curvature = np.diag([max(1.5 * penalty.order * best.freedom / axes**2, 4.0)] * axes + [2.0] * penalty.field)
+    for _ in range(_MOST_STEPS):
+        here, slope = best.parameters, best.gradient
+        moving = ~(((here <= low) & (slope >= 0)) | ((here >= high) & (slope <= 0)))
+        step = np.zeros(len(here))
+        step[moving] = -np.linalg.lstsq(curvature[np.ix_(moving, moving)], slope[moving])[0]
+        if -slope @ step < 0.02 + 1e-4 * best.freedom:
+            break
+        trial = attempt(here + step / max(1, np.abs(step / longest).max()))
+        if trial is None:
+            curvature *= 4
+            continue
+        moved, turned = trial.parameters - here, trial.gradient - slope
+        expected = curvature @ moved
+        if not moved.any():
+            break
+        if moved @ turned < 0.1 * moved @ expected:  # Powell's damping keeps the curvature positive
+            share = 0.9 * (moved @ expected) / (moved @ (expected - turned))
+            turned = share * turned + (1 - share) * expected
+        curvature += np.outer(turned, turned) / (moved @ turned) - np.outer(expected, expected) / (moved @ expected)
+        if trial.cost < best.cost:
+            best = trial
+        else:
+            curvature *= 2
+    return best

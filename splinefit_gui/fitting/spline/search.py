@@ -1,0 +1,145 @@
+"""The search over grids and penalties, judged on each row as if it had been left out."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from splinefit_gui.base.parallel import Batch
+from splinefit_gui.fitting.core.settings import AUTO
+from splinefit_gui.fitting.core.steps import Outcome, Step, Steps
+from splinefit_gui.fitting.spline.banded import solve_work
+from splinefit_gui.fitting.spline.design import Design, Designer, Trial
+from splinefit_gui.fitting.spline.knots import is_uneven
+from splinefit_gui.fitting.spline.penalty import PENALTIES
+
+# Coefficients along an axis, as a geometric mean over the axes.
+_LADDERS = {1: (10, 20, 40, 80, 160, 320, 640, 1280, 2560), 2: (8, 13, 20, 30, 46, 72, 100), 3: (5, 7, 10, 13, 16)}
+_GRIDDED_LADDER = (40, 150, 500)
+_THREADED_WORK = 3e6  # smaller solves spend their time in Python, where a second thread only gets in the way
+_EXACT = 1e-18
+_PRECISE = 1e-4
+
+
+class Search:
+    def __init__(self, designer: Designer) -> None:
+        self.designer, self.settings = designer, designer.job.settings
+        self.inputs, self.rows = designer.samples.inputs, len(designer.samples)
+        self.trials: list[Trial] = []
+        self._progress = 0.0
+
+    def _options(self, name: str, automatic: Sequence[object]) -> list:
+        return list(automatic) if self.settings[name] == AUTO else [self.settings[name]]
+
+    def _penalties(self) -> list[str]:
+        names = ["second", "third"]
+        if self.settings["smoothing"] != AUTO:
+            names = ["second"]
+        elif self.inputs > 1 and not self.designer.gridded:
+            names = ["field2", "third", "field3", "second"]
+            if self.settings["grid"] != AUTO and self.rows > 5000:
+                names = ["field2", "third"]
+        supported = [name for name in names if PENALTIES[name].field or 2 * PENALTIES[name].order ** self.inputs <= self.rows]
+        return self._options("penalty", supported or ["second"])
+
+    def _merit(self, trial: Trial) -> float:
+        """The score, with a small charge for size, and for a profile that was itself fitted to the rows."""
+        size = 0.002 * min(1, 1000 / self.rows) * math.log(math.prod(trial.design.grid))
+        return math.log(trial.score) + size + trial.design.adaptive * 2.0 * self.inputs / self.rows
+
+    @property
+    def best(self) -> Trial:
+        return min(self.trials, key=self._merit)
+
+    def _grid(self, mean: int, degree: int) -> tuple[int, ...]:
+        """More coefficients for an axis that needs less smoothing, but no more than its distinct values can use."""
+        most = np.array([len(values) for values in self.designer.levels])
+        if self.designer.gridded:
+            return tuple(np.minimum(most, mean).tolist())
+        most = 2 * most + degree if self.inputs == 1 else most + degree - 1
+        shares = 1 / np.clip(self.best.smoothing, 0.2 / mean, 0.5) ** 0.7 if self.trials else np.ones(self.inputs)
+        shares = np.clip(shares / np.exp(np.log(shares).mean()), 0.4, 2.5)
+        counts = np.minimum(mean * shares, most)
+        if (open_axes := counts < most).any():
+            counts[open_axes] *= min((mean**self.inputs / counts.prod()) ** (1 / open_axes.sum()), 2)
+        return tuple(np.clip(counts.round(), degree + 1, np.maximum(most, degree + 1)).astype(int).tolist())
+
+    def _try(self, designs: Sequence[Design]) -> Steps[list[Trial]]:
+        designs = [design for design in designs if all(design != trial.design for trial in self.trials)]
+        nearest = {trial.design.penalty: trial for trial in self.trials if not trial.design.adaptive}
+        fallback, found = self.best if self.trials else None, []
+
+        def fit(design: Design) -> Trial:
+            trial = self.designer.fit(design, nearest.get(design.penalty, fallback))
+            assert trial.score >= 0  # worked out here, on the same thread
+            return trial
+
+        for design in designs:
+            self.designer.system(design)
+        threaded = any(solve_work(design.grid, 4) > _THREADED_WORK for design in designs)
+        with Batch(fit, designs * threaded) as batch:
+            for trial in batch if threaded else map(fit, designs):
+                self.trials.append(trial)
+                found.append(trial)
+                yield self._step(trial)
+        return found
+
+    def _step(self, trial: Trial) -> Step:
+        best, job = self.best, self.designer.job
+        self._progress += (0.95 - self._progress) * 0.12
+        # A monotone fit is never shown, or delivered by Stop, without its constraint.
+        core = self.designer.deliver(best)[0] if any(self.designer.directions) and job.watched else best.system.spline(best.solution)
+        training, left_out = np.sqrt(trial.errors)
+        history = job.errors(len(self.trials), trial.system.spline(trial.solution), training, left_out)
+        return Step(len(self.trials), self._progress, core, history, Outcome(core, "stopped", chosen=best.chosen))
+
+    def _climb(self, degree: int, knots: str, penalties: list[str], ladder: Sequence[int]) -> Steps[None]:
+        """Refine the grid while that helps, or while the fit uses much of the freedom that it has."""
+        adaptive, previous = self.settings["adaptive"] is True, math.inf
+        for mean in ladder:
+            grid = self._grid(mean, degree) if self.settings["grid"] == AUTO else tuple(self.designer.job.per_input("grid"))
+            size, width = math.prod(grid), max(degree, 3) + 1
+            affordable = self.designer.gridded or solve_work(grid, width) < min(3e5 * self.rows, 1.5e9) + 2e7
+            if previous < math.inf and not (affordable and size <= 7 * self.rows):
+                return
+            found = yield from self._try([Design(grid, degree, knots, name, adaptive) for name in penalties])
+            if not found:
+                return
+            leader = min(found, key=self._merit)
+            gained = leader.score < previous * (1 - 0.02 * min(1, 3000 / self.rows))
+            strained = leader.solution.freedom > 0.3 * size
+            if leader.score < _EXACT or self.settings["grid"] != AUTO:
+                return
+            # A curve goes on regardless: a ripple shows no gain at all until the grid resolves it.
+            if not (gained or strained) and (self.inputs > 1 and mean >= 20 or self.inputs > 2 or leader.score < 1e-12):
+                return
+            if self.inputs > 1 and previous < math.inf:
+                ranked = sorted(found, key=self._merit)[: 2 if mean >= 20 else 3]
+                penalties = [trial.design.penalty for trial in ranked if trial.score < 1.15 * leader.score]
+            previous = min(previous, leader.score)
+
+    def _vary(self, **changes: object) -> Steps[None]:
+        yield from self._try([replace(self.best.design, **changes)])  # type: ignore[arg-type]
+
+    def run(self) -> Steps[Trial]:
+        designer, settings = self.designer, self.settings
+        ladder = _GRIDDED_LADDER if designer.gridded else _LADDERS[self.inputs]
+        # With a grid given, the rest stays plain: such a fit is meant to be quick and predictable.
+        searching = settings["grid"] == AUTO and settings["smoothing"] == AUTO
+        uneven = searching and not designer.gridded and any(map(is_uneven, designer.levels))
+        degree, knots = self._options("degree", [3])[0], self._options("knots", ["data" if uneven and self.inputs == 1 else "even"])[0]
+        yield from self._climb(degree, knots, self._penalties(), ladder)
+        if not searching or self.best.score < _EXACT:
+            return self.best
+        if uneven and self.inputs > 1 and settings["knots"] == AUTO:
+            yield from self._vary(knots="data")
+        if self.best.score < _PRECISE and self.best.penalty.order > 2 and settings["degree"] == settings["penalty"] == AUTO and 3 * 4**self.inputs < self.rows:
+            reached = math.prod(self.best.design.grid) ** (1 / self.inputs)
+            yield from self._climb(5, self.best.design.knots, ["fourth"], [mean for mean in ladder if reached / 3 < mean <= 1.2 * reached])
+        if settings["adaptive"] == AUTO and not designer.gridded and self.rows >= 15 * self.inputs and solve_work(self.best.design.grid, 4) < 1e8:
+            best = self.best.design
+            grid = best.grid if self.inputs > 1 else max(best.grid, self._grid(min(2 * best.grid[0], 640), best.degree))
+            names = {best.penalty, *(self._penalties() if self.inputs == 1 else [])}
+            yield from self._try([replace(best, grid=grid, penalty=name, adaptive=True) for name in sorted(names)])
+        return self.best

@@ -1,0 +1,195 @@
+"""The smallest spline that keeps its largest error within a tolerance."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array, grid_points, rms
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.base.parallel import checkpoint
+from splinefit_gui.fitting.core.samples import Samples
+from splinefit_gui.fitting.core.steps import Job, Step, Steps
+from splinefit_gui.fitting.spline.banded import solve_work
+from splinefit_gui.fitting.spline.gridded import interpolate, interpolate_along
+from splinefit_gui.fitting.spline.knots import interpolating_axis
+from splinefit_gui.fitting.spline.monotone import directions_of, monotone_coefficients
+from splinefit_gui.fitting.spline.penalty import Penalty
+from splinefit_gui.fitting.spline.scattered import ScatteredSystem
+from splinefit_gui.models.basis import Axis
+from splinefit_gui.models.bspline import BSpline
+
+LARGEST_ERROR = phrase("largest error")
+
+_MOST_NODES = {1: 20_000, 2: 1000, 3: 110, 4: 32}
+_WITHIN_CELL = np.array([0.2, 0.5, 0.8])
+_NARROWEST_CELL = 1e-9
+_WORKING_ROWS = 20_000
+
+
+class Attempt(NamedTuple):
+    spline: BSpline
+    u: Array
+    errors: Array  # absolute, in the user's units
+
+    @property
+    def largest(self) -> float:
+        return float(self.errors.max())
+
+
+def attempt(job: Job, spline: BSpline, u: Array, y: Array) -> Attempt:
+    return Attempt(spline, u, _errors(job, spline.predict(u), y))
+
+
+def _errors(job: Job, fitted: Array, y: Array) -> Array:
+    return np.abs(job.scaling.to_user(fitted.reshape(-1, 1))[:, 0] - job.scaling.outputs[0].to_user(y.ravel()))
+
+
+def _step(number: int, tried: Attempt, tolerance: float) -> Step:
+    progress = 1 / (1 + max(math.log10(max(tried.largest, 1e-300) / tolerance), 0))
+    return Step(number, progress, tried.spline, {LARGEST_ERROR: np.array([[number, tried.largest]])})
+
+
+def _defined(truth: Callable[[Array], Array], u: Array) -> Array:
+    checkpoint()
+    values = truth(u)
+    if not np.isfinite(values).all():
+        raise InputError(tr("The formula is undefined at a node of the grid. Narrow the domain."))
+    return values
+
+
+def _graded_nodes(job: Job, k: int, lines: Array, nodes: Array, degree: int, allowed: float) -> Array:
+    """Nodes for axis k that keep the error within `allowed` on `lines`, which run along that axis."""
+    assert job.truth
+    truth, most = job.truth, _MOST_NODES[lines.shape[1]]
+
+    def along(places: Array) -> Array:
+        u = np.tile(lines, (len(places), 1))
+        u[:, k] = np.repeat(places, len(lines))
+        return _defined(truth, u).reshape(len(places), -1)
+
+    from splinefit_gui.models.grid_kernels import multiply_band
+
+    best, least = nodes, math.inf
+    for _ in range(40):
+        axis = interpolating_axis(nodes, degree)
+        between = (nodes[:-1, None] + np.diff(nodes)[:, None] * _WITHIN_CELL).ravel()
+        first, values, _places = axis.basis(between)
+        fitted = multiply_band(first, values, interpolate_along(axis, nodes, along(nodes), 0), 0)
+        errors = _errors(job, fitted, along(between)).reshape(len(nodes) - 1, -1).max(axis=1)
+        if errors.max() <= allowed and (least > allowed or len(nodes) < len(best)) or allowed < least > errors.max():
+            best, least = nodes, errors.max()
+        elif least <= allowed or len(nodes) >= most:
+            break
+        # The error falls as the spacing to the power degree + 1, which says how many cells each cell should become.
+        density = np.clip((errors / (0.6 * allowed)) ** (1 / (degree + 1)), 0.6, 3) / np.diff(nodes)
+        density = _graded(np.minimum(density, 1 / _NARROWEST_CELL))
+        needed = np.concatenate([[0], np.cumsum(density * np.diff(nodes))])
+        count = int(np.clip(math.ceil(needed[-1]) + 1, degree + 1, most))
+        if least <= allowed and count > 0.95 * len(best):
+            break
+        nodes = np.interp(np.linspace(0, needed[-1], count), needed, nodes)
+    return best
+
+
+def _graded(density: Array, ratio: float = 1.25) -> Array:
+    """Raise `density` until neighbours differ by at most `ratio`. Abrupt changes of spacing make splines ring."""
+    ramp, logs = np.arange(len(density)) * math.log(ratio), np.log(density)
+    forward, backward = np.maximum.accumulate(logs + ramp) - ramp, np.maximum.accumulate((logs - ramp)[::-1])[::-1] + ramp
+    return np.exp(np.maximum(forward, backward))
+
+
+def meet_for_formula(job: Job, degree: int, tolerance: float) -> Steps[Attempt]:
+    """Interpolate the formula on a grid that is graded axis by axis, then check it at random points."""
+    assert job.truth
+    inputs, random = job.samples.inputs, np.random.default_rng(3)
+    u = random.uniform(-1, 1, (30_000, inputs))
+    u[::3] = np.sin(u[::3] * np.pi / 2)  # errors gather at the edges
+    y = _defined(job.truth, u)
+    lines = np.vstack([grid_points([np.array([-1.0, 0.0, 1.0])] * inputs), u[: 20 * (inputs - 1)]])[: 1 if inputs == 1 else None]
+    nodes, allowed, best = [np.linspace(-1, 1, 17)] * inputs, 0.9 * tolerance / inputs, None
+    for number in range(1, 7):
+        nodes = [_graded_nodes(job, k, lines, nodes[k], degree, allowed) for k in range(inputs)]
+        tried = attempt(job, interpolate(nodes, _defined(job.truth, grid_points(nodes)), degree), u, y)
+        yield _step(number, tried, tolerance)
+        stuck = best is not None and tried.largest > 0.9 * best.largest and number > 2
+        best = tried if best is None or tried.largest < best.largest else best
+        if tried.largest <= 0.92 * tolerance or stuck:
+            break
+        lines, allowed = np.vstack([lines, u[np.argsort(tried.errors)[-5:]]]), 0.7 * allowed
+        if inputs == 1:  # a feature that the first nodes stepped over
+            nodes = [np.interp(np.arange(4 * len(nodes[0]) - 3) / 4, np.arange(len(nodes[0])), nodes[0])]
+    assert best
+    return best
+
+
+def _least_squares(job: Job, samples: Samples, axes: Sequence[Axis]) -> Attempt:
+    system, penalty = ScatteredSystem(samples, axes), Penalty(axes, "second")
+    stencil = system.normal_stencil(penalty, penalty.bounds[0])  # only enough to bridge empty cells
+    directions = directions_of(job)
+    table = monotone_coefficients(system, penalty, stencil, directions) if any(directions) else system.coefficients(penalty, stencil)
+    return attempt(job, BSpline(tuple(axes), table), samples.u, samples.y)
+
+
+def _levelled(job: Job, samples: Samples, tried: Attempt, tolerance: float) -> Attempt:
+    """Lawson's iteration: weighting rows by their errors leads from least squares towards the least largest error."""
+    best, weights = tried, np.ones(len(samples))
+    for _ in range(15):
+        # The weighted RMS error bounds the least possible largest error from below.
+        if best.largest <= tolerance or tried.largest > 4 * tolerance or rms(np.sqrt(weights) * tried.errors) > tolerance:
+            break
+        weights = weights * tried.errors
+        weights = 0.999 * weights / weights.mean() + 0.001
+        tried = _least_squares(job, samples.reweighted(weights), tried.spline.axes)
+        best = min(best, tried, key=lambda candidate: candidate.largest)
+    return best
+
+
+def _refined(tried: Attempt, k: int, tolerance: float) -> list[Axis] | None:
+    """Split the cells along axis k that hold the worst errors, each between its middle rows."""
+    axes, column = list(tried.spline.axes), tried.u[:, k]
+    breaks = axes[k].breaks
+    cells = np.searchsorted(breaks[1:-1], column)
+    excess = np.bincount(cells, np.maximum(tried.errors - 0.7 * tolerance, 0) ** 2, len(breaks) - 1)
+    added: list[float] = []
+    for cell in np.argsort(-excess):
+        if excess[cell] == 0 or len(added) > len(breaks) // 8 or (added and excess[cell] < 0.1 * excess.max()):
+            break
+        inside = np.unique(column[cells == cell])
+        if len(inside) > 1 and inside[-1] - inside[0] > 1e-5:
+            added.append((inside[len(inside) // 2 - 1] + inside[len(inside) // 2]) / 2)
+    axes[k] = Axis(np.unique([*breaks, *added]), axes[k].degree)
+    return axes if axes[k].count > tried.spline.axes[k].count else None
+
+
+def meet_for_data(job: Job, degree: int, tolerance: float) -> Steps[Attempt]:
+    """Add knots where the errors are, until the tolerance is met or the grid would only trace the noise."""
+    every, number = job.samples, 0
+    samples = every.thinned(_WORKING_ROWS)
+    degrees = [min(degree, len(np.unique(column)) - 1) for column in samples.u.T]
+    plain = _least_squares(job, samples, [Axis(np.array([-1.0, 1.0]), max(value, 1)) for value in degrees])
+    while True:
+        tried, number = _levelled(job, samples, plain, tolerance), number + 1
+        yield _step(number, tried, tolerance)
+        if tried.largest <= tolerance:
+            whole = attempt(job, tried.spline, every.u, every.y)
+            if whole.largest <= tolerance or len(samples) > 3 * _WORKING_ROWS:
+                return whole
+            missed = every.take(np.argsort(whole.errors)[-500:])
+            samples = Samples(np.vstack([samples.y, missed.y]), np.vstack([samples.u, missed.u]))
+            plain = _least_squares(job, samples, tried.spline.axes)
+            continue
+        options = [axes for k in range(samples.inputs) if (axes := _refined(plain, k, tolerance))]
+        shapes = [tuple(axis.count for axis in axes) for axes in options]
+        most = len(samples) if every.axes or len(samples) < 30 else 0.6 * len(samples)
+        trials = [
+            _least_squares(job, samples, axes)
+            for axes, shape in zip(options, shapes, strict=True)
+            if math.prod(shape) <= min(most, 3000) and solve_work(shape, degree + 1) < 3e8
+        ]
+        if not trials:
+            return attempt(job, tried.spline, every.u, every.y)
+        before, size = rms(plain.errors**2), plain.spline.size
+        plain = max(trials, key=lambda trial: (before - rms(trial.errors**2)) / (trial.spline.size - size))

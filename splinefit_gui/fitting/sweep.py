@@ -1,0 +1,97 @@
+"""One or two settings, tried over a range of values on all cores."""
+
+import math
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.errors import FitError, InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.base.parallel import Batch, one_blas_thread
+from splinefit_gui.data.dataset import Dataset
+from splinefit_gui.fitting.driver import Request, fit_dataset
+from splinefit_gui.fitting.methods import complete_settings
+
+MOST_RUNS = 10_000
+_ADEQUATE = 1.1  # times the best error
+
+
+class Cell(NamedTuple):
+    """One run of a sweep. Only its report is kept: the request repeats the fit exactly."""
+
+    index: tuple[int, ...]  # a position for each setting, then the repeat
+    report: dict[str, Any]
+    error: float
+
+
+@dataclass(frozen=True)
+class Sweep:
+    base: Request
+    values: Mapping[str, Sequence[Any]]
+    repeats: int = 1
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (*map(len, self.values.values()), self.repeats)
+
+    def request(self, index: Sequence[int]) -> Request:
+        varied = {name: values[k] for (name, values), k in zip(self.values.items(), index, strict=False)}
+        return replace(self.base, settings={**self.base.settings, **varied}, seed=self.base.seed + index[-1])
+
+    def check(self) -> None:
+        if not self.values or not 1 <= math.prod(self.shape) <= MOST_RUNS:
+            raise InputError(tr("A sweep takes a setting to vary, and 1 to {most:,} runs.", most=MOST_RUNS))
+        for name, values in self.values.items():
+            for value in values:
+                complete_settings(self.base.method, {**self.base.settings, name: value})
+
+    def run(self, data: Dataset) -> Generator[Cell, None, None]:
+        """Every cell once before any repeat, so that the picture fills early."""
+        self.check()
+
+        def fit(index: tuple[int, ...]) -> Cell | Exception:
+            try:
+                result = fit_dataset(data, self.request(index))
+            except (InputError, FitError) as error:
+                return error
+            return Cell(index, result.report, math.inf if result.report["stop_reason"] == "diverged" else result.error)
+
+        indices = sorted(product(*map(range, self.shape)), key=lambda index: index[-1])
+        failures = []
+        with one_blas_thread(), Batch(fit, indices) as cells:
+            for index, cell in zip(indices, cells, strict=True):
+                if isinstance(cell, Exception):
+                    failures.append(cell)
+                    if len(failures) == len(indices):
+                        raise cell
+                    request = self.request(index)
+                    report = {"method": request.method, "settings": complete_settings(request.method, request.settings), "seed": request.seed}
+                    cell = Cell(index, {**report, "stop_reason": "failed", "validation_rmse": None, "weights": 0, "notes": [str(cell)]}, math.inf)
+                yield cell
+
+
+class Summary(NamedTuple):
+    """Over the repeats, for each combination of values. NaN where nothing has run, infinite where runs failed."""
+
+    median: Array
+    low: Array
+    high: Array
+    best: tuple[int, ...] | None
+    smallest: tuple[int, ...] | None  # the fewest weights among those nearly as good as the best
+
+
+def summarise(sweep: Sweep, cells: Sequence[Cell]) -> Summary:
+    errors, sizes = np.full(sweep.shape, np.nan), np.zeros(sweep.shape[:-1])
+    for cell in cells:
+        errors[cell.index], sizes[cell.index[:-1]] = cell.error, cell.report["weights"]
+    ranked, counts = np.sort(errors, axis=-1), np.count_nonzero(~np.isnan(errors), axis=-1)[..., None]
+    below, above, high = (np.take_along_axis(ranked, np.maximum(k, 0), -1)[..., 0] for k in ((counts - 1) // 2, counts // 2, counts - 1))
+    median = (below + above) / 2
+    usable = [tuple(index) for index in np.argwhere(np.isfinite(median)).tolist()]
+    best = min(usable, key=lambda index: median[index], default=None)
+    adequate = [index for index in usable if median[index] <= _ADEQUATE * median[best]]
+    return Summary(median, ranked[..., 0], high, best, min(adequate, key=lambda index: (sizes[index], median[index]), default=None))
