@@ -1,0 +1,160 @@
+"""Finding the tables among a file's rows: runs of rows that have their numbers in the same columns."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.language import tr
+from splinefit_gui.data.reading.cells import DATE, EMPTY, MISSING, NUMBER, TEXT, VALUES, Cell, kind
+from splinefit_gui.data.reading.options import MOST_COLUMNS, require_at_most
+
+_COMMENT = re.compile(r"#+|%+|//+|!")
+_MOST_ABOVE = 8  # rows above a table that are remembered, as its possible title, names and units
+_FEW = 3
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[Cell]
+    shape: str  # the kind of each cell, up to the last that is not empty
+    comment: bool = False
+    aligned: str = ""  # the line itself, where spaces separate the cells
+
+    def has_values(self) -> bool:
+        return not self.comment and (NUMBER in self.shape or DATE in self.shape)
+
+
+def make_row(line: int, cells: list[Cell], missing: str | None, aligned: str = "") -> Row:
+    shape = "".join(map(kind, cells))
+    if missing and missing in cells:
+        shape = "".join(MISSING if cell == missing and k == TEXT else k for cell, k in zip(cells, shape, strict=True))
+    mark = _COMMENT.match(cells[0]) if shape[:1] == TEXT else None
+    if mark:
+        rest = cells[0][mark.end() :].strip()
+        # A bare # before a separator heads a column of row numbers.
+        cells = [rest, *cells[1:]] if rest else cells[1:] if aligned else cells
+        shape, aligned = "".join(map(kind, cells)), aligned.replace(mark[0], " " * mark.end(), 1)
+    return Row(line, cells, shape.rstrip(), bool(mark), aligned)
+
+
+@dataclass(eq=False)
+class Block:
+    above: list[Row]
+    rows: list[Row] = field(default_factory=list)
+    shape: str = ""  # NUMBER for a column that has held a value, else TEXT if it has held text, else EMPTY
+    # Columns from the fast parser, each set with the number of `rows` that come before it.
+    bulk: list[tuple[int, list[Array]]] = field(default_factory=list)
+    decimal: str | None = None  # the mark that the fast parser used
+    header: Row | None = None  # where the user has named it
+    _seen: set[str] = field(default_factory=set)
+
+    def append(self, row: Row) -> None:
+        self.rows.append(row)
+        if row.shape not in self._seen:
+            self._seen.add(row.shape)
+            width = max(len(self.shape), len(row.shape))
+            require_at_most(width, MOST_COLUMNS, tr("columns"))
+            self.shape = "".join(
+                NUMBER if old == NUMBER or new in VALUES else TEXT if TEXT in (old, new) else EMPTY
+                for old, new in zip(self.shape.ljust(width), row.shape.ljust(width), strict=True)
+            )
+
+    def __len__(self) -> int:
+        return len(self.rows) + sum(len(columns[0]) for _, columns in self.bulk)
+
+    def names_in(self, row: Row) -> int:
+        """How many of the numeric columns `row` would name, or 0 if it is no header."""
+        pairs = list(zip(self.shape, row.shape, strict=False))
+        named, numeric = pairs.count((NUMBER, TEXT)), self.shape.count(NUMBER)
+        plausible = row.shape.count(TEXT) >= min(2, len(self.shape.replace(EMPTY, ""))) or row.shape == EMPTY + TEXT
+        return named if plausible and 2 * named >= numeric else 0
+
+    def is_headed(self) -> bool:
+        return bool(self.header) or any(self.names_in(row) for row in self.above[-_FEW:] if not row.comment)
+
+    def fits(self, row: Row, strictly: bool) -> bool:
+        """Whether `row` continues this table. Unless `strictly`, a few of its cells may be of the wrong kind."""
+        if row.shape in self._seen:
+            return True
+        pairs = list(zip(self.shape, row.shape.replace(DATE, NUMBER), strict=False))
+        agree, spoiled, changed = (pairs.count(pair) for pair in ((NUMBER, NUMBER), (NUMBER, TEXT), (TEXT, NUMBER)))
+        same_width = len(row.shape) == len(self.shape)
+        if self.is_headed():
+            same_width = same_width or (len(row.cells) == len(self.rows[-1].cells) and not strictly)
+        elif changed or (strictly and not same_width):
+            return False
+        if spoiled or changed:
+            return same_width and agree + changed >= spoiled + strictly
+        return agree > 0 or same_width if not strictly else 2 * agree >= self.shape.count(NUMBER)
+
+
+class BlockFinder:
+    """Takes a file's rows in order. A `header_row` overrules its guess at where the first table starts."""
+
+    def __init__(self, header_row: int | None) -> None:
+        self.blocks: list[Block] = []
+        self.lines = 0  # that are not blank
+        self._header_row = header_row or 0
+        self._header: Row | None = None
+        self._between: list[Row] = []  # what has come since the last row of data
+
+    @property
+    def open_block(self) -> Block | None:
+        """The table that the last row belonged to."""
+        return self.blocks[-1] if self.blocks and not any(row.shape for row in self._between) else None
+
+    def add(self, row: Row) -> None:
+        self.lines += bool(row.shape)
+        if row.line <= self._header_row:
+            self._header = row
+        elif row.has_values():
+            self._place(row)
+        elif (block := self.open_block) and not self._between and self._is_unmeasured(row, block):
+            block.append(row)
+        elif row.shape or (self._between[-1].shape if self._between else True):
+            self._between = [*self._between[-_MOST_ABOVE:], row]
+
+    @staticmethod
+    def _is_unmeasured(row: Row, block: Block) -> bool:
+        """A row of the table with no number in it, such as `Smith,NA,NA`."""
+        pairs = zip(block.shape.ljust(len(row.shape)), row.shape, strict=False)
+        in_place = all(old == TEXT for old, new in pairs if new == TEXT)
+        return bool(row.shape) and not row.comment and len(row.cells) >= len(block.shape) and in_place
+
+    def _candidates(self) -> Iterator[tuple[Block, list[Row]]]:
+        """The tables that a row might continue, each with the rows that have come since."""
+        if self.blocks:
+            last = self.blocks[-1]
+            yield last, self._between
+            if len(self.blocks) > 1 and len(last) < _FEW and not last.is_headed():
+                yield self.blocks[-2], [*last.above, *last.rows, *self._between]
+
+    @staticmethod
+    def _interrupts(block: Block, between: list[Row]) -> bool:
+        if len(between) == 1 and any(between[0].cells == row.cells for row in block.above):
+            return False  # files joined end to end repeat their header
+        gap = not all(row.shape for row in between)
+        if len(block) < _FEW and not block.is_headed():
+            return any(TEXT in row.shape and not row.comment for row in between)
+        # Without a gap, a lone word among one column of numbers is a spoiled value.
+        return any(block.names_in(row) and (gap or (len(row.shape) > 1 and not row.comment)) for row in between)
+
+    def _place(self, row: Row) -> None:
+        for block, between in self._candidates():
+            if not (between and self._interrupts(block, between)) and block.fits(row, strictly=bool(between)):
+                if block is not self.blocks[-1]:
+                    self.blocks.pop()
+                break
+        else:
+            above = self._between
+            if self.blocks and len(last := self.blocks[-1]) == 1 and not last.header:
+                above = [*last.above, *last.rows, *above]  # it may be a heading with numbers in it
+                if not self._between:
+                    self.blocks.pop()
+            block = Block(above[-_MOST_ABOVE:], header=self._header)
+            self._header = None
+            self.blocks.append(block)
+        block.append(row)
+        self._between = []

@@ -1,0 +1,106 @@
+"""Dates as seconds since 1970, and times of day as seconds since midnight. No result depends on the time zone."""
+
+import math
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from splinefit_gui.base.language import tr
+from splinefit_gui.data.reading.options import AmbiguousFile
+
+_MONTHS = {
+    name: number
+    for number, names in enumerate(
+        ["jan", "feb", "mar mär", "apr", "may mai", "jun", "jul", "aug", "sep", "oct okt", "nov", "dec dez"], 1
+    )
+    for name in names.split()
+}
+_NAME = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+_CLOCK = r"(?P<h>\d{1,4})[:.](?P<m>[0-5]\d)(?:[:.](?P<s>[0-6]\d(?:[.,]\d{1,12})?))? ?(?P<half>[ap]m)?"
+_REST = rf"(?:(?:T|,? {{1,3}}){_CLOCK} ?(?:Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<zh>\d\d):?(?P<zm>\d\d)?)?)?"
+_TIME = re.compile(rf"(?=.*:|\d\d\.\d\d\.\d\d$){_CLOCK}", re.I)
+_EITHER_ORDER = re.compile(rf"(?P<a>\d\d?)(?P<mark>[-/.]) ?(?P<b>\d\d?)(?P=mark) ?(?P<year>\d{{4}}|\d\d){_REST}", re.I)
+_DATES = [
+    re.compile(pattern, re.I)
+    for pattern in (
+        rf"(?P<year>\d{{4}})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?{_REST}",
+        r"(?P<year>\d{4})[-/年](?P<month>0[1-9]|1[0-2]|\d(?=月))月?",
+        rf"(?:(?P<day>\d\d?)\.?[- ]?)?(?P<month>{_NAME})[- ,]{{0,2}}(?P<year>\d{{4}}|(?<=-)\d\d){_REST}",
+        rf"(?P<month>{_NAME}) (?P<day>\d\d?),? (?P<year>\d{{4}}){_REST}",
+    )
+]
+_STOPWATCH = re.compile(r"(\d{1,4}):([0-5]\d[.,]\d{1,9})")
+_EPOCH = datetime(1970, 1, 1)
+
+
+def looks_temporal(text: str) -> bool:
+    return len(text) < 48 and any(pattern.fullmatch(text) for pattern in (*_DATES, _EITHER_ORDER, _TIME, _STOPWATCH))
+
+
+def _clock(parts: dict[str, str]) -> float:
+    if not parts.get("h"):
+        return 0.0
+    hour = int(parts["h"])
+    if parts["half"]:
+        hour = hour % 12 + 12 * (parts["half"].lower() == "pm")
+    zone = int(parts["sign"] + "1") * (int(parts["zh"]) * 60 + int(parts["zm"] or 0)) if parts.get("sign") else 0
+    return (hour * 60 + int(parts["m"]) - zone) * 60 + float((parts["s"] or "0").replace(",", "."))
+
+
+def parse_time(text: str) -> float | None:
+    if match := _STOPWATCH.fullmatch(text):
+        return 60 * int(match[1]) + float(match[2].replace(",", "."))
+    match = _TIME.fullmatch(text)
+    return _clock(match.groupdict()) if match else None
+
+
+def parse_date(text: str, order: str | None = None) -> float | None:
+    """Without an `order`, only the spellings that need none are dates."""
+    try:
+        if text[4:5] == "-" == text[7:8] and text[10:11] in ("", " ", "T") and text[13:14] in ("", ":"):
+            moment = datetime.fromisoformat(text)  # ten times faster than the patterns
+            return (moment - (_EPOCH.replace(tzinfo=UTC) if moment.tzinfo else _EPOCH)).total_seconds()
+    except ValueError:
+        pass
+    if order and (match := _EITHER_ORDER.fullmatch(text)):
+        parts = match.groupdict()
+        parts["day"], parts["month"] = (parts["a"], parts["b"]) if order == "dmy" else (parts["b"], parts["a"])
+    elif match := next(filter(None, (pattern.fullmatch(text) for pattern in _DATES)), None):
+        parts = match.groupdict()
+    else:
+        return None
+    try:
+        year = int(parts["year"])
+        if len(parts["year"]) == 2:
+            year += 2000 if year < 69 else 1900
+        day = datetime(year, _MONTHS.get(parts["month"][:3].lower()) or int(parts["month"]), int(parts.get("day") or 1))
+    except ValueError:
+        return None
+    return (day - _EPOCH).total_seconds() + _clock(parts)
+
+
+def are_times(texts: list[str]) -> bool:
+    """18.00.00 is a time, but 18.03.24 could be a date: it is one if every cell can be."""
+    times = [text for text in texts if parse_time(text) is not None]
+    return 2 * len(times) > len(texts) and any(parse_date(text, "dmy") is None for text in times)
+
+
+def date_order(texts: Iterable[str]) -> str:
+    """Whether the day or the month comes first, as the first date that has only one reading shows."""
+    doubtful = None
+    for match in filter(None, map(_EITHER_ORDER.fullmatch, texts)):
+        first, second = int(match["a"]), int(match["b"])
+        if max(first, second) > 12:
+            return "dmy" if first > 12 else "mdy"
+        if first != second and match["mark"] != ".":  # nobody writes the month first with points
+            doubtful = doubtful or match[0]
+    if doubtful:
+        message = tr("In “{text}” the day or the month may come first. Set the date order: dmy or mdy.", text=doubtful)
+        raise AmbiguousFile(message, "date_order", ("dmy", "mdy"))
+    return "dmy"
+
+
+def seconds(text: str, order: str | None) -> float:
+    """A date in the given order or, with None, a time of day. NaN if the text is neither."""
+    value = parse_date(text, order) if order else parse_time(text)
+    return math.nan if value is None else value

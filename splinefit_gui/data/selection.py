@@ -1,0 +1,157 @@
+"""Which columns and rows of a table are fitted."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.data.dataset import Dataset, from_arrays
+from splinefit_gui.data.formula import parse_number
+from splinefit_gui.data.reading.dates import parse_date
+from splinefit_gui.data.table import Table
+
+Range = tuple[str, float, float]
+
+ROW_NUMBER = "row"  # an input that every table offers, unless it has a column of this name
+_ID_NAME = re.compile(
+    r"(?i)#|№|n[or°º]\.?|id|idx|index|order|pt|obs|rownames|unnamed.*|序号|编号|(row|point|sample|run|record|serial)s?"
+    r"|.*[ _.-](id|no\.?|nr\.?|#)|(row|point|sample|run|record|serial)[ _.-]?(number|num|index)|(?-i:.*[a-z]I[Dd])"
+)
+
+
+@dataclass(frozen=True)
+class Selection:
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    weights: str | None = None
+    sigma: str | None = None
+    ranges: tuple[Range, ...] = ()
+
+
+def _resolve(table: Table, name: str) -> str:
+    return name if name == ROW_NUMBER and name not in table else table.resolve(name)
+
+
+def column_of(table: Table, name: str) -> Array:
+    """The column `name`, or the row numbers from 1 for ROW_NUMBER."""
+    return np.arange(1.0, len(table) + 1) if name == ROW_NUMBER and name not in table else table[name]
+
+
+def _is_label(name: str, values: Array, others: int) -> bool:
+    """Whether a leading column only tells the rows apart. Beside a lone output, even 1, 2, 3… is the input."""
+    if others < 2 or not (values == np.round(values)).all():
+        return False
+    counts_rows = len(values) > 2 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+    return counts_rows or (bool(_ID_NAME.fullmatch(name)) and len(np.unique(values)) > 0.9 * len(values))
+
+
+def choose_columns(
+    table: Table,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    weights: str | None = None,
+    sigma: str | None = None,
+    ranges: Sequence[Range] = (),
+) -> Selection:
+    """Check the names that are given, and fill in the rest."""
+    inputs, outputs = (list(dict.fromkeys(_resolve(table, name) for name in side)) for side in (inputs, outputs))
+    weights, sigma = (table.resolve(name) if name else None for name in (weights, sigma))
+    for name in set(inputs) & set(outputs):
+        raise InputError(tr("“{name}” cannot be both an input and an output.", name=name))
+    if not (inputs and outputs):
+        filled = {name: np.count_nonzero(np.isfinite(values)) for name, values in table.columns.items()}
+        enough = max(max(filled.values(), default=0) / 2, 1)
+        usable = [name for name, count in filled.items() if count >= enough]
+        free = [name for name in usable if name not in (*inputs, *outputs, weights, sigma)]
+        if not outputs:
+            if not free:
+                raise InputError(tr("No numeric column is left to be the output."))
+            outputs = [next((name for name in reversed(free) if name not in table.dates), free[-1])]
+            free.remove(outputs[0])
+        if not inputs:
+            if free and free[0] == usable[0] and _is_label(free[0], table[free[0]], len(free)):
+                del free[0]
+            inputs = free or [ROW_NUMBER]
+    ranges = tuple((_resolve(table, name), low, high) for name, low, high in ranges)
+    return Selection(tuple(inputs), tuple(outputs), weights, sigma, ranges)
+
+
+def select(table: Table, selection: Selection, excluded: Array | None = None) -> Dataset:
+    """The chosen rows and columns. `excluded` holds row numbers from 0, or is a mask."""
+    kept = np.ones(len(table), bool)
+    if excluded is not None and len(excluded):
+        kept[excluded] = False
+    for name, low, high in selection.ranges:
+        values = column_of(table, name)
+        fitted = name in (*selection.inputs, *selection.outputs)
+        # A fitted column's blanks stay for now, so that they are counted among the dropped rows.
+        kept &= ((values >= low) & (values <= high)) | (np.isnan(values) & fitted)
+    ids = np.flatnonzero(kept)
+    if not len(ids):
+        raise InputError(tr("The ranges and exclusions leave no row."))
+    rows = slice(None) if len(ids) == len(table) else ids
+    x, y = (
+        np.array([column_of(table, name)[rows] for name in side]).T for side in (selection.inputs, selection.outputs)
+    )
+    return from_arrays(
+        x,
+        y[:, 0] if len(selection.outputs) == 1 else y,
+        weights=table[selection.weights][rows] if selection.weights else None,
+        sigma=table[selection.sigma][rows] if selection.sigma else None,
+        inputs=selection.inputs,
+        outputs=selection.outputs,
+        ids=ids,
+        dates=table.dates & {*selection.inputs, *selection.outputs},
+    )
+
+
+def parse_value(text: str) -> float:
+    """A number, a constant expression or a date."""
+    date = parse_date(text.strip())
+    return parse_number(text) if date is None else date
+
+
+def _ends(text: str) -> tuple[float, float] | None:
+    """Times of day hold colons too, so every colon is tried as the divider."""
+    for colon in re.finditer("[:：]", text[:200]):
+        low, high = text[: colon.start()].strip(), text[colon.end() :].strip()
+        try:
+            return parse_value(low) if low else -math.inf, parse_value(high) if high else math.inf
+        except InputError:
+            continue
+    return None
+
+
+def parse_ranges(text: str) -> tuple[Range, ...]:
+    """`A=0:10, B=:5, day=2024-01-01:2024-07-01`. A name may hold commas and equals signs."""
+    ranges, carried = [], ""
+    for piece in re.findall(r"[^,;，]+[,;，]?", text):
+        carried += piece
+        name, _, span = carried.rstrip(",;，").rpartition("=")
+        if name.strip() and (ends := _ends(span)):
+            if ends[0] > ends[1]:
+                raise InputError(tr("The range of {name} must run from low to high.", name=name.strip()))
+            ranges.append((name.strip(), *ends))
+            carried = ""
+        elif name.strip() and ":" in span:
+            break
+    if carried.strip():
+        raise InputError(tr("Write the range “{text}” as name=low:high.", text=carried.strip()))
+    return tuple(ranges)
+
+
+def parse_rows(text: str, count: int) -> Array:
+    """Row numbers from 0, given `3, 7-9` counted from 1."""
+    chosen = np.zeros(count, bool)
+    for part in filter(None, re.split(r"[,;，\s]+", re.sub(r"\s*[-–:]\s*", "-", text))):
+        match = re.fullmatch(r"([0-9]{1,12})(?:-([0-9]{1,12}))?", part)
+        first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
+        if not 1 <= first <= last <= count:
+            raise InputError(tr("“{text}” is not a row or a range of rows from 1 to {count}.", text=part, count=count))
+        chosen[first - 1 : last] = True
+    return np.flatnonzero(chosen)
