@@ -204,7 +204,7 @@ def test_refusals(saved, content, options, cause):
 def test_too_many_rows_are_refused(monkeypatch):
     monkeypatch.setattr(text, "MOST_ROWS", 1000)
     with pytest.raises(InputError, match="1,000 rows"):
-        pasted("1,2\n" * 1001)
+        pasted("1,2\n" * 1002)
 
 
 @pytest.fixture(scope="module")

@@ -1,19 +1,21 @@
 """Users' files, as they are, to tables. Libraries decode and parse; this package finds the table."""
 
 import io
+import re
 import zipfile
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import Stopped
-from splinefit_gui.base.paths import PathLike, read_bytes
+from splinefit_gui.base.paths import PathLike
 from splinefit_gui.data.reading.options import MOST_BYTES, MOST_UNPACKED_BYTES, ReadOptions, require_at_most
-from splinefit_gui.data.reading.text import decode, first_lines, read_delimited
+from splinefit_gui.data.reading.source import SAMPLE_BYTES, Source, find_encoding
+from splinefit_gui.data.reading.text import read_delimited
 from splinefit_gui.data.reading.variables import read_matlab, read_numpy
 from splinefit_gui.data.reading.workbooks import read_workbook, require_modest_sheets
 from splinefit_gui.data.table import Table, listed, unique_names
@@ -22,6 +24,15 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", "
 
 _ZIP, _XLS, _NUMPY, _MATLAB = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x93NUMPY", (b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT")
 _AUTOMATIC = ReadOptions()
+
+
+@contextmanager
+def _opened(path: PathLike) -> Iterator[BinaryIO]:
+    try:
+        with Path(path).open("rb") as file:
+            yield file if file.seekable() else io.BytesIO(file.read(MOST_BYTES + 1))
+    except OSError as error:
+        raise InputError(tr("Cannot open {path}: {reason}.", path=path, reason=error.strerror)) from error
 
 
 def _is_binary(path: PathLike, content: bytes) -> bool:
@@ -55,27 +66,30 @@ def read_tables(
 ) -> list[Table]:
     """Every table in a file. `progress` is given the fraction that has been read."""
     progress = progress or (lambda _: None)
-    with suppress(OSError):  # reading the file reports the reason
-        require_at_most(Path(path).stat().st_size, MOST_BYTES, tr("bytes"))
-    content = read_bytes(path)
-    if _is_binary(path, content):
-        try:
-            tables = _read_binary(content, options, progress)
-        except (InputError, Stopped, KeyboardInterrupt, SystemExit):
-            raise
-        except BaseException as error:  # these parsers raise nearly anything; a Rust panic is not even an Exception
-            raise InputError(tr("{path} is damaged, protected or in a form that cannot be read.", path=path)) from error
-    else:
-        text, encoding = decode(content, options.encoding)
-        del content
-        tables = read_delimited(text, options, encoding, progress)
+    with _opened(path) as file:
+        require_at_most(file.seek(0, io.SEEK_END), MOST_BYTES, tr("bytes"))
+        file.seek(0)
+        head = file.read(SAMPLE_BYTES)
+        if _is_binary(path, head):
+            content = head + file.read()
+            try:
+                tables = _read_binary(content, options, progress)
+            except (InputError, Stopped, KeyboardInterrupt, SystemExit):
+                raise
+            except BaseException as error:  # these parsers raise nearly anything; a Rust panic is not an Exception
+                message = tr("{path} is damaged, protected or in a form that cannot be read.", path=path)
+                raise InputError(message) from error
+        else:
+            encoding = find_encoding(head, options.encoding)
+            tables = read_delimited(Source(file, encoding), options, encoding, progress)
     progress(1.0)
     return _named(tables, Path(path).name)
 
 
 def read_text(text: str, options: ReadOptions = _AUTOMATIC) -> list[Table]:
     """Every table in pasted cells."""
-    return _named(read_delimited(text.removeprefix("\ufeff"), options, "", lambda _: None), tr("the pasted text"))
+    source = Source(io.BytesIO(text.encode(errors="replace")), "utf-8")
+    return _named(read_delimited(source, options, "", lambda _: None), tr("the pasted text"))
 
 
 def choose_table(tables: Sequence[Table], wanted: str | None = None) -> Table:
@@ -101,9 +115,9 @@ def read_table(path: PathLike, **options: Any) -> Table:
 
 def preview_text(path: PathLike, options: ReadOptions = _AUTOMATIC) -> str:
     """The first lines as they are decoded, or nothing if the file is not text."""
-    try:
-        with Path(path).open("rb") as file:
-            content = file.read(200_000)
-    except OSError as error:
-        raise InputError(tr("Cannot open {path}: {reason}.", path=path, reason=error.strerror)) from error
-    return "" if _is_binary(path, content) else first_lines(decode(content, options.encoding)[0], 60)
+    with _opened(path) as file:
+        head = file.read(SAMPLE_BYTES)
+    if _is_binary(path, head):
+        return ""
+    text = head.decode(find_encoding(head, options.encoding), "replace").removeprefix("\ufeff")
+    return "\n".join(line[:1000] for line in re.split(r"\r\n?|\n", text)[:60])

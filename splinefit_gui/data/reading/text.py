@@ -4,55 +4,29 @@ Lines are examined one by one only until a table has settled. From there, large 
 piece that it cannot read as more of the same table is examined line by line again.
 """
 
-import codecs
 import csv
-import io
 import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import islice, takewhile
+from itertools import takewhile
 
-import numpy as np
-
-from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.data.reading.assembly import assemble, cells_by_column, column_kinds
-from splinefit_gui.data.reading.blocks import Block, BlockFinder, Row, make_row
-from splinefit_gui.data.reading.cells import (
-    DATE,
-    EMPTY,
-    MISSING_MARKS,
-    NUMBER,
-    TEXT,
-    VALUES,
-    decimal_marks,
-    doubtful_mark,
-)
-from splinefit_gui.data.reading.options import MOST_ROWS, SEPARATOR_NAMES, AmbiguousFile, ReadOptions, require_at_most
+from splinefit_gui.base.parallel import CORES, checkpoint, in_parallel
+from splinefit_gui.data.reading.assembly import assemble
+from splinefit_gui.data.reading.blocks import BlockFinder, Row, make_row
+from splinefit_gui.data.reading.bulk import BulkReader
+from splinefit_gui.data.reading.cells import TEXT, VALUES, doubtful_mark
+from splinefit_gui.data.reading.options import MOST_ROWS, SEPARATOR_NAMES, ReadOptions, require_at_most
+from splinefit_gui.data.reading.source import Source
 from splinefit_gui.data.table import Table
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "windows-1252"]
-_SMALL_FILE = 150_000  # characters that take less time to examine than pandas takes to import
-_SMALL_PIECE, _LARGE_PIECE = 8_000, 2_000_000
+_SMALL_FILE = 150_000  # bytes that take less time to examine than pandas takes to import
+_SMALL_PIECE, _LARGE_PIECE = 3_000, 4_000_000
 _SETTLED_ROWS = 20
-_ONE_COLUMN = "\0"
+_ONE_COLUMN = "\x1f"  # a separator that no file has
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\r?\n')
-
-
-def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text, and the name of its encoding."""
-    import chardet
-
-    encoding = encoding or chardet.detect(content, include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"]
-    if not encoding:
-        raise InputError(tr("This is not a text file, a workbook, or a MATLAB or NumPy file."))
-    try:
-        return content.decode(encoding, "replace").removeprefix("\ufeff"), codecs.lookup(encoding).name
-    except (LookupError, ValueError) as error:
-        raise InputError(tr("“{name}” is not a known encoding.", name=encoding)) from error
+_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r])"?\r?\n')
 
 
 def _rows(piece: str, first_line: int, separator: str, missing: str | None) -> Iterator[Row]:
@@ -77,8 +51,7 @@ def _rows(piece: str, first_line: int, separator: str, missing: str | None) -> I
 
 def _quoted(lines: list[str], separator: str) -> tuple[list[str], int]:
     """The first row, and how many lines it takes. A quote that is never closed must not swallow the rows below."""
-    delimiter = "\x1f" if separator == _ONE_COLUMN else separator
-    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         return next(reader), reader.line_num
     except csv.Error:
@@ -102,10 +75,14 @@ def _score(rows: list[Row]) -> float:
     return max(by_width.values(), default=0)
 
 
-def _find_separator(text: str, decimal: str | None) -> str:
-    head, middle = _piece_end(text, 0, _SMALL_PIECE), _piece_end(text, len(text) // 2, 0)
-    middle = max(head, middle)
-    sample = text[:head][:_SMALL_FILE] + text[middle : _piece_end(text, middle, _SMALL_PIECE)][:_SMALL_FILE]
+def _sample(source: Source) -> str:
+    """Lines from the start and from the middle, which is past any preamble."""
+    head, middle = source.piece(0, _SMALL_PIECE), source.size // 2
+    middle = max(len(head), middle + len(source.piece(middle, 0)))
+    return source.decode(head + source.piece(middle, _SMALL_PIECE))
+
+
+def _find_separator(sample: str, decimal: str | None) -> str:
     candidates = [mark for mark in ("\t", ";", ",", "，", "|", " ") if mark in sample] + [_ONE_COLUMN]
     rows = {mark: list(_rows(sample, 1, mark, None)) for mark in candidates}
     scores = {
@@ -129,89 +106,74 @@ def _find_separator(text: str, decimal: str | None) -> str:
     return best
 
 
-def _read_in_bulk(piece: str, block: Block, separator: str, options: ReadOptions) -> int:
-    """Add `piece` to `block` and return its number of rows; or return 0 if it is not simply more of the same."""
-    import pandas as pd
-
-    sample = block.rows[-200:]
-    kinds = column_kinds(sample, len(block.shape))
-    try:
-        cells = (c for c, kind in zip(cells_by_column(sample, len(kinds)), kinds, strict=True) if kind == NUMBER)
-        marks = {known} if (known := options.decimal or block.decimal) else set(decimal_marks(cells))
-        if len(marks) != 1 or (separator in marks) or not separator.isascii():
-            return 0
-        decimal, texts = marks.pop(), [k for k, kind in enumerate(kinds) if kind in (TEXT, DATE)]
-        numeric = [k for k in range(max(len(kinds), len(sample[-1].cells))) if k not in texts]
-        blanks = ["", *MISSING_MARKS, *filter(None, [options.missing])]
-        frame = pd.read_csv(
-            io.BytesIO(piece.encode(errors="replace")),
-            sep={" ": r"\s+", _ONE_COLUMN: "\x1f"}.get(separator, separator),
-            decimal=decimal,
-            header=None,
-            dtype=dict.fromkeys(numeric, float) | dict.fromkeys(texts, object),
-            na_values={k: [b for b in blanks if "inf" not in b.lower()] for k in numeric},
-            keep_default_na=False,
-            skipinitialspace=separator != " ",
-            low_memory=False,
-        )
-    except (AmbiguousFile, ValueError, OverflowError):
-        return 0
-    if not len(kinds) <= frame.shape[1] <= len(numeric) + len(texts):
-        return 0
-    columns = [frame[k].fillna("").str.strip().to_numpy(object) if k in texts else frame[k].to_numpy() for k in frame]
-    # Rows without a number are blank lines or remarks, and numbers past the last column have slipped.
-    empty = np.logical_and.reduce([np.isnan(columns[k]) for k in numeric if kinds[k : k + 1] not in ("", EMPTY)])
-    if np.any(empty) or not all(np.isnan(column).all() for column in columns[len(kinds) :]):
-        return 0
-    block.bulk.append((len(block.rows), columns[: len(kinds)]))
-    block.decimal = decimal
-    return len(frame)
+def _require_few_rows(source: Source, sample: str) -> None:
+    if source.size * sample.count("\n") > len(sample) * MOST_ROWS // 2:  # only then is counting worth its time
+        start = rows = 0
+        while piece := source.piece(start, _LARGE_PIECE):
+            checkpoint()
+            start, rows = start + len(piece), rows + piece.count(b"\n")
+            require_at_most(rows - 1, MOST_ROWS, tr("rows"))
 
 
-def _piece_end(text: str, start: int, size: int) -> int:
-    """The first line end after `size` characters that is not within quotes."""
-    end = text.find("\n", start + size) + 1 or len(text)
-    if text.find('"', start, end) >= 0 and text.count('"', start, end) % 2:
-        closing = text.find('"', end, end + 2000)
-        return (text.find("\n", closing) + 1 or len(text)) if closing >= 0 else end
-    return end
+class _Scan:
+    """One pass through a file."""
 
+    def __init__(self, source: Source, separator: str, options: ReadOptions, start: int) -> None:
+        self.source, self.separator, self.options = source, separator, options
+        self.finder = BlockFinder(options.header_row)
+        self.start, self.line = start, 2 if start else 1
+        self.size = _LARGE_PIECE  # shrinks to close in on an odd line, and then grows back
 
-def read_delimited(text: str, options: ReadOptions, encoding: str, progress: Callable[[float], None]) -> list[Table]:
-    if "\n" not in text[:100_000]:
-        text = text.replace("\r", "\n")
-    if len(text) * text.count("\n", 0, 100_000) > min(len(text), 100_000) * MOST_ROWS // 2:  # counting takes time
-        require_at_most(text.count("\n"), MOST_ROWS, tr("rows"))
-    declared = _SEPARATOR_LINE.match(text)
-    separator = SEPARATOR_NAMES.get(options.separator or "", options.separator)
-    separator = separator or (
-        declared[1] if declared and declared[1] not in '"\r' else _find_separator(text, options.decimal)
-    )
-    finder = BlockFinder(options.header_row)
-    start, line = (declared.end(), 2) if declared else (0, 1)
-    size = _LARGE_PIECE
-    while start < len(text):
-        checkpoint()
-        progress(start / len(text))
-        block = finder.open_block
-        room = len(text) - start - _SMALL_PIECE // 4  # the last lines are always examined, since totals lie there
-        settled = block is not None and len(block) >= _SETTLED_ROWS and len(text) > _SMALL_FILE and room > 0
-        end = _piece_end(text, start, min(size, room) if settled else _SMALL_PIECE)
-        if block and settled and (count := _read_in_bulk(text[start:end], block, separator, options)):
-            finder.lines += count
-            line, size = line + count, min(2 * size, _LARGE_PIECE)
-        elif settled and size > 8 * _SMALL_PIECE:
-            size //= 4  # close in on the odd line
-            continue
+    def advance(self) -> bool:
+        """Read on, and return whether there was anything to read."""
+        block, reader = self.finder.open_block, None
+        # The last lines are always examined, since totals lie there.
+        room = self.source.size - self.start - _SMALL_PIECE // 2
+        if block and len(block) >= _SETTLED_ROWS and self.source.size > _SMALL_FILE and room > 0:
+            reader = BulkReader.continuing(block, self.separator, self.options)
+        if reader and self._read_in_bulk(reader, room):
+            self.size = min(2 * self.size, _LARGE_PIECE)
+        elif reader and self.size > 16 * _SMALL_PIECE:
+            self.size //= 4
         else:
-            for row in _rows(text[start:end], line, separator, options.missing):
-                finder.add(row)
-                line = row.line + 1
-        start = end
+            piece = self.source.piece(self.start, self.size if reader else _SMALL_PIECE)
+            for row in _rows(self.source.decode(piece), self.line, self.separator, self.options.missing):
+                self.finder.add(row)
+                self.line = row.line + 1
+            self.start += len(piece)
+            return bool(piece)
+        return True
+
+    def _read_in_bulk(self, reader: BulkReader, room: int) -> bool:
+        pieces: list[bytes] = []
+        taken, block = 0, self.finder.blocks[-1]
+        while taken < room and len(pieces) < (2 * CORES if self.size == _LARGE_PIECE else 1):
+            pieces.append(self.source.piece(self.start + taken, min(self.size, room - taken)))
+            taken += len(pieces[-1])
+        results = in_parallel(lambda piece: reader.read(self.source.as_utf8(piece)), pieces)
+        for piece, columns in zip(pieces, results, strict=True):
+            if columns is None:
+                return False
+            block.bulk.append((len(block.rows), columns))
+            block.decimal = reader.decimal
+            self.start += len(piece)
+            self.line += len(columns[0])
+            self.finder.lines += len(columns[0])
+        return True
+
+
+def read_delimited(
+    source: Source, options: ReadOptions, encoding: str, progress: Callable[[float], None]
+) -> list[Table]:
+    sample = _sample(source)
+    _require_few_rows(source, sample)
+    declared = _SEPARATOR_LINE.match(sample)
+    separator = SEPARATOR_NAMES.get(options.separator or "", options.separator)
+    separator = separator or (declared[1] if declared else _find_separator(sample, options.decimal))
+    scan = _Scan(source, separator, options, len(source.piece(0, 0)) if declared else 0)
+    while scan.advance():
+        progress(min(scan.start / source.size, 1))
+        checkpoint()
     names = {"\t": tr("separated by tabs"), " ": tr("separated by spaces"), _ONE_COLUMN: tr("one column")}
     how = names.get(separator) or tr("separated by “{mark}”", mark=separator)
-    return assemble(finder, options, ", ".join(filter(None, [encoding.upper(), how])), commas=separator == ",")
-
-
-def first_lines(text: str, count: int) -> str:
-    return "\n".join(line.rstrip("\n")[:1000] for line in islice(io.StringIO(text, newline=None), count))
+    return assemble(scan.finder, options, ", ".join(filter(None, [encoding.upper(), how])), commas=separator == ",")

@@ -1,0 +1,70 @@
+"""The fast path: pandas reads large pieces of a table whose layout is already known."""
+
+import io
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.data.reading.assembly import cells_by_column, column_kinds
+from splinefit_gui.data.reading.blocks import Block
+from splinefit_gui.data.reading.cells import DATE, MISSING_MARKS, NUMBER, TEXT, decimal_marks
+from splinefit_gui.data.reading.options import AmbiguousFile, ReadOptions
+
+# pandas reads infinities itself, and a marker that is a number would cost it another pass.
+_BLANKS = ["", *(mark for mark in MISSING_MARKS if "inf" not in mark.lower())]
+
+
+@dataclass(frozen=True)
+class BulkReader:
+    kinds: str
+    width: int  # including any empty cells at the end of a line
+    separator: str
+    decimal: str
+    missing: str | None
+
+    @classmethod
+    def continuing(cls, block: Block, separator: str, options: ReadOptions) -> Self | None:
+        """A reader for more rows like the last ones of `block`, if pandas can read such rows."""
+        sample = block.rows[-100:]
+        kinds = column_kinds(sample, len(block.shape))
+        cells = (c for c, kind in zip(cells_by_column(sample, len(kinds)), kinds, strict=True) if kind == NUMBER)
+        try:
+            marks = {known} if (known := options.decimal or block.decimal) else set(decimal_marks(cells))
+        except AmbiguousFile:
+            return None
+        if len(marks) != 1 or separator in marks or not separator.isascii():
+            return None
+        return cls(kinds, max(len(kinds), len(sample[-1].cells)), separator, marks.pop(), options.missing)
+
+    def read(self, piece: bytes) -> list[Array] | None:
+        """The columns of `piece`, or None if it holds anything but more rows of the table."""
+        import pandas as pd
+
+        texts = {k for k, kind in enumerate(self.kinds) if kind in (TEXT, DATE)}
+        blanks = [*_BLANKS, self.missing or ""]
+        try:
+            frame = pd.read_csv(
+                io.BytesIO(piece),
+                sep=r"\s+" if self.separator == " " else self.separator,
+                decimal=self.decimal,
+                header=None,
+                dtype={k: object if k in texts else float for k in range(self.width)} if texts else float,
+                na_values={k: blanks for k in range(self.width) if k not in texts} if texts else blanks,
+                keep_default_na=False,
+                skipinitialspace=self.separator != " " and b" " in piece[:1000],  # it slows parsing by a fifth
+            )
+        except (ValueError, OverflowError):
+            return None
+        if not len(self.kinds) <= frame.shape[1] <= self.width:
+            return None
+        columns = [
+            column.fillna("").str.strip().to_numpy(object) if k in texts else column.to_numpy()
+            for k, column in frame.items()
+        ]
+        # A row without a number is blank or a remark, and numbers past the last column have slipped.
+        empty = np.logical_and.reduce([np.isnan(columns[k]) for k, kind in enumerate(self.kinds) if kind == NUMBER])
+        if np.any(empty) or not all(np.isnan(column).all() for column in columns[len(self.kinds) :]):
+            return None
+        return columns[: len(self.kinds)]

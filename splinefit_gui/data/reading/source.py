@@ -1,0 +1,60 @@
+"""A text file as a series of pieces that end at line ends. Decoding waits until a piece is examined."""
+
+import codecs
+import io
+from typing import BinaryIO
+
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.data.reading.options import require_at_most
+
+SAMPLE_BYTES = 200_000
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "windows-1252"]
+_LONGEST_LINE = 1_000_000
+_MOST_QUOTED_LINES = 20
+
+
+def find_encoding(head: bytes, given: str | None) -> str:
+    import chardet
+
+    encoding = given or chardet.detect(head, include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"]
+    if not encoding:
+        raise InputError(tr("This is not a text file, a workbook, or a MATLAB or NumPy file."))
+    try:
+        b"1".decode(encoding, "replace")
+    except (LookupError, ValueError) as error:
+        raise InputError(tr("“{name}” is not a known encoding.", name=encoding)) from error
+    return codecs.lookup(encoding).name
+
+
+class Source:
+    def __init__(self, file: BinaryIO, encoding: str) -> None:
+        file.seek(0)
+        if "1\n".encode(encoding)[-2:] != b"1\n" or b"\n" not in file.read(SAMPLE_BYTES):
+            # Wide characters and old Mac line ends cannot be cut at the byte for a line feed.
+            file.seek(0)
+            text = io.StringIO(file.read().decode(encoding, "replace"), newline=None).read()
+            file, encoding = io.BytesIO(text.encode(errors="replace")), "utf-8"
+        self._file, self._encoding = file, encoding
+        self.size = file.seek(0, io.SEEK_END)
+
+    def piece(self, start: int, size: int) -> bytes:
+        """From `start` to the first line end after `size` bytes that is not within quotes."""
+        self._file.seek(start + size)
+        size += len(rest := self._file.readline(_LONGEST_LINE + 1))
+        require_at_most(len(rest), _LONGEST_LINE, tr("bytes in a line"))
+        self._file.seek(start)
+        piece = self._file.read(size)
+        if b'"' in piece and piece.count(b'"') % 2:
+            more = b""
+            for _ in range(_MOST_QUOTED_LINES):
+                more += self._file.readline(_LONGEST_LINE)
+                if more.count(b'"') % 2:
+                    return piece + more
+        return piece
+
+    def decode(self, piece: bytes) -> str:
+        return piece.decode(self._encoding, "replace").removeprefix("\ufeff")
+
+    def as_utf8(self, piece: bytes) -> bytes:
+        return piece if piece.isascii() else self.decode(piece).encode(errors="replace")
