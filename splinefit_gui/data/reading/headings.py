@@ -18,6 +18,7 @@ _RULE = re.compile(r"[-=_:+|*~\s]+")
 def label(cell: Cell) -> str:
     """A cell as a name: one line, with nothing invisible in it."""
     text = " ".join((cell if isinstance(cell, str) else f"{cell:.15g}").split())
+    text = text[1:] if re.match(r"'[-=+@]", text) else text  # the apostrophe only keeps a spreadsheet from calculating
     return "".join(filter(str.isprintable, text))[:200]
 
 

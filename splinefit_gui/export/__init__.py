@@ -1,0 +1,41 @@
+"""A model as code or a workbook that needs nothing of SplineFit."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.base.paths import PathLike
+
+if TYPE_CHECKING:
+    from splinefit_gui.models.model import Model
+
+
+class Target(NamedTuple):
+    label: str
+    suffix: str
+
+
+TARGETS = {
+    "python": Target(phrase("Python function"), ".py"),
+    "c": Target(phrase("C function"), ".c"),
+    "matlab": Target(phrase("MATLAB or Octave function"), ".m"),
+    "excel": Target(phrase("Excel workbook"), ".xlsx"),
+}
+
+
+def export_model(
+    model: "Model", to: str, path: PathLike, *, prefix: str = "model", precision: str = "double"
+) -> list[str]:
+    """Write `model` to `path`, and return sentences for the user. `prefix` and `precision` concern only C."""
+    from splinefit_gui.export import c, excel, matlab, python
+    from splinefit_gui.export.program import Paper, lower
+
+    if to not in TARGETS:
+        raise InputError(tr("There is no export “{name}”. Choose from: {names}.", name=to, names=", ".join(TARGETS)))
+    program = lower(model)
+    if to != "python" and any(isinstance(step, Paper) for step in program.steps):
+        raise InputError(tr("A spline-paper model can be exported only to Python or as a look-up table."))
+    if to == "c":
+        return c.write(program, path, prefix, precision)
+    {"python": python.write, "matlab": matlab.write, "excel": excel.write}[to](program, path)
+    return []

@@ -1,0 +1,204 @@
+"""One C99 file: no allocation, no state, and only <math.h>."""
+
+import re
+import textwrap
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.base.paths import PathLike, write_text
+from splinefit_gui.export import printing
+from splinefit_gui.export.program import Layer, Program, Spline
+from splinefit_gui.export.single import float_error
+
+_DOUBLE = printing.Dialect("log exp fmax fmin fabs tanh", "{}[{}]".format)
+_FLOAT = printing.Dialect("logf expf fmaxf fminf fabsf tanhf", "{}[{}]".format, half="0.5f")
+_TYPES = {"double": np.float64, "float": np.float32, "unsigned char": np.uint8}
+
+# In these templates $ stands for the prefix and REAL for the type.
+_LAYER = """
+// Each neuron's weights are followed by its bias.
+static void $_layer(const REAL *weights, const REAL *in, int inputs, REAL *out, int neurons)
+{
+    for (int i = 0; i < neurons; i++, weights += inputs + 1) {
+        REAL sum = weights[inputs];
+        for (int j = 0; j < inputs; j++) sum += weights[j] * in[j];
+        out[i] = sum;
+    }
+}
+"""
+_BASIS = """
+// Fills in the non-zero B-splines at u, continued linearly past the ends, and returns the index of the first.
+static long $_basis(const REAL *knots, long count, int degree, REAL u, REAL *values)
+{
+    long cell = degree, end = count - degree - 1;
+    const REAL clamped = u < knots[cell] ? knots[cell] : u > knots[end] ? knots[end] : u;
+    while (end - cell > 1) {
+        const long middle = (cell + end) / 2;
+        if (clamped < knots[middle]) end = middle; else cell = middle;
+    }
+    values[0] = 1;
+    for (int level = 1; level <= degree; level++) {
+        const REAL at = level < degree ? clamped : clamped + (REAL)degree * (u - clamped);
+        REAL carry = 0;
+        for (int r = 0; r < level; r++) {
+            const REAL low = knots[cell + r + 1 - level], high = knots[cell + r + 1];
+            const REAL share = values[r] * (at - low) / (high - low);
+            values[r] = carry + (values[r] - share);
+            carry = share;
+        }
+        values[level] = carry;
+    }
+    return cell - degree;
+}
+"""
+
+
+class CFile:
+    """The constant tables of a C file, and their size."""
+
+    def __init__(self, prefix: str, precision: str) -> None:
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,62}", prefix):
+            raise InputError(
+                tr("“{name}” cannot name a function. Use a letter, then letters, digits or _.", name=prefix)
+            )
+        if precision not in ("double", "float"):
+            raise InputError(tr("The precision must be “double” or “float”."))
+        self.prefix, self.real = prefix, precision
+        self.tables: list[str] = []
+        self.size = 0
+
+    def table(self, name: str, values: Array, kind: str | None = None) -> str:
+        """Declare a table, and return its name."""
+        kind = kind or self.real
+        with np.errstate(over="ignore"):
+            stored: Array = values.astype(_TYPES[kind]).ravel()
+        if not np.isfinite(stored).all():
+            raise InputError(tr("The numbers are too large for float. Use double."))
+        self.size += stored.nbytes
+        numbers = printing.wrapped(str(value) + "f" * (kind == "float") for value in stored)
+        self.tables.append(f"static const {kind} {self.prefix}_{name}[{stored.size}] = {{\n{numbers}\n}};")
+        return f"{self.prefix}_{name}"
+
+    def fill(self, template: str) -> str:
+        return template.strip().replace("REAL", self.real).replace("$", self.prefix)
+
+
+def braced(opening: str, lines: list[str], apart: str = " ") -> str:
+    return f"{opening}{apart}{{\n".lstrip() + textwrap.indent("\n".join(lines), "    ") + "\n}"
+
+
+def _layer(step: Layer, file: CFile) -> list[str]:
+    name, (neurons, width) = step.name, step.weights.shape
+    weights = file.table(name, step.weights)
+    lines = [
+        f"{file.real} {name}[{neurons}];",
+        f"{file.prefix}_layer({weights}, {step.source}, {width - 1}, {name}, {neurons});",
+    ]
+    if step.activation:
+        formula = (_FLOAT if file.real == "float" else _DOUBLE).activation(step.activation, f"{name}[i]")
+        lines.append(f"for (int i = 0; i < {neurons}; i++) {name}[i] = {formula};")
+    return lines
+
+
+def _spline(step: Spline, file: CFile) -> list[str]:
+    lines = [f"{file.real} {', '.join(f'b{k}[{degree + 1}]' for k, degree in enumerate(step.degrees))};"]
+    for k, (knots, degree) in enumerate(zip(step.knots, step.degrees, strict=True)):
+        table = file.table(f"{step.name}_knots{k}", knots)
+        lines.append(f"const long first{k} = {file.prefix}_basis({table}, {len(knots)}, {degree}, u[{k}], b{k});")
+    index = " + ".join(f"(first{k} + i{k}) * {stride}" for k, stride in enumerate(step.strides)).removesuffix(" * 1")
+    loops: list[str] = []
+    term = f"{file.table(step.name, step.coefficients)}[{index}]"
+    for k, degree in reversed(list(enumerate(step.degrees))):
+        loop = braced(f"for (int i{k} = 0; i{k} <= {degree}; i{k}++)", [*loops, f"sum{k} += b{k}[i{k}] * {term};"])
+        loops, term = [f"{file.real} sum{k} = 0;", loop], f"sum{k}"
+    return [f"{file.real} {step.name}[1];", braced("", [*lines, *loops, f"{step.name}[0] = sum0;"])]
+
+
+def _predict(program: Program, file: CFile) -> list[str]:
+    used, lines = program.model.scaling.used, ["(void)x;"]
+    if used:
+        unknown = " || ".join(f"!isfinite(x[{k}])" for k in used)
+        lines = [braced(f"if ({unknown})", [f"for (int i = 0; i < {len(program.sums)}; i++) y[i] = NAN;", "return;"])]
+        # Scaling stays in double: a float cannot tell timestamps that are a minute apart.
+        cast = "(float)({})" if file.real == "float" else "{}"
+        lines += [f"{file.real} u[{len(used)}];"]
+        lines += [f"u[{k}] = {cast.format(formula)};" for k, formula in enumerate(_DOUBLE.inputs(program))]
+    for step in program.steps:
+        assert isinstance(step, Layer | Spline)
+        lines += _layer(step, file) if isinstance(step, Layer) else _spline(step, file)
+    return lines + [f"y[{k}] = {formula};" for k, formula in enumerate(_DOUBLE.outputs(program))]
+
+
+def _in_range(program: Program, file: CFile) -> list[str]:
+    support = program.model.support
+    low, high = file.table("low", support.low, "double"), file.table("high", support.high, "double")
+    lines = [
+        braced(
+            f"for (int i = 0; i < {len(support.low)}; i++)",
+            [f"if (!(x[i] >= {low}[i] && x[i] <= {high}[i])) return 0;"],
+        )
+    ]
+    lines += [f"const int cell{k} = (int){_DOUBLE.cell(program, k)};" for k in printing.masked_inputs(program)]
+    for number, (inputs, mask) in enumerate(support.masks.items()):
+        bits = file.table(f"mask{number}", np.packbits(mask, bitorder="little"), "unsigned char")
+        lines.append(f"const int bit{number} = {printing.mask_position(program, inputs, 'cell{}'.format)};")
+        lines.append(f"if (!(({bits}[bit{number} / 8] >> (bit{number} % 8)) & 1)) return 0;")
+    return [*lines, "return 1;"]
+
+
+def _self_test(program: Program, prefix: str, tolerance: float) -> str:
+    x, y, inside = program.test_points
+    file = CFile("test", "double")
+    for name, values in (("x", x), ("y", y), ("inside", inside), ("ranges", program.output_ranges)):
+        file.table(name, values)
+    outputs = y.shape[1]
+    close = f"fabs(y[k] - test_y[i * {outputs} + k]) <= {tolerance:.1e} * test_ranges[k]"
+    checks = [
+        f"double y[{outputs}];",
+        f"{prefix}_predict(test_x + i * {x.shape[1]}, y);",
+        f"if ({prefix}_in_range(test_x + i * {x.shape[1]}) != test_inside[i]) return 1;",
+        braced(f"for (int k = 0; k < {outputs}; k++)", [f"if (!({close})) return 1;"]),
+    ]
+    main = braced(
+        "int main(void)", [*file.tables, braced(f"for (int i = 0; i < {len(x)}; i++)", checks), "return 0;"], "\n"
+    )
+    return f"#ifdef {prefix.upper()}_SELF_TEST\n{main}\n#endif"
+
+
+def write(program: Program, path: PathLike, prefix: str, precision: str) -> list[str]:
+    file = CFile(prefix, precision)
+    functions = {
+        f"void {prefix}_predict(const double *x, double *y)": _predict(program, file),
+        f"int {prefix}_in_range(const double *x)": _in_range(program, file),
+    }
+    notes = [tr("The constant tables take {size:,} bytes.", size=file.size)]
+    usage = [
+        f"{prefix}_predict writes the outputs to y. {prefix}_in_range tells whether the data supports x.",
+        f"With -D{prefix.upper()}_SELF_TEST, this is a program that returns 0 if it matches SplineFit's own results.",
+        f"The constant tables take {file.size} bytes.",
+    ]
+    tolerance = 1e-9
+    if precision == "float":
+        error = float_error(program)
+        if error > 0.01:
+            raise InputError(tr("This model needs more digits than float has. Use double."))
+        tolerance = max(1e-5, 4 * error)
+        notes.append(tr("In float, the largest error found is {error:.1e} of the output's range.", error=error))
+        usage.append(f"In float, the largest error found is {error:.1e} of the output's range.")
+    helpers = [
+        code for kind, code in ((Layer, _LAYER), (Spline, _BASIS)) if any(isinstance(s, kind) for s in program.steps)
+    ]
+    parts = [
+        printing.comment("//", printing.description(program, _DOUBLE.element, usage)),
+        "#include <math.h>",
+        "\n".join(f"{signature};" for signature in functions),
+        "\n".join(file.tables),
+        *map(file.fill, helpers),
+        *(braced(signature, lines, "\n") for signature, lines in functions.items()),
+        _self_test(program, prefix, tolerance),
+    ]
+    write_text(path, "\n\n".join(parts) + "\n")
+    return notes

@@ -1,0 +1,154 @@
+"""A workbook of live formulas, with no macros and no function newer than Excel 2007.
+
+Each row is one whole calculation: inputs, outputs, and then a working column for every intermediate value.
+"""
+
+from functools import cache
+from typing import Any
+
+from xlsxwriter.utility import xl_col_to_name, xl_range_abs, xl_rowcol_to_cell
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.language import tr
+from splinefit_gui.base.parallel import checkpoint
+from splinefit_gui.base.paths import PathLike
+from splinefit_gui.export import printing
+from splinefit_gui.export.program import INPUTS, Layer, Program, Spline
+from splinefit_gui.export.sheets import Exact, require_room, workbook, write_names
+
+_ROW = "@"  # stands for the row number in a formula
+_FIRST_ROW = 2
+
+
+class _Calculation:
+    """The formulas of one row, and the sheets of numbers that they refer to."""
+
+    def __init__(self, program: Program, book: Any, first_column: int) -> None:
+        self.book, self.first_column = book, first_column
+        self.weights, self.tables = book.add_worksheet("Weights"), book.add_worksheet("Tables")
+        self.weight_rows = self.table_columns = 0
+        self.working: list[tuple[str, str]] = []
+        self.vectors = {"x": [f"${xl_col_to_name(k)}{_ROW}" for k in range(len(program.model.inputs))]}
+        self.constant = cache(lambda value: self._weights("constant", [value], 0, 0))
+        self.dialect = printing.Dialect("LN EXP MAX MIN ABS TANH", lambda name, k: self.vectors[name][k], self.constant)
+        self.vectors[INPUTS] = [self._column(INPUTS, formula) for formula in self.dialect.inputs(program)]
+        for step in program.steps:
+            assert isinstance(step, Layer | Spline)
+            self.vectors[step.name] = self._layer(step) if isinstance(step, Layer) else [self._spline(step)]
+        given = self.vectors["x"]
+        results = [*self.dialect.outputs(program), self._in_range(program)]
+        self.results = [f'IF(COUNT({given[0]}:{given[-1]})<{len(given)},"",{formula})' for formula in results]
+
+    def _column(self, name: str, formula: str) -> str:
+        self.working.append((name, formula))
+        require_room(1, self.first_column + len(self.working))
+        return f"${xl_col_to_name(self.first_column + len(self.working) - 1)}{_ROW}"
+
+    def _weights(self, name: str, values: Any, first: int, last: int) -> str:
+        """Store a row of numbers, and refer to those from `first` to `last`."""
+        row = self.weight_rows
+        self.weight_rows += 1
+        self.weights.write_string(row, 0, name)
+        for column, value in enumerate(values, 1):
+            self.weights.write_number(row, column, Exact(value))
+        return "Weights!" + xl_range_abs(row, first + 1, row, last + 1)
+
+    def _table(self, name: str, values: Array) -> str:
+        """Store a column of numbers under a defined name."""
+        column = self.table_columns
+        self.table_columns += 1
+        require_room(len(values) + 1, column + 1)
+        self.tables.write_string(0, column, name)
+        for row, value in enumerate(values.tolist(), 1):
+            self.tables.write_number(row, column, Exact(value))
+        self.book.define_name(name, "=Tables!" + xl_range_abs(1, column, len(values), column))
+        return name
+
+    def _layer(self, step: Layer) -> list[str]:
+        source, neurons = self.vectors[step.source], []
+        for row in step.weights:
+            weights = self._weights(step.name, row, 0, len(source) - 1)
+            bias = "Weights!" + xl_rowcol_to_cell(self.weight_rows - 1, len(row), True, True)
+            total = f"(SUMPRODUCT({source[0]}:{source[-1]},{weights})+{bias})"
+            neurons.append(self._column(step.name, self.dialect.activation(step.activation, total)))
+        return neurons
+
+    def _basis(self, name: str, u: str, values: Array, degree: int) -> tuple[str, list[str]]:
+        knots, end = self._table(name, values), len(values) - degree
+        clamped = self._column("clamped", f"MIN(MAX({u},INDEX({knots},{degree + 1})),INDEX({knots},{end}))")
+        first = self._column("first", f"MAX(MIN(MATCH({clamped},{knots},1),{end - 1})-{degree + 1},0)")
+        basis = ["1"]
+        for level in range(1, degree + 1):
+            at = clamped if level < degree else f"{clamped}+{degree}*({u}-{clamped})"
+            shares = []
+            for r, value in enumerate(basis):
+                low, high = (f"INDEX({knots},{first}+{degree + r + 2 - back})" for back in (level, 0))
+                shares.append(self._column("share", f"{value}*({at}-{low})/({high}-{low})"))
+            parts = zip(["0", *shares], basis, shares, strict=False)
+            basis = [*(self._column("basis", f"{carry}+{value}-{share}") for carry, value, share in parts), shares[-1]]
+        return first, basis
+
+    def _spline(self, step: Spline) -> str:
+        axes = enumerate(zip(self.vectors[INPUTS], step.knots, step.degrees, strict=True), 1)
+        firsts, bases = zip(*(self._basis(f"{step.name}_knots{k}", *axis) for k, axis in axes), strict=True)
+        start = self._column("start", "+".join(f"{f}*{stride}" for f, stride in zip(firsts, step.strides, strict=True)))
+        table = self._table(f"{step.name}_coefficients", step.coefficients.ravel())
+
+        def total(axis: int, offset: int) -> str:
+            if axis == len(bases):
+                return f"INDEX({table},{start}+{offset + 1})"
+            terms = "+".join(
+                f"{b}*{total(axis + 1, offset + r * step.strides[axis])}" for r, b in enumerate(bases[axis])
+            )
+            # Two axes to a column keep a formula within Excel's 8,192 characters.
+            return f"({terms})" if axis and axis == len(bases) - 1 else self._column(step.name, terms)
+
+        return total(0, 0)
+
+    def _in_range(self, program: Program) -> str:
+        support = program.model.support
+        bounds = zip(self.vectors["x"], support.low, support.high, strict=True)
+        tests = [f"AND({x}>={self.constant(low)},{x}<={self.constant(high)})" for x, low, high in bounds]
+        cells = {
+            k: self._column("cell", f"INT({self.dialect.cell(program, k)})") for k in printing.masked_inputs(program)
+        }
+        for inputs, mask in support.masks.items():
+            digits = self._weights("mask", [], 0, 0)
+            self.weights.write_string(self.weight_rows - 1, 1, printing.mask_digits(mask))
+            tests.append(f'MID({digits},{printing.mask_position(program, inputs, cells.__getitem__)}+1,1)="1"')
+        columns = [self._column("inside", f"IF({test},1,0)") for test in tests]
+        return f"MIN({columns[0]}:{columns[-1]})=1"
+
+
+def _write_row(sheet: Any, row: int, calculation: _Calculation, results: list[Any]) -> None:
+    """`results` are stored for viewers that do not calculate; an empty one makes a spreadsheet calculate it."""
+    cells = list(enumerate(zip(calculation.results, results, strict=True), len(calculation.vectors["x"])))
+    cells += enumerate(((formula, "") for _, formula in calculation.working), calculation.first_column)
+    for column, (formula, value) in cells:
+        sheet.write_formula(row, column, formula.replace(" ", "").replace(_ROW, str(row + 1)), None, value)
+    checkpoint()
+
+
+def write(program: Program, path: PathLike) -> None:
+    model, (x, y, inside) = program.model, program.test_points
+    names = [*model.inputs, *model.outputs, "in_range"]
+    expected = [f"{name}_expected" for name in model.outputs]
+    with workbook(path) as book:
+        predict, check = book.add_worksheet("Predict"), book.add_worksheet("Check")
+        calculation = _Calculation(program, book, len(names) + len(expected) + 1)
+        entry, grey = book.add_format({"bg_color": "#FFF8DC"}), book.add_format({"font_color": "#808080"})
+        predict.write_string(0, 0, tr("Type inputs into the shaded cells. For more rows, copy whole rows down."))
+        check.write_string(0, 0, tr("The formulas should give the expected values, which SplineFit calculated."))
+        ready = max(10, min(100, 10_000 // max(len(calculation.working), 1)))
+        for sheet, rows, filled, heading in ((predict, ready, 1, names), (check, len(x), len(x), names + expected)):
+            write_names(book, sheet, heading, _FIRST_ROW - 1)
+            for column, (name, _) in enumerate(calculation.working, calculation.first_column):
+                sheet.write_string(_FIRST_ROW - 1, column, name, grey)
+                sheet.set_column(column, column, 10, grey)
+            for k in range(rows):
+                for column in range(x.shape[1]):
+                    sheet.write(_FIRST_ROW + k, column, Exact(x[k, column]) if k < filled else None, entry)
+                results = [*y[k].tolist(), bool(inside[k])] if k < filled else [""] * len(calculation.results)
+                _write_row(sheet, _FIRST_ROW + k, calculation, results)
+        for k, values in enumerate(y.tolist()):
+            check.write_row(_FIRST_ROW + k, len(names), map(Exact, values))

@@ -1,0 +1,129 @@
+"""A function file for MATLAB and Octave, with no toolbox."""
+
+import re
+import textwrap
+from pathlib import Path
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.base.paths import PathLike, write_text
+from splinefit_gui.export import printing
+from splinefit_gui.export.program import Layer, Program, Spline
+
+_MATLAB = printing.Dialect("log exp max min abs tanh", lambda name, k: f"{name}(:, {k + 1})")
+
+_SPLINE = """
+function total = splinefit_spline(u, knots, degrees, strides, coefficients)
+    index = ones(size(u, 1), 1);
+    products = index;
+    for k = 1:numel(degrees)
+        [first, values] = splinefit_basis(u(:, k), knots{k}, degrees(k));
+        old = repmat(1:size(index, 2), 1, degrees(k) + 1);
+        new = kron(0:degrees(k), ones(1, size(index, 2)));
+        index = index(:, old) + (first + new) * strides(k);
+        products = products(:, old) .* values(:, new + 1);
+    end
+    total = sum(products .* reshape(coefficients(index), size(index)), 2);
+end
+
+function [first, values] = splinefit_basis(u, knots, degree)
+% The first non-zero B-spline (from 0) and the values of all that are, continued linearly past the ends.
+    breaks = knots(degree + 1:end - degree);
+    clamped = min(max(u, breaks(1)), breaks(end));
+    first = min(interp1(breaks, (0:numel(breaks) - 1)', clamped, 'previous'), numel(breaks) - 2);
+    values = ones(numel(u), degree + 1);
+    for level = 1:degree
+        at = clamped + (level == degree) * degree * (u - clamped);
+        carry = 0;
+        for r = 1:level
+            low = knots(first + degree + r + 1 - level);
+            high = knots(first + degree + r + 1);
+            share = values(:, r) .* (at - low) ./ (high - low);
+            values(:, r) = carry + (values(:, r) - share);
+            carry = share;
+        end
+        values(:, level + 1) = carry;
+    end
+end
+"""
+
+
+def _matrix(name: str, values: Array) -> str:
+    """A vector becomes a column."""
+    numbers = printing.wrapped(map(printing.literal, values.ravel(order="F")), ending=" ...")
+    return f"{name} = reshape([ ...\n{numbers}], {len(values)}, []);"
+
+
+def _step(step: Layer | Spline) -> list[str]:
+    if isinstance(step, Layer):
+        lines = [_matrix("weights", step.weights.T), f"{step.name} = [{step.source}, ones(rows, 1)] * weights;"]
+        return (
+            [*lines, f"{step.name} = {_MATLAB.activation(step.activation, step.name)};"] if step.activation else lines
+        )
+    return [
+        "knots = {};",
+        *(_matrix(f"knots{{{k}}}", knots) for k, knots in enumerate(step.knots, 1)),
+        _matrix("coefficients", step.coefficients.ravel()),
+        f"{step.name} = splinefit_spline(u, knots, {list(step.degrees)}, {step.strides}, coefficients);",
+    ]
+
+
+def _predict(program: Program) -> list[str]:
+    model = program.model
+    return [
+        f"known = all(isfinite(x(:, {[k + 1 for k in model.scaling.used]})), 2);",
+        f"u = zeros(rows, {len(model.scaling.used)});",
+        *(f"u(:, {k}) = {formula};" for k, formula in enumerate(_MATLAB.inputs(program), 1)),
+        "u(~known, :) = 0;",
+        *(line for step in program.steps if isinstance(step, Layer | Spline) for line in _step(step)),
+        f"y = zeros(rows, {len(model.outputs)});",
+        *(f"y(:, {k}) = {formula};" for k, formula in enumerate(_MATLAB.outputs(program), 1)),
+        "y(~known, :) = NaN;",
+    ]
+
+
+def _in_range(program: Program) -> list[str]:
+    support = program.model.support
+    lines = [_matrix("low", support.low[None]), _matrix("high", support.high[None])]
+    lines.append("in_range = all(x >= low & x <= high, 2);")
+    lines += [f"cell{k + 1} = floor({_MATLAB.cell(program, k)});" for k in printing.masked_inputs(program)]
+    for inputs, mask in support.masks.items():
+        digits = printing.wrapped(
+            (f"'{part}'" for part in textwrap.wrap(printing.mask_digits(mask), 96)), ending=" ..."
+        )
+        position = printing.mask_position(program, inputs, lambda k: f"cell{k + 1}")
+        lines += [f"mask = ([ ...\n{digits}] == '1')';", f"in_range = in_range & mask({position} + 1);"]
+    return lines
+
+
+def _check(program: Program) -> str:
+    x, y, inside = program.test_points
+    lines = [
+        *map(_matrix, ("x", "expected", "inside", "ranges"), (x, y, inside, program.output_ranges[None])),
+        "[y, in_range] = feval(mfilename, x);",
+        "y = max(max(abs(y - expected) ./ ranges));",
+        "assert(y <= 1e-9 && isequal(in_range, inside == 1), 'The results differ from those of SplineFit.');",
+        "return",
+    ]
+    return "if nargin == 0\n" + textwrap.indent("\n".join(lines), "    ") + "\nend"
+
+
+def write(program: Program, path: PathLike) -> None:
+    name, inputs = Path(path).stem, len(program.model.inputs)
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,62}", name):
+        raise InputError(tr("“{name}” cannot name a function. Use a letter, then letters, digits or _.", name=name))
+    usage = [
+        f"[y, in_range] = {name}(x) takes one row of x for each point.",
+        f"{name}() checks itself against SplineFit's own results, and returns the error as a share of the range.",
+    ]
+    shape = "x = x(:);" if inputs == 1 else f"assert(size(x, 2) == {inputs}, 'x needs {inputs} columns.');"
+    body = [_check(program), shape, "x = double(x);", "rows = size(x, 1);", "", *_predict(program)]
+    parts = [
+        f"function [y, in_range] = {name}(x)",
+        printing.comment("%", printing.description(program, _MATLAB.element, usage)),
+        textwrap.indent("\n".join([*body, "", *_in_range(program)]), "    "),
+        "end",
+        _SPLINE if any(isinstance(step, Spline) for step in program.steps) else "",
+    ]
+    write_text(path, "\n".join(parts))

@@ -1,0 +1,125 @@
+"""What all languages print alike: the scalar formulas around the steps, lists of numbers and the opening comment."""
+
+import json
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from splinefit_gui import __version__
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.export.program import Program
+from splinefit_gui.models.scaling import LARGEST_EXPONENT, Scale
+
+ACTIVATIONS = {
+    None: "{z}",
+    "tanh": "{tanh}({z})",
+    "logsig": "{half} + {half} * {tanh}({half} * {z})",
+    "softplus": "{max}({z}, 0) + {log}(1 + {exp}(-{abs}({z})))",
+}
+
+
+def literal(value: float) -> str:
+    """The shortest digits that give the same double."""
+    return repr(float(value))
+
+
+@dataclass(frozen=True)
+class Dialect:
+    functions: str  # this language's spellings of: log exp max min abs tanh
+    element: Callable[[str, int], str]  # of a vector, counted from 0
+    number: Callable[[float], str] = literal
+    half: str = "0.5"
+
+    def _fill(self, formula: str, **fields: str | float) -> str:
+        names = dict(zip(("log", "exp", "max", "min", "abs", "tanh"), self.functions.split(), strict=True))
+        texts = {key: value if isinstance(value, str) else self.number(value) for key, value in fields.items()}
+        return formula.format(**names, **texts, half=self.half).replace("- -", "+ ").replace("+ -", "- ")
+
+    def activation(self, name: str | None, z: str) -> str:
+        return self._fill(ACTIVATIONS[name], z=z)
+
+    def scaled(self, scale: Scale, k: int) -> str:
+        """Input `k` on `scale`, in the order of operations of Scale.to_scaled."""
+        x = self.element("x", k)
+        if scale.log_floor:
+            x = self._fill("{log}({max}({x}, {floor})) + {min}({x} / {floor} - 1, 0)", x=x, floor=scale.log_floor)
+        return self._fill("({x} - {centre}) * {gain}", x=x, centre=scale.centre, gain=1 / scale.spread)
+
+    def inputs(self, program: Program) -> list[str]:
+        scaling = program.model.scaling
+        return [self.scaled(scaling.inputs[k], k) for k in scaling.used]
+
+    def cell(self, program: Program, k: int) -> str:
+        """Rounded down, this is input `k`'s cell in the masks of the supported region."""
+        support = program.model.support
+        return self._fill(
+            "{min}({max}({x}, 0), {last})", x=self.scaled(support.scales[k], k), last=str(support.cells - 1)
+        )
+
+    def outputs(self, program: Program) -> list[str]:
+        scaling, formulas = program.model.scaling, []
+        for scale, terms, constant in zip(scaling.outputs, program.sums, program.constants, strict=True):
+            parts = [
+                ("" if share == 1 else f"{self.number(share)} * ") + self.element(source, k)
+                for share, source, k in terms
+            ]
+            total = " + ".join(parts) or constant
+            y = self._fill("({total}) * {spread} + {centre}", total=total, spread=scale.spread, centre=scale.centre)
+            if scale.log_floor:
+                y = self._fill("{exp}({min}({y}, {most}))", y=y, most=LARGEST_EXPONENT)
+            for formula, limit in (
+                ("{max}({y}, {to})", scaling.lower_limit),
+                ("{min}({y}, {to})", scaling.upper_limit),
+            ):
+                y = self._fill(formula, y=y, to=limit) if math.isfinite(limit) else y
+            formulas.append(y)
+        return formulas
+
+
+def wrapped(items: Iterable[str], indent: str = "    ", ending: str = "") -> str:
+    """Items with commas, on indented lines of about 110 characters."""
+    lines = [""]
+    for item in items:
+        if lines[-1] and len(lines[-1]) + len(item) > 104:
+            lines.append("")
+        lines[-1] += item + ", "
+    return f"{ending}\n".join(indent + line.rstrip() for line in lines).removesuffix(",")
+
+
+def quoted(name: str) -> str:
+    """A name that is safe within a one-line comment: it cannot break the line or end it with a backslash."""
+    return json.dumps("".join(letter if letter.isprintable() else " " for letter in name), ensure_ascii=False)
+
+
+def comment(mark: str, lines: Iterable[str]) -> str:
+    return "\n".join(f"{mark} {line}".rstrip() for line in lines)
+
+
+def description(program: Program, element: Callable[[str, int], str], usage: Sequence[str]) -> list[str]:
+    model = program.model
+    ranges = zip(model.inputs, model.support.low, model.support.high, strict=True)
+    return [
+        f"A model ({model.core.label.replace('×', 'x')}) exported by SplineFit {__version__}.",
+        "",
+        *usage,
+        "",
+        "All values are in the data's own units; dates are seconds since 1970.",
+        *(
+            f"  {element('x', k)}  {quoted(name)}, {low:.12g} to {high:.12g}"
+            for k, (name, low, high) in enumerate(ranges)
+        ),
+        *(f"  {element('y', k)}  {quoted(name)}" for k, name in enumerate(model.outputs)),
+    ]
+
+
+def masked_inputs(program: Program) -> list[int]:
+    return sorted(set().union(*program.model.support.masks))
+
+
+def mask_position(program: Program, inputs: tuple[int, ...], cell: Callable[[int], str]) -> str:
+    """The place, from 0, of the inputs' cell in their flattened mask."""
+    return f" * {program.model.support.cells} + ".join(map(cell, inputs))
+
+
+def mask_digits(mask: Array) -> str:
+    return "".join("01"[flag] for flag in mask.ravel().tolist())

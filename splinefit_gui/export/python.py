@@ -1,0 +1,155 @@
+"""A Python module that needs only NumPy."""
+
+import textwrap
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.paths import PathLike, write_text
+from splinefit_gui.export import printing
+from splinefit_gui.export.program import Layer, Paper, Program, Spline, Step
+from splinefit_gui.models.paper import ON_LINE
+
+_NUMPY = printing.Dialect("np.log np.exp np.maximum np.minimum np.abs np.tanh", lambda name, k: f"{name}[:, {k}]")
+_USAGE = [
+    "predict(x) and in_range(x) take an array of shape (rows, inputs), or a single point.",
+    "Run this file to check it against SplineFit's own results.",
+]
+
+_ROWS = """
+def _rows(x):
+    x = np.atleast_1d(np.asarray(x, float))
+    if x.ndim == 1:
+        x = x[:, None] if len(INPUTS) == 1 else x[None, :]
+    if x.ndim != 2 or x.shape[1] != len(INPUTS):
+        raise ValueError("x needs a column for each of " + ", ".join(INPUTS))
+    return x
+"""
+
+_HELPERS = {
+    Spline: '''
+def _basis(u, knots, degree):
+    """The first non-zero B-spline and the values of all that are, continued linearly past the ends."""
+    clamped = np.clip(u, knots[degree], knots[-degree - 1])
+    first = np.searchsorted(knots[degree + 1 : -degree - 1], clamped, "right")
+    values = [1.0]
+    for level in range(1, degree + 1):
+        at = clamped if level < degree else clamped + degree * (u - clamped)
+        carry = 0.0
+        for r in range(level):
+            low, high = knots[first + degree + r + 1 - level], knots[first + degree + r + 1]
+            share = values[r] * (at - low) / (high - low)
+            values[r], carry = carry + (values[r] - share), share
+        values.append(carry)
+    return first, values
+
+
+def _spline(u, knots, degrees, coefficients):
+    bases = [_basis(*axis) for axis in zip(u.T, knots, degrees)]
+    total = np.zeros(len(u))
+    for offsets in np.ndindex(*(degree + 1 for degree in degrees)):
+        term = coefficients[tuple(first + r for (first, _), r in zip(bases, offsets))]
+        for (_, values), r in zip(bases, offsets):
+            term = term * values[r]
+        total += term
+    return total[:, None]
+''',
+    Paper: f'''
+def _paper(u, x_nodes, y_nodes, jump, weights, on_line={ON_LINE}):
+    """Inside: the mean of the outputs at the cell's corners. Outside: the hidden layer times the nearest column."""
+
+    def hidden(x):
+        offsets = x[:, None] - x_nodes[1:-1]
+        cubes = np.where(jump & (np.abs(offsets) <= on_line), 1, np.maximum(offsets, 0) ** 3)
+        return np.hstack([np.vander(x, 4, increasing=True), cubes])
+
+    corners = np.tensordot(hidden(x_nodes), weights, 1)
+    i, j = np.searchsorted(x_nodes[1:-1], u[:, 0] + on_line), np.searchsorted(y_nodes[1:-1], u[:, 1] + on_line)
+    y = (corners[i, j] + corners[i + 1, j] + corners[i, j + 1] + corners[i + 1, j + 1]) / 4
+    low, high = np.array([x_nodes[[0, -1]], y_nodes[[0, -1]]]).T
+    outside = ((u < low - on_line) | (u > high + on_line)).any(axis=1)
+    nearest = np.searchsorted((y_nodes[1:] + y_nodes[:-1]) / 2, u[outside, 1] + on_line)
+    y[outside] = np.einsum("rn,nro->ro", hidden(u[outside, 0]), weights[:, nearest])
+    return y
+''',
+}
+
+_CHECK = """
+if __name__ == "__main__":
+    error = np.max(np.abs(predict(TEST_X).reshape(TEST_Y.shape) - TEST_Y) / OUTPUT_RANGES)
+    print(f"Largest error: {error:.1e} of the output's range")
+    raise SystemExit(0 if error <= 1e-9 and (in_range(TEST_X) == TEST_IN_RANGE).all() else 1)
+"""
+
+
+def _array(name: str, values: Array) -> str:
+    shape = f".reshape{values.shape}" if values.ndim > 1 else ""
+    return f"{name} = np.array([\n{printing.wrapped(map(repr, values.ravel().tolist()))}\n]){shape}"
+
+
+def _step(step: Step) -> tuple[dict[str, Array], list[str]]:
+    """The step's tables and its statements."""
+    table = "_" + step.name.upper()
+    if isinstance(step, Layer):
+        lines = [f"{step.name} = {step.source} @ {table}[:, :-1].T + {table}[:, -1]"]
+        if step.activation:
+            lines.append(f"{step.name} = {_NUMPY.activation(step.activation, step.name)}")
+        return {table: step.weights}, lines
+    if isinstance(step, Spline):
+        knots = {f"{table}_KNOTS{k}": values for k, values in enumerate(step.knots)}
+        call = f"_spline(u, [{', '.join(knots)}], {list(step.degrees)}, {table})"
+        return {**knots, table: step.coefficients}, [f"{step.name} = {call}"]
+    tables = {f"{table}_X": step.core.x_nodes, f"{table}_Y": step.core.y_nodes, table: step.core.weights}
+    return tables, [f"{step.name} = _paper(u, {table}_X, {table}_Y, {step.core.jump}, {table})"]
+
+
+def _function(name: str, purpose: str, lines: list[str]) -> str:
+    body = "\n".join([f'"""{purpose}"""', "x = _rows(x)", *lines])
+    return f"def {name}(x):\n{textwrap.indent(body, '    ')}"
+
+
+def _predict(program: Program, statements: list[str]) -> str:
+    model = program.model
+    lines = [f"u = np.empty((len(x), {len(model.scaling.used)}))"]
+    lines += [f"u[:, {k}] = {formula}" for k, formula in enumerate(_NUMPY.inputs(program))]
+    lines += ["known = np.isfinite(u).all(axis=1)", "u[~known] = 0", *statements]
+    lines += [f"y = np.empty((len(x), {len(model.outputs)}))"]
+    lines += [f"y[:, {k}] = {formula}" for k, formula in enumerate(_NUMPY.outputs(program))]
+    lines += ["y[~known] = np.nan", "return y[:, 0]" if model.flat_output else "return y"]
+    return _function(
+        "predict", f"Predictions, of shape {'(rows,)' if model.flat_output else '(rows, outputs)'}.", lines
+    )
+
+
+def _in_range(program: Program) -> tuple[list[str], str]:
+    support = program.model.support
+    tables = [_array("_LOW", support.low), _array("_HIGH", support.high)]
+    lines = ["inside = ((x >= _LOW) & (x <= _HIGH)).all(axis=1)"]
+    if support.masks:
+        lines.append("x = np.where(inside[:, None], x, _LOW)")
+    lines += [f"cell{k} = {_NUMPY.cell(program, k)}.astype(int)" for k in printing.masked_inputs(program)]
+    for number, (inputs, mask) in enumerate(support.masks.items()):
+        digits = "\n".join(f'    "{part}"' for part in textwrap.wrap(printing.mask_digits(mask), 96))
+        tables.append(f'_MASK{number} = np.array(list(\n{digits}\n)) == "1"')
+        lines.append(f"inside &= _MASK{number}[{printing.mask_position(program, inputs, 'cell{}'.format)}]")
+    purpose = "Whether each row lies in the region that the data supports."
+    return tables, _function("in_range", purpose, [*lines, "return inside"])
+
+
+def write(program: Program, path: PathLike) -> None:
+    steps = [_step(step) for step in program.steps]
+    masks, in_range = _in_range(program)
+    tests = dict(zip(("TEST_X", "TEST_Y", "TEST_IN_RANGE"), program.test_points, strict=True))
+    arrays = {name: np.asarray(values) for tables, _ in steps for name, values in tables.items()}
+    arrays |= tests | {"OUTPUT_RANGES": program.output_ranges}
+    opening = printing.comment("#", printing.description(program, _NUMPY.element, _USAGE))
+    parts = [
+        f"{opening}\n\nimport numpy as np\n\nINPUTS = {program.model.inputs!r}\nOUTPUTS = {program.model.outputs!r}",
+        _predict(program, [line for _, lines in steps for line in lines]),
+        in_range,
+        _ROWS,
+        *(code for kind, code in _HELPERS.items() if any(isinstance(step, kind) for step in program.steps)),
+        "\n".join([*masks, *(_array(name, values) for name, values in arrays.items())]),
+        _CHECK,
+    ]
+    write_text(path, "\n\n\n".join(part.strip() for part in parts) + "\n")

@@ -1,0 +1,65 @@
+"""The error that single precision brings, measured by running the steps in float32 as the C code does."""
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.parallel import checkpoint
+from splinefit_gui.export.program import INPUTS, Layer, Program, Spline
+from splinefit_gui.models.network import ACTIVATIONS
+
+
+def _layer(step: Layer, source: Array) -> Array:
+    weights = step.weights.astype(np.float32)
+    total = np.tile(weights[:, -1], (len(source), 1))
+    for column, row in zip(source.T, weights.T, strict=False):  # in the order that C adds them
+        total += column[:, None] * row
+    return ACTIVATIONS[step.activation].apply(total) if step.activation else total
+
+
+def _basis(u: Array, knots: Array, degree: int) -> tuple[Array, list[Array]]:
+    clamped = np.clip(u, knots[degree], knots[-degree - 1])
+    first = np.searchsorted(knots[degree + 1 : -degree - 1], clamped, "right")
+    values = [np.ones_like(u)]
+    for level in range(1, degree + 1):
+        at, carry = clamped if level < degree else clamped + degree * (u - clamped), np.zeros_like(u)
+        for r in range(level):
+            low, high = knots[first + degree + r + 1 - level], knots[first + degree + r + 1]
+            share = values[r] * (at - low) / (high - low)
+            values[r], carry = carry + (values[r] - share), share
+        values.append(carry)
+    return first, values
+
+
+def _spline(step: Spline, u: Array) -> Array:
+    axes = zip(u.T, step.knots, step.degrees, strict=True)
+    bases = [_basis(column, knots.astype(np.float32), degree) for column, knots, degree in axes]
+    coefficients = step.coefficients.astype(np.float32)
+
+    def total(*index: Array) -> Array:
+        if len(index) == len(bases):
+            return coefficients[index]
+        first, values = bases[len(index)]
+        return np.sum([value * total(*index, first + r) for r, value in enumerate(values)], axis=0)
+
+    return total()[:, None]
+
+
+def float_error(program: Program) -> float:
+    """The largest error in and a little beyond the data, as a share of the output's range."""
+    model, x = program.model, program.probes
+    if not program.steps:
+        return 0.0
+    vectors = {INPUTS: model.scaling.scale_inputs(x).astype(np.float32)}
+    with np.errstate(all="ignore"):
+        for step in program.steps:
+            checkpoint()
+            assert isinstance(step, Layer | Spline)
+            vectors[step.name] = (
+                _layer(step, vectors[step.source]) if isinstance(step, Layer) else _spline(step, vectors[INPUTS])
+            )
+        sums = [
+            sum(share * vectors[source][:, k].astype(float) for share, source, k in terms) + np.zeros(len(x))
+            for terms in program.sums
+        ]
+        errors = np.abs(model.scaling.to_user(np.column_stack(sums)) - model.predict_columns(x)) / program.output_ranges
+    return float(np.nan_to_num(errors, nan=np.inf, posinf=np.inf).max())

@@ -1,0 +1,76 @@
+"""Models of every kind, built from random weights so that no fit is needed."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from splinefit_gui.models.basis import Axis
+from splinefit_gui.models.blend import Blend
+from splinefit_gui.models.bspline import BSpline
+from splinefit_gui.models.model import Model
+from splinefit_gui.models.network import Network, weight_count
+from splinefit_gui.models.scaling import Scale, Scaling
+from splinefit_gui.models.support import find_support
+
+NAMES = ("=1+1", "a*/b /* ??/", '2θ (°) """\\', "<b>x\n%{ @")
+SPEED, STAMP, HERTZ, UNIT = (1000, 6000), (1.7e9 + 0.1, 1.7e9 + 3600.3), (0.1, 1e4), (-1, 1)
+PLAIN = Scale(1e4, 3.0)
+
+
+class Case(NamedTuple):
+    model: Model
+    x: np.ndarray  # inside and outside the data
+
+    def check(self, y, inside, tolerance=1e-9, rows=slice(None)):
+        expected = self.model.predict_columns(self.x)
+        spans = np.ptp(expected[self.model.in_range(self.x)], axis=0)
+        errors = np.abs(np.reshape(y, expected[rows].shape) - expected[rows]) / np.where(spans > 0, spans, 1)
+        assert np.array_equal(np.isnan(np.reshape(y, errors.shape)), np.isnan(expected[rows]))
+        assert np.nanmax(errors) <= tolerance
+        assert np.array_equal(np.ravel(inside), self.model.in_range(self.x[rows]))
+
+
+def build_cases():
+    random = np.random.default_rng(0)
+
+    def network(activation, *sizes):
+        return Network(sizes, activation, random.normal(0, 0.7, weight_count(sizes)))
+
+    def spline(*degrees):
+        axes = tuple(Axis(np.sort([-1, 1, *random.uniform(-0.9, 0.9, 3)]), degree) for degree in degrees)
+        return BSpline(axes, random.normal(0, 0.3, [axis.count for axis in axes]))
+
+    def case(core, spans, outputs=(PLAIN,), used=None, limits=(-math.inf, math.inf)):
+        floors = [0.05 if span is HERTZ else None for span in spans]
+        ends = [np.log(span) if span is HERTZ else span for span in spans]
+        scales = [Scale((a + b) / 2, (b - a) / 2, floor) for (a, b), floor in zip(ends, floors, strict=True)]
+
+        def in_units(u):
+            return np.column_stack([scale.to_user(column) for scale, column in zip(scales, u.T, strict=True)])
+
+        u = random.uniform(-1, 1, (4000, len(spans)))
+        data = in_units(u[(u[:, :2] < 0).any(axis=1) | (u[:, 0] > 0.7) & (len(spans) == 1)])  # with a gap or a corner
+        support = find_support(data, data.min(axis=0), data.max(axis=0), floors)
+        scaling = Scaling(tuple(scales), outputs, tuple(range(len(spans))) if used is None else used, *limits)
+        model = Model(NAMES[: len(spans)], ("=y", "z\\")[: len(outputs)], scaling, support, core, len(outputs) == 1)
+        x = [data[:4], in_units(random.uniform(-1.15, 1.15, (200, len(spans)))), [support.low, support.high]]
+        return Case(model, np.vstack([*x, np.full(len(spans), np.nan)]))
+
+    mixed = Blend((network("tanh", 2, 3, 2), spline(3, 3), spline(2, 1)), np.array([[0.4, 0.5], [0.6, 0], [0, 0.5]]))
+    return {
+        "constant": case(Network((1, 1), "tanh", np.array([0, 0.5])), [SPEED]),
+        "plane": case(network("tanh", 2, 1), [SPEED, UNIT, STAMP], used=(0, 2)),
+        "logsig": case(network("logsig", 1, 6, 1), [STAMP]),
+        "deep": case(network("softplus", 2, 5, 4, 1), [HERTZ, SPEED], (Scale(2.0, 0.3, 1e-3),)),
+        "curve": case(spline(5), [HERTZ], (Scale(50, 400),), limits=(0, 100)),
+        "surface": case(spline(3, 2), [STAMP, SPEED]),
+        "four_axes": case(spline(3, 1, 2, 3), [UNIT, SPEED, HERTZ, STAMP]),
+        "mixed": case(mixed, [SPEED, UNIT], (PLAIN, Scale(-2.0, 0.5, 1e-9))),
+    }
+
+
+@pytest.fixture(scope="session")
+def cases():
+    return build_cases()

@@ -1,0 +1,53 @@
+import numpy as np
+import openpyxl
+import pytest
+from numpy.testing import assert_array_equal
+
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.data.reading import read_table, read_text
+from splinefit_gui.export.predictions import predict_table, write_table
+
+CELLS = "day;=y;备注;=1+1\n2024-01-31 10:30;2;=A1;50\n2024-02-01;3;ok;\n2024-02-02;4;-;99999\n"
+
+
+@pytest.fixture
+def model(cases):
+    return cases["curve"].model
+
+
+@pytest.fixture
+def predicted(model):
+    return predict_table(model, read_text(CELLS)[0])
+
+
+def test_every_row_and_column_is_kept(model, predicted):
+    assert predicted.order == ("day", "=y", "备注", "=1+1", "=y_predicted", "in_range", "=y_residual")
+    expected = model.predict([50, np.nan, 99999])
+    assert_array_equal(predicted["=y_predicted"], expected)
+    assert_array_equal(predicted["=y_residual"], [2, 3, 4] - expected)
+    assert list(predicted["in_range"]) == [model.in_range(50)[0], 0, 0]
+    assert predict_table(model, predicted).order[-2] == "in_range_2"
+
+
+def test_columns_go_by_order_only_without_a_header(model):
+    assert_array_equal(predict_table(model, read_text("1\n2\n")[0])["=y_predicted"], model.predict([1, 2]))
+    with pytest.raises(InputError, match="no column “=1\\+1”"):
+        predict_table(model, read_text("other\n1\n2\n")[0])
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_files_read_back(predicted, tmp_path, name):
+    write_table(predicted, tmp_path / name)
+    again = read_table(tmp_path / name)
+    assert (again.order, again.dates) == (predicted.order, {"day"})
+    for column, values in predicted.columns.items():
+        assert_array_equal(again[column], values)
+
+
+def test_text_stays_text(predicted, tmp_path, capsys):
+    write_table(predicted, tmp_path / "out.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert [(sheet[cell].value, sheet[cell].data_type) for cell in ("D1", "C2")] == [("=1+1", "s"), ("=A1", "s")]
+    write_table(predicted, None)
+    header, first, *_ = capsys.readouterr().out.splitlines()
+    assert header.startswith("day,'=y,备注,'=1+1,") and first.startswith("2024-01-31 10:30:00,2,'=A1,50,")
