@@ -102,11 +102,22 @@ def test_pickled_arrays_are_refused(tmp_path):
         read_table(tmp_path / "p.npy")
 
 
+@pytest.mark.parametrize(("position", "byte"), [(145, 0x08), (176, 0xEE)])
+def test_tags_that_would_crash_the_matlab_parser(tmp_path, position, byte):
+    savemat(path := tmp_path / "a.mat", {"x": np.arange(9.0), "y": np.arange(9.0)})
+    content = bytearray(path.read_bytes())
+    content[position] = byte  # x claims an imaginary part, or values of an unknown type
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="damaged"):
+        read_table(path)
+
+
 def test_mangled_files_give_a_table_or_a_clear_error(workbook, tmp_path):
     variables = {"x": np.arange(9.0), "y": np.ones((9, 2))}
     np.save(tmp_path / "a.npy", variables["y"])
     np.savez_compressed(tmp_path / "a.npz", **variables)
     savemat(tmp_path / "a.mat", variables, do_compression=True)
+    savemat(tmp_path / "a.plain.mat", {"run": variables})
     chance = random.Random(0)
     for path in [workbook, *sorted(tmp_path.glob("a.*"))]:
         whole, refused = path.read_bytes(), 0

@@ -238,6 +238,11 @@ def test_surprises_deep_in_a_large_file(numbers):
     assert len(second) == 3000
 
 
+def test_quoted_line_breaks_throughout_a_large_file():
+    table = pasted("x,note,y\n" + "".join(f'{k},"first line\n2,of,3",{k}.5\n' for k in range(20_000)))
+    assert_columns(table, {"x": np.arange(20_000), "y": np.arange(20_000) + 0.5})
+
+
 def test_progress_and_cancel(saved, numbers):
     path, signal, seen = saved("\n".join(lines_of(numbers))), threading.Event(), []
     read_tables(path, progress=seen.append)

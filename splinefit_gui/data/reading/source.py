@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import threading
 from typing import BinaryIO
 
 from splinefit_gui.base.errors import InputError
@@ -35,16 +36,23 @@ class Source:
             file.seek(0)
             text = io.StringIO(file.read().decode(encoding, "replace"), newline=None).read()
             file, encoding = io.BytesIO(text.encode(errors="replace")), "utf-8"
-        self._file, self._encoding = file, encoding
+        self._file, self._encoding, self._lock = file, encoding, threading.Lock()
         self.size = file.seek(0, io.SEEK_END)
+
+    def line_end(self, position: int) -> int:
+        self._file.seek(position)
+        rest = len(self._file.readline(_LONGEST_LINE + 1))
+        require_at_most(rest, _LONGEST_LINE, tr("bytes in a line"))
+        return position + rest
+
+    def _read(self, start: int, end: int) -> bytes:
+        with self._lock:
+            self._file.seek(start)
+            return self._file.read(end - start)
 
     def piece(self, start: int, size: int) -> bytes:
         """From `start` to the first line end after `size` bytes that is not within quotes."""
-        self._file.seek(start + size)
-        size += len(rest := self._file.readline(_LONGEST_LINE + 1))
-        require_at_most(len(rest), _LONGEST_LINE, tr("bytes in a line"))
-        self._file.seek(start)
-        piece = self._file.read(size)
+        piece = self._read(start, self.line_end(start + size))
         if b'"' in piece and piece.count(b'"') % 2:
             more = b""
             for _ in range(_MOST_QUOTED_LINES):
@@ -56,5 +64,7 @@ class Source:
     def decode(self, piece: bytes) -> str:
         return piece.decode(self._encoding, "replace").removeprefix("\ufeff")
 
-    def as_utf8(self, piece: bytes) -> bytes:
+    def utf8(self, start: int, end: int) -> bytes:
+        """Safe to call from several threads at once."""
+        piece = self._read(start, end)
         return piece if piece.isascii() else self.decode(piece).encode(errors="replace")

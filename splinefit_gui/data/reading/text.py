@@ -9,10 +9,10 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from splinefit_gui.base.language import tr
-from splinefit_gui.base.parallel import CORES, checkpoint, in_parallel
+from splinefit_gui.base.parallel import CORES, Batch, checkpoint
 from splinefit_gui.data.reading.assembly import assemble
 from splinefit_gui.data.reading.blocks import BlockFinder, Row, make_row
 from splinefit_gui.data.reading.bulk import BulkReader
@@ -22,7 +22,7 @@ from splinefit_gui.data.reading.source import Source
 from splinefit_gui.data.table import Table
 
 _SMALL_FILE = 150_000  # bytes that take less time to examine than pandas takes to import
-_SMALL_PIECE, _LARGE_PIECE = 3_000, 4_000_000
+_SMALL_PIECE, _LARGE_PIECE = 3_000, 16_000_000
 _SETTLED_ROWS = 20
 _ONE_COLUMN = "\x1f"  # a separator that no file has
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
@@ -118,8 +118,10 @@ def _require_few_rows(source: Source, sample: str) -> None:
 class _Scan:
     """One pass through a file."""
 
-    def __init__(self, source: Source, separator: str, options: ReadOptions, start: int) -> None:
-        self.source, self.separator, self.options = source, separator, options
+    def __init__(
+        self, source: Source, separator: str, options: ReadOptions, start: int, progress: Callable[[float], None]
+    ) -> None:
+        self.source, self.separator, self.options, self.progress = source, separator, options, progress
         self.finder = BlockFinder(options.header_row)
         self.start, self.line = start, 2 if start else 1
         self.size = _LARGE_PIECE  # shrinks to close in on an odd line, and then grows back
@@ -145,20 +147,22 @@ class _Scan:
         return True
 
     def _read_in_bulk(self, reader: BulkReader, room: int) -> bool:
-        pieces: list[bytes] = []
-        taken, block = 0, self.finder.blocks[-1]
-        while taken < room and len(pieces) < (2 * CORES if self.size == _LARGE_PIECE else 1):
-            pieces.append(self.source.piece(self.start + taken, min(self.size, room - taken)))
-            taken += len(pieces[-1])
-        results = in_parallel(lambda piece: reader.read(self.source.as_utf8(piece)), pieces)
-        for piece, columns in zip(pieces, results, strict=True):
-            if columns is None:
-                return False
-            block.bulk.append((len(block.rows), columns))
-            block.decimal = reader.decimal
-            self.start += len(piece)
-            self.line += len(columns[0])
-            self.finder.lines += len(columns[0])
+        """Return whether every piece could be read. Those before the first that could not are kept."""
+        source, block = self.source, self.finder.blocks[-1]
+        if self.size < _LARGE_PIECE:
+            ends = [self.start + len(source.piece(self.start, min(self.size, room)))]
+        else:
+            count = CORES * math.ceil(room / _LARGE_PIECE / CORES)  # so that the cores finish together
+            ends = sorted({source.line_end(self.start + room * (k + 1) // count) for k in range(count)})
+        with Batch(lambda span: reader.read(source.utf8(*span)), pairwise([self.start, *ends])) as results:
+            for end, columns in zip(ends, results, strict=True):
+                if columns is None:
+                    return False
+                block.bulk.append((len(block.rows), columns))
+                block.decimal = reader.decimal
+                self.start, self.line = end, self.line + len(columns[0])
+                self.finder.lines += len(columns[0])
+                self.progress(end / source.size)
         return True
 
 
@@ -170,7 +174,7 @@ def read_delimited(
     declared = _SEPARATOR_LINE.match(sample)
     separator = SEPARATOR_NAMES.get(options.separator or "", options.separator)
     separator = separator or (declared[1] if declared else _find_separator(sample, options.decimal))
-    scan = _Scan(source, separator, options, len(source.piece(0, 0)) if declared else 0)
+    scan = _Scan(source, separator, options, len(source.piece(0, 0)) if declared else 0, progress)
     while scan.advance():
         progress(min(scan.start / source.size, 1))
         checkpoint()

@@ -1,6 +1,8 @@
 """MATLAB and NumPy files, whose named arrays are gathered into tables by their shapes."""
 
 import io
+import struct
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import permutations
@@ -16,10 +18,17 @@ from splinefit_gui.data.dataset import as_columns
 from splinefit_gui.data.reading.assembly import blank_out
 from splinefit_gui.data.reading.headings import label
 from splinefit_gui.data.reading.matrices import is_axis, long_form
-from splinefit_gui.data.reading.options import MOST_COLUMNS, MOST_ROWS, ReadOptions, require_at_most
+from splinefit_gui.data.reading.options import (
+    MOST_COLUMNS,
+    MOST_ROWS,
+    MOST_UNPACKED_BYTES,
+    ReadOptions,
+    require_at_most,
+)
 from splinefit_gui.data.table import Table, unique_names
 
 _FEW_COLUMNS = 10
+_MAT_VALUES, _MAT_ARRAY, _MAT_COMPRESSED = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}, 14, 15
 
 
 def _leaves(name: str, value: Any) -> Iterator[tuple[str, Array]]:
@@ -89,11 +98,38 @@ def _tables(variables: Any, options: ReadOptions, how: str) -> list[Table]:
     return tables
 
 
+def _element_types(content: memoryview, order: str, padded: bool = True) -> list[int]:
+    """Walk a MAT file's nested elements. SciPy trusts their tags, and a damaged one can crash the whole process."""
+    types, at = [], 0
+    while at < len(content):
+        checkpoint()
+        kind, size = struct.unpack_from(order + "II", content, at)
+        kind, size = (kind & 0xFFFF, 0) if kind >> 16 else (kind, size)  # a small element lies within its tag
+        body = content[at + 8 : at + 8 + size]
+        if kind == _MAT_COMPRESSED:
+            unpacked = zlib.decompressobj().decompress(body, MOST_UNPACKED_BYTES + 1)
+            require_at_most(len(unpacked), MOST_UNPACKED_BYTES, tr("bytes when unpacked"))
+            _element_types(memoryview(unpacked), order)
+        elif kind == _MAT_ARRAY and size:
+            parts, (flags,) = _element_types(body, order), struct.unpack_from(order + "I", body, 8)
+            # After the flags, shape and name come the values, a sparse array's indices, and any imaginary part.
+            expected = 4 + 2 * (flags & 0xFF == 5) + bool(flags & 0x800)
+            if 4 <= flags & 0xFF <= 15 and (len(parts) < expected or not _MAT_VALUES.issuperset(parts)):
+                raise ValueError("an array lacks its values")
+        elif kind not in (*_MAT_VALUES, _MAT_ARRAY):
+            raise ValueError("unknown kind of element")
+        types.append(kind)
+        at += 8 + size + -size % 8 * padded
+    return types
+
+
 def read_matlab(content: bytes, options: ReadOptions) -> list[Table]:
     from scipy.io import loadmat
 
     if content.startswith(b"MATLAB 7.3"):
         raise InputError(tr("MATLAB 7.3 files cannot be read. Save the file with the -v7 option."))
+    if content.startswith(b"MATLAB"):
+        _element_types(memoryview(content)[128:], "<" if content[126:128] == b"IM" else ">", padded=False)
     return _tables(loadmat(io.BytesIO(content), simplify_cells=True), options, "MATLAB")
 
 
