@@ -9,6 +9,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import pairwise, takewhile
 
 from splinefit_gui.base.language import tr
@@ -180,4 +181,5 @@ def read_delimited(
         checkpoint()
     names = {"\t": tr("separated by tabs"), " ": tr("separated by spaces"), _ONE_COLUMN: tr("one column")}
     how = names.get(separator) or tr("separated by “{mark}”", mark=separator)
-    return assemble(scan.finder, options, ", ".join(filter(None, [encoding.upper(), how])), commas=separator == ",")
+    tables = assemble(scan.finder, options, ", ".join(filter(None, [encoding.upper(), how])), commas=separator == ",")
+    return tables if len(tables) != 1 else [replace(tables[0], name="")]  # a lone table goes by the file's name
