@@ -34,7 +34,7 @@ def _dataset(source: Any, y: Any, options: dict[str, Any]) -> Dataset:
         ranges = parse_domain(options.pop("domain", y or ""))
         domain = ", ".join(f"{name}={low!r}:{high!r}" for name, (low, high) in ranges.items())
         details = {name: options.pop(name) for name in ("samples", "noise", "scattered") if name in options}
-        return FormulaSource(source, domain, **details).dataset()
+        return FormulaSource(source, domain, **details).dataset().without(np.asarray(options.pop("exclude", ()), int))
     weights, sigma = options.pop("weights", None), options.pop("sigma", None)
     if isinstance(source, Table):
         ranges = options.pop("ranges", {})

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -44,7 +44,18 @@ class Dataset:
         return len(self.y)
 
     def row_ids(self, rows: Any = slice(None)) -> Array:
-        return np.arange(len(self))[rows] if self.ids is None else self.ids[rows]
+        if self.ids is not None:
+            return self.ids[rows]
+        return np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else np.asarray(rows)
+
+    def without(self, ids: Array) -> "Dataset":
+        if not len(ids):
+            return self
+        kept = np.flatnonzero(~np.isin(self.row_ids(), ids))
+        if not len(kept):
+            raise InputError(tr("The ranges and exclusions leave no row."))
+        weights = None if self.weights is None else self.weights[kept]
+        return replace(self, y=self.y[kept], points=self.x[kept], axes=None, weights=weights, ids=self.row_ids(kept))
 
     def inputs_at(self, rows: Array) -> Array:
         if self.axes is None:

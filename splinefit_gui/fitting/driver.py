@@ -77,7 +77,9 @@ def _predict_folds(job: Job, method: Method, outcome: Outcome) -> Unseen | None:
     other, settings = outcome.refit or (None, outcome.chosen)
 
     def predict(fold: Fold) -> Array:
-        part = job.unwatched(samples=fold.training(rows), settings={**job.settings, **settings}, split=None, delivered=False)
+        part = job.unwatched(
+            samples=fold.training(rows), settings={**job.settings, **settings}, split=None, delivered=False
+        )
         return finish(run_method(other or method, part)).core.predict(rows.take(fold.held).u)
 
     try:

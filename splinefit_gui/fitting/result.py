@@ -22,7 +22,7 @@ class Errors(NamedTuple):
 
 def measure(residuals: Array, inputs_at: Any) -> Errors:
     """`inputs_at` maps row numbers of `residuals` to their inputs."""
-    worst = np.array([max(r.argmax(), r.argmin(), key=lambda row: abs(r[row])) for r in residuals.T])  # noqa: B023
+    worst = np.array([max(r.argmax(), r.argmin(), key=lambda row: abs(r[row])) for r in residuals.T])
     largest = np.abs(residuals[worst, np.arange(len(worst))])
     return Errors([rms(column) for column in residuals.T], largest.tolist(), inputs_at(worst).tolist())
 

@@ -1,6 +1,7 @@
 """One or two settings, tried over a range of values on all cores."""
 
 import math
+import re
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -13,11 +14,35 @@ from splinefit_gui.base.errors import FitError, InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import Batch, one_blas_thread
 from splinefit_gui.data.dataset import Dataset
+from splinefit_gui.data.formula import parse_number
+from splinefit_gui.fitting.core.settings import Setting, significant
 from splinefit_gui.fitting.driver import Request, fit_dataset
 from splinefit_gui.fitting.methods import complete_settings
 
 MOST_RUNS = 10_000
 _ADEQUATE = 1.1  # times the best error
+
+
+def _spread(setting: Setting, low: float, high: float, count: int) -> list[Any]:
+    values = (np.geomspace if setting.log and min(low, high) > 0 else np.linspace)(low, high, count)
+    return list(
+        dict.fromkeys(round(value) if setting.kind == "int" else significant(value) for value in values.tolist())
+    )
+
+
+def suggested_values(setting: Setting) -> list[Any]:
+    if setting.slider is None:
+        return list(setting.choices or (False, True))
+    low, high = setting.slider
+    values = _spread(setting, low, high / 2 if setting.log else high, 9)
+    return values if setting.kind == "int" else [significant(value, 1) for value in values]
+
+
+def parse_values(setting: Setting, text: str) -> list[Any]:
+    """`4,8,16`, or `low:high:count`. Values that are lists are written `20x10`, or parted by semicolons."""
+    if match := re.fullmatch(r"([^:]+):([^:]+):\s*([0-9]{1,3})\s*", text):
+        return _spread(setting, parse_number(match[1]), parse_number(match[2]), int(match[3]))
+    return [setting.parse(part) for part in re.split(";" if ";" in text else "[,，]", text) if part.strip()]
 
 
 class Cell(NamedTuple):
@@ -69,8 +94,22 @@ class Sweep:
                     if len(failures) == len(indices):
                         raise cell
                     request = self.request(index)
-                    report = {"method": request.method, "settings": complete_settings(request.method, request.settings), "seed": request.seed}
-                    cell = Cell(index, {**report, "stop_reason": "failed", "validation_rmse": None, "weights": 0, "notes": [str(cell)]}, math.inf)
+                    report = {
+                        "method": request.method,
+                        "settings": complete_settings(request.method, request.settings),
+                        "seed": request.seed,
+                    }
+                    cell = Cell(
+                        index,
+                        {
+                            **report,
+                            "stop_reason": "failed",
+                            "validation_rmse": None,
+                            "weights": 0,
+                            "notes": [str(cell)],
+                        },
+                        math.inf,
+                    )
                 yield cell
 
 
@@ -89,9 +128,13 @@ def summarise(sweep: Sweep, cells: Sequence[Cell]) -> Summary:
     for cell in cells:
         errors[cell.index], sizes[cell.index[:-1]] = cell.error, cell.report["weights"]
     ranked, counts = np.sort(errors, axis=-1), np.count_nonzero(~np.isnan(errors), axis=-1)[..., None]
-    below, above, high = (np.take_along_axis(ranked, np.maximum(k, 0), -1)[..., 0] for k in ((counts - 1) // 2, counts // 2, counts - 1))
+    below, above, high = (
+        np.take_along_axis(ranked, np.maximum(k, 0), -1)[..., 0] for k in ((counts - 1) // 2, counts // 2, counts - 1)
+    )
     median = (below + above) / 2
     usable = [tuple(index) for index in np.argwhere(np.isfinite(median)).tolist()]
     best = min(usable, key=lambda index: median[index], default=None)
     adequate = [index for index in usable if median[index] <= _ADEQUATE * median[best]]
-    return Summary(median, ranked[..., 0], high, best, min(adequate, key=lambda index: (sizes[index], median[index]), default=None))
+    return Summary(
+        median, ranked[..., 0], high, best, min(adequate, key=lambda index: (sizes[index], median[index]), default=None)
+    )

@@ -39,9 +39,9 @@ class Scale:
         return self.spread * (np.maximum(values, self.log_floor) if self.log_floor else np.ones_like(values))
 
 
-def scale_columns(scales: Sequence[Scale], columns: Sequence[Array]) -> Array:
+def scale_columns(scales: Sequence[Scale], columns: Sequence[Array], rows: int) -> Array:
     """(rows, columns), stored by column: every later pass reads one column at a time."""
-    scaled = np.empty((len(scales), len(columns[0])))
+    scaled = np.empty((len(scales), rows))
     for scale, column, out in zip(scales, columns, scaled, strict=True):
         scale.to_scaled(column, out)
     return scaled.T
@@ -56,13 +56,13 @@ class Scaling:
     upper_limit: float = math.inf
 
     def scale_inputs(self, x: Array) -> Array:
-        return scale_columns([self.inputs[k] for k in self.used], [x[:, k] for k in self.used])
+        return scale_columns([self.inputs[k] for k in self.used], [x[:, k] for k in self.used], len(x))
 
     def inputs_to_user(self, u: Array) -> Array:
         return np.column_stack([self.inputs[k].to_user(column) for k, column in zip(self.used, u.T, strict=True)])
 
     def scale_outputs(self, y: Array) -> Array:
-        return scale_columns(self.outputs, list(y.T))
+        return scale_columns(self.outputs, list(y.T), len(y))
 
     def to_user(self, scaled: Array, out: Array | None = None) -> Array:
         """Scaled outputs in the user's units, within the limits."""

@@ -22,7 +22,11 @@ def choose_shares(residuals: Array, sizes: list[int], most: int) -> Array:
     equals = np.flatnonzero(errors <= errors.min() * (1 + _EQUAL) + 1e-22 * residuals.shape[1])
     winner = min(equals, key=lambda k: sizes[k])
     # Greedy selection with replacement: coarse shares overfit far less than solved ones.
-    counts, best, least = choices[winner], choices[winner], errors[winner] * (1 - _LEAST_GAIN) - 1e-22 * residuals.shape[1]
+    counts, best, least = (
+        choices[winner],
+        choices[winner],
+        errors[winner] * (1 - _LEAST_GAIN) - 1e-22 * residuals.shape[1],
+    )
     for total in range(2, _ROUNDS + 1):
         options = (counts + choices[(counts > 0) | (np.count_nonzero(counts) < most)]) / total
         scores = np.einsum("ij,jk,ik->i", options, products, options)

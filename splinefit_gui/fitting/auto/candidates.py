@@ -51,8 +51,12 @@ def network_candidates(job: Job, training: Samples, folds: int, budget: float) -
     entrants = []
     for hidden in _SHAPES:
         weights = weight_count(sizes_for(training, hidden))
-        candidate = Candidate(bp.METHOD, {"hidden": as_value(hidden), "epochs": 80 if len(training) < 1000 else 120, "restarts": 1})
-        if not entrants or (weights < 0.6 * training.y.size and weights <= 1200 and candidate.work(training) * folds < 0.3 * budget):
+        candidate = Candidate(
+            bp.METHOD, {"hidden": as_value(hidden), "epochs": 80 if len(training) < 1000 else 120, "restarts": 1}
+        )
+        if not entrants or (
+            weights < 0.6 * training.y.size and weights <= 1200 and candidate.work(training) * folds < 0.3 * budget
+        ):
             entrants.append(candidate)
     # With many rows the smallest networks have no chance, but one stays in as the simple answer.
     entrants = entrants[:1] + entrants[1:][-4:]

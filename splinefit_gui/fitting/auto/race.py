@@ -51,7 +51,12 @@ class Race:
         held = self.held.take(slice(len(predicted)))
         residuals = (predicted - held.y) * (1 if held.weights is None else np.sqrt(held.weights)[:, None])
         if self.job.settings["robust"]:  # outliers must not pick the winner
-            limit = 5 * np.median(np.abs(np.concatenate(self.runners[0].predictions)[: len(held)] - held.y[: sum(map(len, self.runners[0].predictions))]))
+            limit = 5 * np.median(
+                np.abs(
+                    np.concatenate(self.runners[0].predictions)[: len(held)]
+                    - held.y[: sum(map(len, self.runners[0].predictions))]
+                )
+            )
             residuals = np.clip(residuals, -limit, limit)
         return residuals
 
@@ -67,7 +72,9 @@ class Race:
             runner, fold = task
             refit = runner.outcome and runner.outcome.refit
             candidate = runner.candidate.having(refit[1]) if refit else runner.candidate
-            job = candidate.job(self.job.unwatched(), samples=self.training[fold], delivered=False, seed=self.job.seed + fold + 1)
+            job = candidate.job(
+                self.job.unwatched(), samples=self.training[fold], delivered=False, seed=self.job.seed + fold + 1
+            )
             core = finish(run_method(candidate.method, job)).core
             return core, core.predict(self.samples.take(self.split.folds[fold].held).u)
 
@@ -99,7 +106,9 @@ class Race:
         runners = self.complete
         residuals = np.array([self.residuals(runner).ravel() for runner in runners])
         # Any spline counts as simpler than a network: it has bands, and exports to less code.
-        shares = choose_shares(residuals, [runner.core.size * (runner.candidate.method is bp.METHOD) for runner in runners], most)
+        shares = choose_shares(
+            residuals, [runner.core.size * (runner.candidate.method is bp.METHOD) for runner in runners], most
+        )
         return [(runner, float(share)) for runner, share in zip(runners, shares, strict=True) if share]
 
     def outcome(self, winners: list[tuple[Runner, float]]) -> Outcome:
@@ -110,7 +119,9 @@ class Race:
             for runner in self.runners if runner.cores
         ]  # fmt: skip
         board.sort(key=lambda entry: (entry.dropped, entry.error))
-        core = blend([runner.core for runner, _ in winners], np.outer(list(shares.values()), np.ones(self.held.y.shape[1])))
+        core = blend(
+            [runner.core for runner, _ in winners], np.outer(list(shares.values()), np.ones(self.held.y.shape[1]))
+        )
         unseen = None
         if self.reported and self.complete:
             predicted = np.sum([share * np.concatenate(runner.predictions) for runner, share in winners], axis=0)
@@ -132,9 +143,15 @@ def _refit(job: Job, arena: Race, winners: list[tuple[Runner, float]], budget: f
     """Train the winning networks on all rows, as committees where the budget allows."""
     networks = [runner for runner, _ in winners if runner.outcome is None]
     for runner in networks:
-        restarts = int(np.clip(budget / len(networks) / runner.candidate.work(job.samples), 1, 6)) if arena.samples is job.every_row or len(job.samples) <= _MOST_RACED_ROWS else 1
+        restarts = (
+            int(np.clip(budget / len(networks) / runner.candidate.work(job.samples), 1, 6))
+            if arena.samples is job.every_row or len(job.samples) <= _MOST_RACED_ROWS
+            else 1
+        )
         runner.candidate = runner.candidate.having({"restarts": restarts, "combine": "average"})
-    with Batch(lambda runner: finish(run_method(bp.METHOD, runner.candidate.job(job.unwatched()))), networks) as outcomes:
+    with Batch(
+        lambda runner: finish(run_method(bp.METHOD, runner.candidate.job(job.unwatched()))), networks
+    ) as outcomes:
         for done, (runner, outcome) in enumerate(zip(networks, outcomes, strict=True), 1):
             runner.outcome = replace(outcome, chosen={})
             best = arena.outcome(winners)
@@ -148,11 +165,19 @@ def race(job: Job) -> Steps[Outcome]:
     split = job.split if job.split and not large else split_samples(samples, None, job.seed)
     splines = spline_candidates(job)
     opener = splines[0] if splines else Candidate(bp.METHOD, {"hidden": 3, "epochs": 12, "restarts": 1})
-    first_job = opener.job(job, probe=None) if splines else opener.job(job, probe=None, samples=job.samples.thinned(2000))
-    first = yield from relay(run_method(opener.method, first_job), lambda step: _preview(step, 0, 0.2 if splines else 0.02))
+    first_job = (
+        opener.job(job, probe=None) if splines else opener.job(job, probe=None, samples=job.samples.thinned(2000))
+    )
+    first = yield from relay(
+        run_method(opener.method, first_job), lambda step: _preview(step, 0, 0.2 if splines else 0.02)
+    )
     if split is None or (splines and every.is_large_grid and (large or every.inputs > 3)):
         # Too few rows to race on, or a grid on which only the spline can use every row.
-        return replace(first, chosen={}, refit=(opener.method, {**opener.job(job).settings, **(first.refit[1] if first.refit else {})}))
+        return replace(
+            first,
+            chosen={},
+            refit=(opener.method, {**opener.job(job).settings, **(first.refit[1] if first.refit else {})}),
+        )
 
     arena, folds = Race(job, samples, split, reported=split is job.split), len(split.folds)
     budget = allowance(len(samples)) * (0.5 if splines else 1)
@@ -164,13 +189,17 @@ def race(job: Job) -> Steps[Outcome]:
         except InputError:
             return replace(first, chosen={})
     exact = splines and arena.losses(arena.runners[0]).mean() < 1e-13
-    networks = [] if exact else [Runner(entrant) for entrant in network_candidates(job, arena.training[0], folds, budget)]
+    networks = (
+        [] if exact else [Runner(entrant) for entrant in network_candidates(job, arena.training[0], folds, budget)]
+    )
     arena.runners += networks
     heat = min(folds, max(2, folds // 3))
     yield from arena.run_folds(networks, range(heat), (0.3, 0.5))
     if heat < folds and networks:
         arena.drop_losers(networks)
-        yield from arena.run_folds([runner for runner in networks if not runner.dropped], range(heat, folds), (0.5, 0.7))
+        yield from arena.run_folds(
+            [runner for runner in networks if not runner.dropped], range(heat, folds), (0.5, 0.7)
+        )
 
     winners = arena.shares(1 if large else 3)
     spent = sum(runner.candidate.work(arena.training[0]) * len(runner.cores) for runner in networks)
@@ -180,5 +209,8 @@ def race(job: Job) -> Steps[Outcome]:
         parts = ", ".join(f"{share:.0%} {runner.core.label}" for runner, share in winners)
         return replace(outcome, notes=[tr("A blend predicted unseen rows best: {parts}.", parts=parts)])
     winner = winners[0][0]
-    settings = {**winner.candidate.job(job).settings, **(first.refit[1] if first.refit and winner.candidate is opener else {})}
+    settings = {
+        **winner.candidate.job(job).settings,
+        **(first.refit[1] if first.refit and winner.candidate is opener else {}),
+    }
     return replace(outcome, refit=(winner.candidate.method, settings))

@@ -56,7 +56,7 @@ class Setting:
             parsed = [self._parse_one(part) for part in parts]
         except (KeyError, TypeError, ValueError, OverflowError):
             raise InputError(
-                tr("{name} cannot be “{value}”. It takes {what}.", name=self.name, value=value, what=self._takes())
+                tr("{name} cannot be “{value}”. It takes {what}.", name=self.name, value=value, what=self.takes())
             ) from None
         return parsed[0] if len(parsed) == 1 else parsed
 
@@ -71,7 +71,7 @@ class Setting:
             raise ValueError
         return number if self.kind == "float" else int(number)
 
-    def _takes(self) -> str:
+    def takes(self) -> str:
         low, high = self.limits
         if self.kind in ("bool", "choice"):
             options = list(self.choices or ("yes", "no"))

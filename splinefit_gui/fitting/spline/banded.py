@@ -39,15 +39,21 @@ class Pattern:
             if tuple(shift[k] for k in longest_first) >= (0,) * len(shape):
                 near = tuple(slice(max(-d, 0), length - max(d, 0)) for d, length in zip(shift, shape, strict=True))
                 far = tuple(slice(max(d, 0), length - max(-d, 0)) for d, length in zip(shift, shape, strict=True))
-                entry = tuple(part for d, length in zip(shift, shape, strict=True) for part in (slice(length - abs(d)), abs(d)))
+                entry = tuple(
+                    part for d, length in zip(shift, shape, strict=True) for part in (slice(length - abs(d)), abs(d))
+                )
                 pairs.append((entries[entry].ravel(), self.rank[near].ravel(), self.rank[far].ravel()))
         entry_of, columns, rows = map(np.concatenate, zip(*pairs, strict=True))
         slots = columns * (self.band + 1) + rows - columns
         in_memory_order = np.argsort(slots)
-        self._entries, self._columns, self._rows, self._slots = (a[in_memory_order] for a in (entry_of, columns, rows, slots))
+        self._entries, self._columns, self._rows, self._slots = (
+            a[in_memory_order] for a in (entry_of, columns, rows, slots)
+        )
         self._copies = np.where(self._rows == self._columns, 1.0, 2.0)
         self._panel = int(np.clip(self.band // 3, 16, 48))
-        self._panel_slots = self._columns * (self._panel + self.band) + self._rows - self._columns // self._panel * self._panel
+        self._panel_slots = (
+            self._columns * (self._panel + self.band) + self._rows - self._columns // self._panel * self._panel
+        )
 
     def _ranked(self, table: Array) -> Array:
         vector = np.empty(self.size)

@@ -69,7 +69,12 @@ class Trial:
         values = [significant(value) for value in np.exp(self.solution.parameters)]
         count = len(self.design.grid)
         shrinkage = {"shrinkage": values[count]} if self.penalty.field else {}
-        return {**vars(self.design), "grid": as_value(self.design.grid), "smoothing": as_value(values[:count]), **shrinkage}
+        return {
+            **vars(self.design),
+            "grid": as_value(self.design.grid),
+            "smoothing": as_value(values[:count]),
+            **shrinkage,
+        }
 
 
 class Designer:
@@ -78,7 +83,13 @@ class Designer:
     def __init__(self, job: Job, samples: Samples) -> None:
         self.job, self.samples = job, samples
         self.directions = directions_of(job)
-        self.gridded = samples.is_large_grid and samples.weights is None and not any(self.directions) and job.settings["penalty"] not in ("field2", "field3") and job.settings["adaptive"] is not True
+        self.gridded = (
+            samples.is_large_grid
+            and samples.weights is None
+            and not any(self.directions)
+            and job.settings["penalty"] not in ("field2", "field3")
+            and job.settings["adaptive"] is not True
+        )
         self._systems: dict[tuple[Any, ...], System] = {}
 
     @cached_property
@@ -89,14 +100,25 @@ class Designer:
         count = design.grid[k]
         if self.gridded:
             return interpolating_axis(resample(self.levels[k], min(count, len(self.levels[k]))), design.degree)
-        return data_axis(self.levels[k], count, design.degree) if design.knots == "data" else even_axis(count, design.degree)
+        return (
+            data_axis(self.levels[k], count, design.degree)
+            if design.knots == "data"
+            else even_axis(count, design.degree)
+        )
 
     def system(self, design: Design) -> System:
         key = design.grid, design.degree, design.knots
         if key not in self._systems:
             width = max(design.degree, PENALTIES[design.penalty].order) + 1
-            if max(design.grid) > MOST_PER_AXIS or (not self.gridded and solve_work(design.grid, width) > MOST_SOLVE_WORK):
-                raise InputError(tr("A grid of {grid} is too fine to solve. Choose a coarser one.", grid="×".join(map(str, design.grid))))
+            if max(design.grid) > MOST_PER_AXIS or (
+                not self.gridded and solve_work(design.grid, width) > MOST_SOLVE_WORK
+            ):
+                raise InputError(
+                    tr(
+                        "A grid of {grid} is too fine to solve. Choose a coarser one.",
+                        grid="×".join(map(str, design.grid)),
+                    )
+                )
             axes = [self._axis(k, design) for k in range(len(design.grid))]
             self._systems[key] = (GriddedSystem if self.gridded else ScatteredSystem)(self.samples, axes)
         return self._systems[key]
@@ -112,19 +134,33 @@ class Designer:
         start = None
         if near and not design.adaptive:  # an adaptive profile must not depend on the path that the search took
             shrinkage = near.solution.parameters[-1] if near.penalty.field else np.log(0.02)
-            start = np.array([*np.log(np.clip(near.smoothing, 0.15 / np.array(design.grid), 0.5)), *[max(shrinkage, -7)] * penalty.field])
+            start = np.array(
+                [
+                    *np.log(np.clip(near.smoothing, 0.15 / np.array(design.grid), 0.5)),
+                    *[max(shrinkage, -7)] * penalty.field,
+                ]
+            )
         if design.adaptive:
             pilot = best_smoothing(partial(system.solve, penalty), penalty, None, self._given(penalty) * np.nan)
-            penalty = Penalty(system.axes, design.penalty, roughness_profiles(penalty, pilot.coefficients, np.exp(pilot.parameters)))
+            penalty = Penalty(
+                system.axes, design.penalty, roughness_profiles(penalty, pilot.coefficients, np.exp(pilot.parameters))
+            )
             start = pilot.parameters
-        return Trial(design, system, penalty, best_smoothing(partial(system.solve, penalty), penalty, start, self._given(penalty)))
+        return Trial(
+            design,
+            system,
+            penalty,
+            best_smoothing(partial(system.solve, penalty), penalty, start, self._given(penalty)),
+        )
 
     def deliver(self, trial: Trial) -> tuple[BSpline, Trial]:
         """The spline for the smoothing as it is displayed, with its constraints and its standard error."""
         system, penalty, solution = trial.system, trial.penalty, trial.solution
         automatic = np.isnan(self._given(penalty))
         if automatic.any():
-            shown = np.where(automatic, np.log([significant(value) for value in np.exp(solution.parameters)]), solution.parameters)
+            shown = np.where(
+                automatic, np.log([significant(value) for value in np.exp(solution.parameters)]), solution.parameters
+            )
             solution = best_smoothing(partial(system.solve, penalty), penalty, None, shown)
         spline = system.spline(solution)
         if any(self.directions) and isinstance(system, ScatteredSystem):
@@ -139,7 +175,10 @@ class Designer:
             noise = float(np.sqrt(squares / max(spare, 1e-6)) * (1 + 1.3 / max(spare, 1)))
             nodes = _table_nodes(system.axes)
             error = noise * np.sqrt(np.maximum(system.variance_on_grid(penalty, solution, nodes), 0))
-            table = BSpline(tuple(Axis(line, 1) for line in nodes), np.ascontiguousarray(error).reshape([len(line) for line in nodes]))
+            table = BSpline(
+                tuple(Axis(line, 1) for line in nodes),
+                np.ascontiguousarray(error).reshape([len(line) for line in nodes]),
+            )
             spline = replace(spline, standard_error=table, noise=noise)
         return spline, replace(trial, solution=solution)
 

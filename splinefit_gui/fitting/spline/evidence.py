@@ -23,7 +23,16 @@ class Solution:
     gradient: Array
 
 
-def evidence(penalty: Penalty, spectra: Array, strengths: Array, rows: int, misfit: float, log_determinant: float, energies: Array, traces: Array) -> tuple[float, Array]:
+def evidence(
+    penalty: Penalty,
+    spectra: Array,
+    strengths: Array,
+    rows: int,
+    misfit: float,
+    log_determinant: float,
+    energies: Array,
+    traces: Array,
+) -> tuple[float, Array]:
     """The cost (N − M) log D + log|A| − log|P|₊ with the noise profiled out, and its gradient.
 
     A is the normal matrix, P = Σ θₜPₜ the penalty with M zero eigenvalues, and D (`misfit`) the minimised objective.
@@ -34,7 +43,9 @@ def evidence(penalty: Penalty, spectra: Array, strengths: Array, rows: int, misf
     eigenvalues = np.where(penalised, eigenvalues, 1)
     free = max(rows - np.count_nonzero(~penalised), 1)
     cost = free * np.log(misfit) + log_determinant - np.log(eigenvalues).sum()
-    return float(cost), (strengths * (free / misfit * energies + traces - spectra @ (1 / eigenvalues))) @ penalty.exponents
+    return float(cost), (
+        strengths * (free / misfit * energies + traces - spectra @ (1 / eigenvalues))
+    ) @ penalty.exponents
 
 
 def best_smoothing(solve: Callable[[Array], Solution], penalty: Penalty, start: Array | None, fixed: Array) -> Solution:
@@ -53,7 +64,7 @@ def best_smoothing(solve: Callable[[Array], Solution], penalty: Penalty, start: 
         return np.array([log_smoothing] * axes + [np.log(0.02)] * penalty.field)
 
     # A curve is cheap to scan, and often has two minima: one for its trend and one for its ripple.
-    starts = [*map(even, _SCAN[_SCAN > np.log(0.1 / penalty.axes[0].count)])] if axes == 1 else []
+    starts = [*map(even, _SCAN[np.log(0.1 / penalty.axes[0].count) < _SCAN])] if axes == 1 else []
     starts = starts or [even(np.log(0.03)) if start is None else start]
     found = [solution for guess in np.unique(np.clip(starts, low, high), axis=0) if (solution := attempt(guess))]
     best = min(found, key=lambda solution: solution.cost) if found else solve(np.clip(even(np.log(0.01)), low, high))

@@ -54,7 +54,9 @@ class GriddedSystem:
         """Each axis's modes, the data in those modes, and each term's eigenvalues."""
         if penalty.name not in self._diagonal:
             turns, values = [], []
-            for whitening, derivatives, nodes in zip(self._whitening, penalty.derivatives, self.samples.axes or (), strict=True):
+            for whitening, derivatives, nodes in zip(
+                self._whitening, penalty.derivatives, self.samples.axes or (), strict=True
+            ):
                 checkpoint()
                 derivative = derivatives[penalty.order]
                 eigenvalues, turn = np.linalg.eigh(whitening.T @ derivative.matrix() @ whitening * len(nodes))
@@ -62,9 +64,16 @@ class GriddedSystem:
                 eigenvalues[: derivative.order] = 0
                 turns.append(turn)
                 values.append(eigenvalues)
-            spectra = [outer([v if j else np.ones(len(v)) for v, j in zip(values, term, strict=True)]).ravel() for term in penalty.terms]
+            spectra = [
+                outer([v if j else np.ones(len(v)) for v, j in zip(values, term, strict=True)]).ravel()
+                for term in penalty.terms
+            ]
             modes = [whitening @ turn for whitening, turn in zip(self._whitening, turns, strict=True)]
-            self._diagonal[penalty.name] = modes, along_axes([turn.T for turn in turns], self._projection).ravel(), np.array(spectra)
+            self._diagonal[penalty.name] = (
+                modes,
+                along_axes([turn.T for turn in turns], self._projection).ravel(),
+                np.array(spectra),
+            )
         return self._diagonal[penalty.name]
 
     def solve(self, penalty: Penalty, parameters: Array) -> Solution:
@@ -76,9 +85,13 @@ class GriddedSystem:
         fitted = kept * data
         energies, squares = spectra @ fitted**2, self._missed + float(np.sum((stiffness * fitted) ** 2))
         misfit = squares + float(strengths @ energies)
-        cost, gradient = evidence(penalty, spectra, strengths, self.rows, misfit, -float(np.log(kept).sum()), energies, spectra @ kept)
+        cost, gradient = evidence(
+            penalty, spectra, strengths, self.rows, misfit, -float(np.log(kept).sum()), energies, spectra @ kept
+        )
         coefficients = np.ascontiguousarray(along_axes(modes, fitted.reshape(self._projection.shape)))
-        return Solution(parameters, coefficients, kept.reshape(coefficients.shape), float(kept.sum()), squares, cost, gradient)
+        return Solution(
+            parameters, coefficients, kept.reshape(coefficients.shape), float(kept.sum()), squares, cost, gradient
+        )
 
     def spline(self, solution: Solution) -> BSpline:
         return BSpline(self.axes, solution.coefficients)

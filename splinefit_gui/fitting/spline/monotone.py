@@ -18,10 +18,16 @@ def directions_of(job: Job) -> list[int]:
 
 def _entries(count: int, k: int, start: int, offset: int, length: int) -> tuple[slice | int, ...]:
     """The stencil's entries that couple neighbours `offset` apart along axis k."""
-    return tuple(part for axis in range(count) for part in ((slice(start, start + length), offset) if axis == k else (slice(None), 0)))
+    return tuple(
+        part
+        for axis in range(count)
+        for part in ((slice(start, start + length), offset) if axis == k else (slice(None), 0))
+    )
 
 
-def monotone_coefficients(system: ScatteredSystem, penalty: Penalty, stencil: Array, directions: Sequence[int]) -> Array:
+def monotone_coefficients(
+    system: ScatteredSystem, penalty: Penalty, stencil: Array, directions: Sequence[int]
+) -> Array:
     """Tie neighbours that step the wrong way with stiff springs, until the set of ties settles."""
     coefficients = system.coefficients(penalty, stencil)
     ties: dict[int, Array] = {}
@@ -33,7 +39,9 @@ def monotone_coefficients(system: ScatteredSystem, penalty: Penalty, stencil: Ar
             ties, tied = wrong, stencil.reshape(system.pattern(penalty).stencil_shape).copy()
             for k, springs in ties.items():
                 for start, offset, sign in ((0, 0, 1), (1, 0, 1), (0, 1, -1)):
-                    tied[_entries(len(directions), k, start, offset, springs.shape[k])] += sign * stiffness * system.typical * springs
+                    tied[_entries(len(directions), k, start, offset, springs.shape[k])] += (
+                        sign * stiffness * system.typical * springs
+                    )
             coefficients = system.coefficients(penalty, tied)
     for k, sign in enumerate(directions):
         if sign:  # the springs leave tiny violations; running extremes remove them, and keep the other axes' order

@@ -60,7 +60,9 @@ class Derivative:
         """∫(derivative)² as a quadratic form: band[i, d] couples coefficients i and i + d."""
         band = np.zeros((self.count, width))
         for a in range(self.order + 1):
-            band[a : a + len(self.taps), : self.order + 1 - a] += (self.weights * self.taps[:, a])[:, None] * self.taps[:, a:]
+            band[a : a + len(self.taps), : self.order + 1 - a] += (self.weights * self.taps[:, a])[:, None] * self.taps[
+                :, a:
+            ]
         return band
 
     def matrix(self) -> Array:
@@ -81,9 +83,14 @@ class Penalty:
         indices = [j for j in product(range(order + 1), repeat=len(axes)) if sum(j) <= order]
         self.terms = indices if field else [j for j in indices if max(j) == order]
         self.exponents = np.array([[2 * k for k in j] + [order - sum(j)] * field for j in self.terms], float)
-        self._multiples = np.array([math.factorial(order) / math.prod(map(math.factorial, (*j, order - sum(j)))) for j in self.terms])
+        self._multiples = np.array(
+            [math.factorial(order) / math.prod(map(math.factorial, (*j, order - sum(j)))) for j in self.terms]
+        )
         self.derivatives = [
-            {j: Derivative(axis, j, None if profiles is None else profiles[k] ** j) for j in {term[k] for term in self.terms}}
+            {
+                j: Derivative(axis, j, None if profiles is None else profiles[k] ** j)
+                for j in {term[k] for term in self.terms}
+            }
             for k, axis in enumerate(axes)
         ]
 
@@ -96,7 +103,9 @@ class Penalty:
 
     @cached_property
     def stencils(self) -> Array:
-        return np.array([kronecker([bands[j] for bands, j in zip(self._bands, term, strict=True)]) for term in self.terms])
+        return np.array(
+            [kronecker([bands[j] for bands, j in zip(self._bands, term, strict=True)]) for term in self.terms]
+        )
 
     @cached_property
     def spectra(self) -> Array:
@@ -137,7 +146,12 @@ def roughness_profiles(penalty: Penalty, coefficients: Array, smoothing: Array) 
             profiles.append(np.ones(axis.count))
             continue
         reach = np.clip(3 * smoothing[k], 1.5 / axis.count, 0.2)
-        window = np.exp(-np.abs((axis.centres[:, None] + 1) / 2 - derivative.places) / reach) * np.gradient(derivative.places, edge_order=1) if len(energy) > 1 else np.ones((axis.count, 1))
+        window = (
+            np.exp(-np.abs((axis.centres[:, None] + 1) / 2 - derivative.places) / reach)
+            * np.gradient(derivative.places, edge_order=1)
+            if len(energy) > 1
+            else np.ones((axis.count, 1))
+        )
         local = window @ energy / window.sum(axis=1)
         profiles.append((local / local.mean() + 0.003) ** (-1 / penalty.order))
     return profiles

@@ -8,7 +8,7 @@ from splinefit_gui.base.arrays import robust_deviation
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.samples import MOST_SORTED_ROWS, Samples
-from splinefit_gui.fitting.core.settings import AUTO, as_list, as_value
+from splinefit_gui.fitting.core.settings import AUTO, as_list
 from splinefit_gui.fitting.core.simplest import fit_plane
 from splinefit_gui.fitting.core.steps import Job, Outcome, Step, Steps, delayed, finish, relay
 from splinefit_gui.fitting.spline.design import Design, Designer
@@ -48,9 +48,14 @@ def _interpolation(job: Job) -> BSpline | None:
         else:
             groups = samples.groups
         weights = np.ones(len(samples)) if samples.weights is None else samples.weights
-        places, values = (np.bincount(groups, weights * column[:, 0]) / np.bincount(groups, weights) for column in (samples.u, samples.y))
+        places, values = (
+            np.bincount(groups, weights * column[:, 0]) / np.bincount(groups, weights)
+            for column in (samples.u, samples.y)
+        )
         nodes = (places,)
-    if min(map(len, nodes)) < 2 or (job.settings["grid"] != AUTO and job.per_input("grid") != [len(line) for line in nodes]):
+    if min(map(len, nodes)) < 2 or (
+        job.settings["grid"] != AUTO and job.per_input("grid") != [len(line) for line in nodes]
+    ):
         return None
     return interpolate(nodes, values, _degree(job, 3))
 
@@ -63,7 +68,9 @@ def _discounted(job: Job, design: Design) -> Samples:
     for softness in (1, 1, 0, 0, 0):
         trial = Designer(pilot_job, samples.reweighted(np.ones(len(given)))).fit(design, trial)
         assert isinstance(trial.system, ScatteredSystem)
-        residuals = trial.system.residuals(trial.penalty, trial.solution)[1] * (1 if given.weights is None else np.sqrt(given.weights))
+        residuals = trial.system.residuals(trial.penalty, trial.solution)[1] * (
+            1 if given.weights is None else np.sqrt(given.weights)
+        )
         squares = (residuals / (robust_deviation(residuals) + 1e-9)) ** 2
         # Cauchy's weights first: the bisquare would throw out the neighbours that an outlier has dragged off.
         factors = 1 / (1 + squares / 2.385**2) if softness else np.maximum(1 - squares / 6.0**2, 1e-4) ** 2
@@ -84,7 +91,11 @@ def _robust_samples(job: Job) -> Samples:
 
 
 def _smooth(job: Job) -> Steps[Outcome]:
-    if as_list(job.settings["smoothing"]) in ([0], [0] * job.samples.inputs) and not job.settings["robust"] and (spline := _interpolation(job)):
+    if (
+        as_list(job.settings["smoothing"]) in ([0], [0] * job.samples.inputs)
+        and not job.settings["robust"]
+        and (spline := _interpolation(job))
+    ):
         yield Step(1, 1.0, spline)
         return Outcome(spline, "solved", 1, {"degree": _degree(job, 3)})
     designer = Designer(job, job.samples)
@@ -93,7 +104,11 @@ def _smooth(job: Job) -> Steps[Outcome]:
     search = Search(designer)
     spline, trial = designer.deliver((yield from search.run()))
     chosen = {name: value for name, value in trial.chosen.items() if job.settings[name] == AUTO}
-    refit = {name: value for name, value in chosen.items() if name not in ("smoothing", "shrinkage") or len(job.samples) > _RECHOSEN_ROWS}
+    refit = {
+        name: value
+        for name, value in chosen.items()
+        if name not in ("smoothing", "shrinkage") or len(job.samples) > _RECHOSEN_ROWS
+    }
     figures = {"effective_weights": round(trial.solution.freedom, 1)}
     return Outcome(spline, "solved", len(search.trials), chosen, (None, refit), figures=figures)
 
@@ -130,7 +145,13 @@ def _within_tolerance(job: Job) -> Steps[Outcome]:
     # The search's choices are not reported: typed back in beside a tolerance, they would mean another fit.
     if tried.largest <= tolerance:
         return Outcome(outcome.core, "goal", outcome.iterations)
-    return Outcome(outcome.core, "tolerance not met", outcome.iterations, refit=(None, {**outcome.chosen, "tolerance": None}), notes=[_miss(job, tried, why)])
+    return Outcome(
+        outcome.core,
+        "tolerance not met",
+        outcome.iterations,
+        refit=(None, {**outcome.chosen, "tolerance": None}),
+        notes=[_miss(job, tried, why)],
+    )
 
 
 def _fit_output(job: Job) -> Steps[Outcome]:
@@ -141,7 +162,12 @@ def _fit_output(job: Job) -> Steps[Outcome]:
 
 def _output_job(job: Job, k: int) -> Job:
     probe = job.probe and job.probe.output(k)
-    return replace(job, samples=job.samples.output(k), probe=probe, scaling=replace(job.scaling, outputs=job.scaling.outputs[k : k + 1]))
+    return replace(
+        job,
+        samples=job.samples.output(k),
+        probe=probe,
+        scaling=replace(job.scaling, outputs=job.scaling.outputs[k : k + 1]),
+    )
 
 
 def fit_spline(job: Job) -> Steps[Outcome]:
@@ -153,7 +179,9 @@ def fit_spline(job: Job) -> Steps[Outcome]:
     if count == 1:
         return (yield from _fit_output(job))
     # Outputs differ in noise and detail, so each gets its own search. Those still waiting show as their mean.
-    cores: list[Core] = [fit_plane(job.samples.thinned(1000).output(k), [False] * job.samples.inputs) for k in range(count)]
+    cores: list[Core] = [
+        fit_plane(job.samples.thinned(1000).output(k), [False] * job.samples.inputs) for k in range(count)
+    ]
     outcomes: list[Outcome] = []
 
     def within_all(step: Step) -> Step:
@@ -164,7 +192,13 @@ def fit_spline(job: Job) -> Steps[Outcome]:
     for k in range(count):
         outcomes.append((yield from relay(_fit_output(_output_job(job, k)), within_all)))
         cores[k] = outcomes[k].core
-    shared = {name: value for name, value in outcomes[0].chosen.items() if all(o.chosen == outcomes[0].chosen for o in outcomes)}
+    shared = {
+        name: value
+        for name, value in outcomes[0].chosen.items()
+        if all(o.chosen == outcomes[0].chosen for o in outcomes)
+    }
     reason = max(outcome.stop_reason for outcome in outcomes)
     notes = [note for outcome in outcomes for note in outcome.notes]
-    return Outcome(blend(cores, np.eye(count)), reason, sum(outcome.iterations for outcome in outcomes), shared, notes=notes)
+    return Outcome(
+        blend(cores, np.eye(count)), reason, sum(outcome.iterations for outcome in outcomes), shared, notes=notes
+    )

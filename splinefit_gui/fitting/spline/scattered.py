@@ -100,15 +100,34 @@ class ScatteredSystem:
         rounding = 1e-14 * self._total + 2e-16 * float(np.abs(stencil) @ np.abs(square)) + 1e-300
         misfit = max(self._total - float(np.vdot(coefficients, self.right)), 0) + rounding
         log_determinant = 2 * float(np.log(factor[:, 0]).sum())
-        cost, gradient = evidence(penalty, penalty.spectra, strengths, self.rows, misfit, log_determinant, energies, penalty.stencils @ inverse)
+        cost, gradient = evidence(
+            penalty,
+            penalty.spectra,
+            strengths,
+            self.rows,
+            misfit,
+            log_determinant,
+            energies,
+            penalty.stencils @ inverse,
+        )
         freedom = float(np.clip(self.gram(penalty.width) @ inverse, 1, self.rows))
-        return Solution(parameters, coefficients, inverse, freedom, max(misfit - float(strengths @ energies), rounding), cost, gradient)
+        return Solution(
+            parameters,
+            coefficients,
+            inverse,
+            freedom,
+            max(misfit - float(strengths @ energies), rounding),
+            cost,
+            gradient,
+        )
 
     def spline(self, solution: Solution) -> BSpline:
         return BSpline(self.axes, solution.coefficients)
 
     def _variances(self, penalty: Penalty, solution: Solution, u: Array) -> Array:
-        parts = (_pair_rows(self._factors(u[block]), self.shape, penalty.width) for block in blocks(len(u), self._block))
+        parts = (
+            _pair_rows(self._factors(u[block]), self.shape, penalty.width) for block in blocks(len(u), self._block)
+        )
         return np.concatenate([part.gather(solution.inverse) for part in parts])
 
     def variance_on_grid(self, penalty: Penalty, solution: Solution, nodes: Sequence[Array]) -> Array:

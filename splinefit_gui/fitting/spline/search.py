@@ -40,7 +40,9 @@ class Search:
             names = ["field2", "third", "field3", "second"]
             if self.settings["grid"] != AUTO and self.rows > 5000:
                 names = ["field2", "third"]
-        supported = [name for name in names if PENALTIES[name].field or 2 * PENALTIES[name].order ** self.inputs <= self.rows]
+        supported = [
+            name for name in names if PENALTIES[name].field or 2 * PENALTIES[name].order ** self.inputs <= self.rows
+        ]
         return self._options("penalty", supported or ["second"])
 
     def _merit(self, trial: Trial) -> float:
@@ -89,7 +91,11 @@ class Search:
         best, job = self.best, self.designer.job
         self._progress += (0.95 - self._progress) * 0.12
         # A monotone fit is never shown, or delivered by Stop, without its constraint.
-        core = self.designer.deliver(best)[0] if any(self.designer.directions) and job.watched else best.system.spline(best.solution)
+        core = (
+            self.designer.deliver(best)[0]
+            if any(self.designer.directions) and job.watched
+            else best.system.spline(best.solution)
+        )
         training, left_out = np.sqrt(trial.errors)
         history = job.errors(len(self.trials), trial.system.spline(trial.solution), training, left_out)
         return Step(len(self.trials), self._progress, core, history, Outcome(core, "stopped", chosen=best.chosen))
@@ -98,7 +104,11 @@ class Search:
         """Refine the grid while that helps, or while the fit uses much of the freedom that it has."""
         adaptive, previous = self.settings["adaptive"] is True, math.inf
         for mean in ladder:
-            grid = self._grid(mean, degree) if self.settings["grid"] == AUTO else tuple(self.designer.job.per_input("grid"))
+            grid = (
+                self._grid(mean, degree)
+                if self.settings["grid"] == AUTO
+                else tuple(self.designer.job.per_input("grid"))
+            )
             size, width = math.prod(grid), max(degree, 3) + 1
             affordable = self.designer.gridded or solve_work(grid, width) < min(3e5 * self.rows, 1.5e9) + 2e7
             if previous < math.inf and not (affordable and size <= 7 * self.rows):
@@ -112,7 +122,7 @@ class Search:
             if leader.score < _EXACT or self.settings["grid"] != AUTO:
                 return
             # A curve goes on regardless: a ripple shows no gain at all until the grid resolves it.
-            if not (gained or strained) and (self.inputs > 1 and mean >= 20 or self.inputs > 2 or leader.score < 1e-12):
+            if not (gained or strained) and ((self.inputs > 1 and mean >= 20) or self.inputs > 2 or leader.score < 1e-12):
                 return
             if self.inputs > 1 and previous < math.inf:
                 ranked = sorted(found, key=self._merit)[: 2 if mean >= 20 else 3]
@@ -128,16 +138,31 @@ class Search:
         # With a grid given, the rest stays plain: such a fit is meant to be quick and predictable.
         searching = settings["grid"] == AUTO and settings["smoothing"] == AUTO
         uneven = searching and not designer.gridded and any(map(is_uneven, designer.levels))
-        degree, knots = self._options("degree", [3])[0], self._options("knots", ["data" if uneven and self.inputs == 1 else "even"])[0]
+        degree, knots = (
+            self._options("degree", [3])[0],
+            self._options("knots", ["data" if uneven and self.inputs == 1 else "even"])[0],
+        )
         yield from self._climb(degree, knots, self._penalties(), ladder)
         if not searching or self.best.score < _EXACT:
             return self.best
         if uneven and self.inputs > 1 and settings["knots"] == AUTO:
             yield from self._vary(knots="data")
-        if self.best.score < _PRECISE and self.best.penalty.order > 2 and settings["degree"] == settings["penalty"] == AUTO and 3 * 4**self.inputs < self.rows:
+        if (
+            self.best.score < _PRECISE
+            and self.best.penalty.order > 2
+            and settings["degree"] == settings["penalty"] == AUTO
+            and 3 * 4**self.inputs < self.rows
+        ):
             reached = math.prod(self.best.design.grid) ** (1 / self.inputs)
-            yield from self._climb(5, self.best.design.knots, ["fourth"], [mean for mean in ladder if reached / 3 < mean <= 1.2 * reached])
-        if settings["adaptive"] == AUTO and not designer.gridded and self.rows >= 15 * self.inputs and solve_work(self.best.design.grid, 4) < 1e8:
+            yield from self._climb(
+                5, self.best.design.knots, ["fourth"], [mean for mean in ladder if reached / 3 < mean <= 1.2 * reached]
+            )
+        if (
+            settings["adaptive"] == AUTO
+            and not designer.gridded
+            and self.rows >= 15 * self.inputs
+            and solve_work(self.best.design.grid, 4) < 1e8
+        ):
             best = self.best.design
             grid = best.grid if self.inputs > 1 else max(best.grid, self._grid(min(2 * best.grid[0], 640), best.degree))
             names = {best.penalty, *(self._penalties() if self.inputs == 1 else [])}

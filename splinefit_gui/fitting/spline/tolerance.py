@@ -79,7 +79,7 @@ def _graded_nodes(job: Job, k: int, lines: Array, nodes: Array, degree: int, all
         first, values, _places = axis.basis(between)
         fitted = multiply_band(first, values, interpolate_along(axis, nodes, along(nodes), 0), 0)
         errors = _errors(job, fitted, along(between)).reshape(len(nodes) - 1, -1).max(axis=1)
-        if errors.max() <= allowed and (least > allowed or len(nodes) < len(best)) or allowed < least > errors.max():
+        if (errors.max() <= allowed and (least > allowed or len(nodes) < len(best))) or allowed < least > errors.max():
             best, least = nodes, errors.max()
         elif least <= allowed or len(nodes) >= most:
             break
@@ -97,7 +97,10 @@ def _graded_nodes(job: Job, k: int, lines: Array, nodes: Array, degree: int, all
 def _graded(density: Array, ratio: float = 1.25) -> Array:
     """Raise `density` until neighbours differ by at most `ratio`. Abrupt changes of spacing make splines ring."""
     ramp, logs = np.arange(len(density)) * math.log(ratio), np.log(density)
-    forward, backward = np.maximum.accumulate(logs + ramp) - ramp, np.maximum.accumulate((logs - ramp)[::-1])[::-1] + ramp
+    forward, backward = (
+        np.maximum.accumulate(logs + ramp) - ramp,
+        np.maximum.accumulate((logs - ramp)[::-1])[::-1] + ramp,
+    )
     return np.exp(np.maximum(forward, backward))
 
 
@@ -108,7 +111,9 @@ def meet_for_formula(job: Job, degree: int, tolerance: float) -> Steps[Attempt]:
     u = random.uniform(-1, 1, (30_000, inputs))
     u[::3] = np.sin(u[::3] * np.pi / 2)  # errors gather at the edges
     y = _defined(job.truth, u)
-    lines = np.vstack([grid_points([np.array([-1.0, 0.0, 1.0])] * inputs), u[: 20 * (inputs - 1)]])[: 1 if inputs == 1 else None]
+    lines = np.vstack([grid_points([np.array([-1.0, 0.0, 1.0])] * inputs), u[: 20 * (inputs - 1)]])[
+        : 1 if inputs == 1 else None
+    ]
     nodes, allowed, best = [np.linspace(-1, 1, 17)] * inputs, 0.9 * tolerance / inputs, None
     for number in range(1, 7):
         nodes = [_graded_nodes(job, k, lines, nodes[k], degree, allowed) for k in range(inputs)]
@@ -129,7 +134,11 @@ def _least_squares(job: Job, samples: Samples, axes: Sequence[Axis]) -> Attempt:
     system, penalty = ScatteredSystem(samples, axes), Penalty(axes, "second")
     stencil = system.normal_stencil(penalty, penalty.bounds[0])  # only enough to bridge empty cells
     directions = directions_of(job)
-    table = monotone_coefficients(system, penalty, stencil, directions) if any(directions) else system.coefficients(penalty, stencil)
+    table = (
+        monotone_coefficients(system, penalty, stencil, directions)
+        if any(directions)
+        else system.coefficients(penalty, stencil)
+    )
     return attempt(job, BSpline(tuple(axes), table), samples.u, samples.y)
 
 
@@ -138,7 +147,11 @@ def _levelled(job: Job, samples: Samples, tried: Attempt, tolerance: float) -> A
     best, weights = tried, np.ones(len(samples))
     for _ in range(15):
         # The weighted RMS error bounds the least possible largest error from below.
-        if best.largest <= tolerance or tried.largest > 4 * tolerance or rms(np.sqrt(weights) * tried.errors) > tolerance:
+        if (
+            best.largest <= tolerance
+            or tried.largest > 4 * tolerance
+            or rms(np.sqrt(weights) * tried.errors) > tolerance
+        ):
             break
         weights = weights * tried.errors
         weights = 0.999 * weights / weights.mean() + 0.001

@@ -1,0 +1,131 @@
+"""The commands and their options."""
+
+import argparse
+from collections.abc import Sequence
+from typing import NoReturn
+
+from splinefit_gui import __version__
+from splinefit_gui.base.errors import InputError
+
+_DASHED_VALUES = ("--formula", "--missing", "--breakpoints")  # their values may well begin with a minus sign
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def _add_reading(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading a file (each is found automatically)")
+    group.add_argument("--table", metavar="NAME", help="which table or sheet, by name or number")
+    group.add_argument("--header-row", type=int, metavar="N", help="the line with the column names; 0 for none")
+    group.add_argument("--separator", metavar="CHAR", help="a character, tab or space")
+    group.add_argument("--decimal", metavar="MARK", help=". or ,")
+    group.add_argument("--encoding", metavar="NAME", help="such as utf-8, gb18030 or cp1252")
+    group.add_argument("--missing", metavar="VALUE", help="a marker for missing values, such as -200")
+    group.add_argument("--date-order", choices=("dmy", "mdy"))
+
+
+def _add_fitting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", nargs="?", metavar="DATA", help="a text file, workbook, .mat, .npy or .npz")
+    parser.add_argument(
+        "--x", action="append", default=[], metavar="A,B", help="input columns (default: all but the output)"
+    )
+    parser.add_argument(
+        "--y", action="append", default=[], metavar="Z,W", help="output columns (default: the last numeric one)"
+    )
+    parser.add_argument("--weights", metavar="COLUMN", help="a column of weights")
+    parser.add_argument("--sigma", metavar="COLUMN", help="a column of standard deviations")
+    parser.add_argument(
+        "--range", action="append", default=[], metavar="A=LO:HI", help="fit only the rows in this range"
+    )
+    parser.add_argument("--exclude", default="", metavar="ROWS", help="rows to leave out, counted from 1: 3,7-9")
+    parser.add_argument("--formula", metavar="TEXT", help="fit a formula instead of a file")
+    parser.add_argument("--domain", default="", metavar="x=LO:HI,...")
+    parser.add_argument("--samples", type=int, metavar="N", help="how many points of the formula, in all")
+    parser.add_argument("--noise", type=float, default=0.0, metavar="SD", help="noise added to the formula")
+    parser.add_argument("--scattered", action="store_true", help="random points instead of a grid")
+    parser.add_argument("--example", metavar="NAME", help="tutorial-sine, paper-1, paper-2, franke, runge, ...")
+    parser.add_argument("--method", metavar="M", help="auto (default), spline, bp or spline-paper")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting; see `splinefit settings`"
+    )
+    parser.add_argument("--seed", type=int, default=0, metavar="N")
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    _add_reading(parser)
+
+
+def _parser() -> tuple[_Parser, set[str]]:
+    parser = _Parser(
+        prog="splinefit",
+        usage="splinefit [FILE] | splinefit COMMAND ...",
+        description="Fit curves and surfaces. With no command, opens the window, with a data or project FILE if given.",
+    )
+    parser.add_argument("--version", action="version", version=f"SplineFit {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", prog="splinefit")
+    commands.add_parser("window").add_argument("file", nargs="?")
+    commands.add_parser("probe-opengl")
+
+    fit = commands.add_parser("fit", help="fit a file, a formula or an example")
+    _add_fitting(fit)
+    fit.add_argument("--out", metavar="MODEL.json", help="save the model")
+
+    sweep = commands.add_parser("sweep", help="fit over a range of settings")
+    _add_fitting(sweep)
+    sweep.add_argument(
+        "--vary", action="append", required=True, metavar="KEY=A,B,C", help="write two layers or axes as 20x10"
+    )
+    sweep.add_argument("--repeats", type=int, default=1, metavar="N", help="seeds for each combination")
+    sweep.add_argument("--out", metavar="MODEL.json", help="save the best model")
+
+    predict = commands.add_parser("predict", help="add a model's predictions to a table")
+    predict.add_argument("model", metavar="MODEL.json")
+    predict.add_argument("data", metavar="DATA")
+    predict.add_argument("--out", metavar="OUT.csv", help="a .csv or .xlsx file (default: standard output)")
+    _add_reading(predict)
+
+    inspect = commands.add_parser("inspect", help="show how a file is read")
+    inspect.add_argument("data", metavar="DATA")
+    inspect.add_argument("--json", action="store_true")
+    _add_reading(inspect)
+
+    export = commands.add_parser("export", help="write a model as code, a workbook or a look-up table")
+    export.add_argument("model", metavar="MODEL.json")
+    export.add_argument("--to", required=True, choices=("python", "c", "matlab", "excel", "table"))
+    export.add_argument("--out", required=True, metavar="FILE", help="for a table: .csv, .xlsx, .c or .h")
+    export.add_argument("--prefix", default="model", help="begins the names in C")
+    export.add_argument("--precision", choices=("double", "float"), default="double", help="of the C code")
+    export.add_argument(
+        "--breakpoints",
+        nargs="+",
+        default=[],
+        metavar="SPEC",
+        help="counts to place (16x16), or your own (speed=0,100,500)",
+    )
+    export.add_argument("--even", action="store_true", help="space counted breakpoints evenly")
+    export.add_argument("--data", metavar="DATA", help="measurements to state a table's error against")
+    _add_reading(export)
+
+    commands.add_parser("settings", help="list the settings of each method").add_argument("method", nargs="?")
+
+    test = commands.add_parser("self-test", help="drive the real window through both source examples")
+    test.add_argument("--screenshots", metavar="DIR")
+    test.add_argument("--data", metavar="DATA", help="also fit this file in the window")
+    test.add_argument("--method", default="auto", metavar="M", help="the method for that file")
+    test.add_argument("--seeds", type=int, default=1, metavar="N", help="how many times")
+    return parser, set(commands.choices)
+
+
+def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
+    parser, commands = _parser()
+    words: list[str] = []
+    for word in argv:
+        if words and words[-1] in _DASHED_VALUES and word.startswith("-") and not word.startswith("--"):
+            words[-1] += "=" + word
+        else:
+            words.append(word)
+    if not words or not (words[0] in commands or words[0].startswith("-")):
+        if len(words) > 1:
+            parser.error(f"there is no command “{words[0]}”")
+        words.insert(0, "window")
+    return parser.parse_args(words)

@@ -1,0 +1,216 @@
+"""What each command does. Each returns its exit status."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.data.dataset import Dataset
+from splinefit_gui.data.reading import choose_table, read_tables
+from splinefit_gui.data.reading.options import ReadOptions
+from splinefit_gui.data.sampling import FormulaSource
+from splinefit_gui.data.selection import choose_columns, parse_ranges, parse_rows, select
+from splinefit_gui.data.table import Table
+from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS, as_list, as_text
+from splinefit_gui.fitting.driver import Request, fit_dataset
+from splinefit_gui.fitting.methods import DEFAULT_METHOD, METHODS, complete_settings, method_named, settings_of
+from splinefit_gui.fitting.sweep import Sweep, parse_values, summarise
+from splinefit_gui.models.model import load_model
+from splinefit_gui.project.examples import example_named
+
+
+def _tables(arguments: Namespace) -> list[Table]:
+    return read_tables(arguments.data, ReadOptions(**{f.name: getattr(arguments, f.name) for f in fields(ReadOptions)}))
+
+
+def _table(arguments: Namespace) -> Table:
+    return choose_table(_tables(arguments), arguments.table)
+
+
+def _columns(table: Table, given: Sequence[str]) -> list[str]:
+    """A name may itself hold a comma."""
+    return [name for text in given for name in ([text] if text in table else map(str.strip, text.split(",")))]
+
+
+def _pairs(texts: Sequence[str]) -> dict[str, str]:
+    for text in texts:
+        if "=" not in text:
+            raise InputError(f"Write “{text}” as KEY=VALUE.")
+    return {key.strip().replace("-", "_"): value for key, _, value in (text.partition("=") for text in texts)}
+
+
+def _problem(arguments: Namespace) -> tuple[Dataset, Request]:
+    if [arguments.data, arguments.formula, arguments.example].count(None) != 2:
+        raise InputError("Give one source: a data file, --formula with --domain, or --example.")
+    method, settings = arguments.method or DEFAULT_METHOD, {}
+    if arguments.data is not None:
+        table = _table(arguments)
+        inputs, outputs, ranges = (
+            _columns(table, arguments.x),
+            _columns(table, arguments.y),
+            parse_ranges(",".join(arguments.range)),
+        )
+        selection = choose_columns(table, inputs, outputs, arguments.weights, arguments.sigma, ranges)
+        data = select(table, selection, parse_rows(arguments.exclude, len(table)))
+    else:
+        if arguments.x or arguments.y or arguments.range or arguments.weights or arguments.sigma:
+            raise InputError("--x, --y, --range, --weights and --sigma apply to a data file only.")
+        if arguments.example is None:
+            data = FormulaSource(
+                arguments.formula, arguments.domain, arguments.samples, arguments.noise, arguments.scattered
+            ).dataset()
+        else:
+            example = example_named(arguments.example)
+            data, method = example.source.dataset(), arguments.method or example.method
+            shared = {setting.name for setting in PROBLEM_SETTINGS}
+            settings = {
+                name: value for name, value in example.settings.items() if method == example.method or name in shared
+            }
+        data = data.without(parse_rows(arguments.exclude, len(data) + data.dropped))
+    return data, Request(method, settings | _pairs(arguments.set), arguments.seed)
+
+
+def _figure(value: Any) -> str:
+    return ", ".join(
+        "-" if part is None else f"{part:.5g}" if isinstance(part, float) else str(part) for part in as_list(value)
+    )
+
+
+def _print_rows(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def _print_report(report: dict[str, Any]) -> None:
+    rows = [
+        ("model", f"{report['model']}: {', '.join(report['outputs'])} from {', '.join(report['inputs'])}"),
+        ("rows", f"{report['rows']:,}"),
+        ("stopped", f"{report['stop_reason']}, after {report['iterations']} iterations and {report['seconds']:.3g} s"),
+    ]
+    for key, label in (("train", "training"), ("validation", report["validation_kind"])):
+        if label:
+            rmse, largest, where = (report[f"{key}_{part}"] for part in ("rmse", "max_error", "max_error_at"))
+            at = f" at ({_figure(where)})" if len(report["outputs"]) == 1 else ""
+            rows.append((label, f"RMSE {_figure(rmse)}, largest {_figure(largest)}{at}"))
+    rows += [
+        (key, _figure(report[key]))
+        for key in ("n_first", "n_max", "total_error", "table_2_relative_error")
+        if key in report
+    ]
+    rows += [
+        (f"  {entry['share']:.0%}", f"{entry['label']}: {entry['error']:.5g}")
+        for entry in report.get("leaderboard", ())
+    ]
+    chosen = (
+        f"{name}={as_text(value)}" for name, value in report["settings"].items() if value not in (None, "none", "auto")
+    )
+    _print_rows([*rows, ("settings", " ".join(chosen))])
+
+
+def fit(arguments: Namespace) -> int:
+    result = fit_dataset(*_problem(arguments))
+    if arguments.out:
+        result.model.save(arguments.out)
+    if arguments.json:
+        print(json.dumps(result.report, indent=2))
+    else:
+        _print_report(result.report)
+    print(*result.report["notes"], sep="\n", file=sys.stderr)
+    return int(result.report["stop_reason"] == "diverged")
+
+
+def sweep(arguments: Namespace) -> int:
+    data, request = _problem(arguments)
+    declared, texts = {setting.name: setting for setting in settings_of(request.method)}, _pairs(arguments.vary)
+    complete_settings(request.method, dict.fromkeys(texts.keys() - declared.keys()))  # names the unknown one
+    values = {name: parse_values(declared[name], text) for name, text in texts.items()}
+    plan, cells = Sweep(request, values, arguments.repeats), []
+    for cell in plan.run(data):
+        cells.append(cell)
+        if sys.stderr and sys.stderr.isatty():
+            print(f"{len(cells)} of {np.prod(plan.shape)}", end="\r", file=sys.stderr)
+    cells.sort(key=lambda cell: cell.index)
+    summary = summarise(plan, cells)
+    if arguments.out and summary.best:
+        best = min((cell for cell in cells if cell.index[:-1] == summary.best), key=lambda cell: cell.error)
+        fit_dataset(data, plan.request(best.index)).model.save(arguments.out)
+    if arguments.json:
+        print(json.dumps({"runs": [cell.report for cell in cells]}, indent=2))
+    else:
+        rows = [[*values, "median RMSE", "least", "most", ""]]
+        for index in np.ndindex(summary.median.shape):
+            mark = "best" if index == summary.best else "smallest adequate" if index == summary.smallest else ""
+            errors = (_figure(float(table[index])) for table in summary[:3])
+            rows.append([*(as_text(tried[k]) for tried, k in zip(values.values(), index, strict=True)), *errors, mark])
+        _print_rows(rows)
+    return int(summary.best is None)
+
+
+def predict(arguments: Namespace) -> int:
+    from splinefit_gui.export.predictions import predict_table, write_table
+
+    write_table(predict_table(load_model(arguments.model), _table(arguments)), arguments.out)
+    return 0
+
+
+def inspect(arguments: Namespace) -> int:
+    def describe(table: Table) -> dict[str, Any]:
+        columns = [
+            {
+                "name": name,
+                "missing": int(np.count_nonzero(~np.isfinite(values))),
+                "sum": float(values.sum(where=np.isfinite(values))),
+            }
+            for name, values in table.columns.items()
+        ]
+        return {"name": table.name, "rows": len(table), "summary": table.summary, "columns": columns}
+
+    tables = [describe(table) for table in ([_table(arguments)] if arguments.table else _tables(arguments))]
+    if arguments.json:
+        print(json.dumps({"tables": tables}, indent=2))
+        return 0
+    for number, table in enumerate(tables, 1):
+        print(f"{number}. {table['name']}: {table['summary']}")
+        _print_rows(
+            [
+                ["", "column", "missing", "sum"],
+                *(["", c["name"], str(c["missing"]), f"{c['sum']:.10g}"] for c in table["columns"]),
+            ]
+        )
+    return 0
+
+
+def export(arguments: Namespace) -> int:
+    from splinefit_gui.export import export_model
+    from splinefit_gui.export.lookup import make_lookup, parse_breakpoints, write_lookup
+
+    model = load_model(arguments.model)
+    if arguments.to == "table":
+        data = None
+        if arguments.data:
+            table = _table(arguments)
+            data = select(table, choose_columns(table, model.inputs, model.outputs))
+        lookup = make_lookup(model, parse_breakpoints(";".join(arguments.breakpoints), model), data, arguments.even)
+        write_lookup(lookup, arguments.out, prefix=arguments.prefix, precision=arguments.precision)
+        notes = lookup.notes
+    else:
+        notes = export_model(model, arguments.to, arguments.out, prefix=arguments.prefix, precision=arguments.precision)
+    for note in notes:
+        print(note)
+    return 0
+
+
+def settings(arguments: Namespace) -> int:
+    methods = [method_named(arguments.method)] if arguments.method else METHODS.values()
+    groups = [(f"{method.name}: {method.help}", method.settings) for method in methods]
+    for heading, declared in [*groups, ("every method", PROBLEM_SETTINGS)]:
+        print(heading)
+        for setting in declared:
+            print(f"  {setting.name}={as_text(setting.default)}  ({setting.takes()})\n      {setting.help}")
+    return 0

@@ -1,0 +1,104 @@
+"""The command line, or the Python, that repeats a fit."""
+
+import math
+import os
+import shlex
+import subprocess
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.data.sampling import FormulaSource
+from splinefit_gui.fitting.core.settings import as_text
+from splinefit_gui.fitting.driver import Request
+from splinefit_gui.fitting.methods import settings_of
+from splinefit_gui.project.problem import Problem, TableSource
+
+_PASTED = "pasted.csv"
+
+
+def _changed(request: Request) -> dict[str, Any]:
+    defaults = {setting.name: setting.default for setting in settings_of(request.method)}
+    return {name: value for name, value in request.settings.items() if value != defaults[name]}
+
+
+def _read_options(source: TableSource) -> dict[str, Any]:
+    return {name: value for name, value in asdict(source.options).items() if value is not None}
+
+
+def _spans(ids: Array) -> str:
+    runs = np.split(ids + 1, np.flatnonzero(np.diff(ids) > 1) + 1)
+    return ",".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
+
+
+def range_text(name: str, low: float, high: float) -> str:
+    return f"{name}=" + ":".join(as_text(end) if math.isfinite(end) else "" for end in (low, high))
+
+
+def command_line(problem: Problem, request: Request) -> str:
+    source, words = problem.source, ["splinefit", "fit"]
+    options: list[tuple[str, Any]] = []
+    if isinstance(source, FormulaSource):
+        options += [
+            ("formula", source.formula),
+            ("domain", source.domain),
+            ("samples", source.samples),
+            ("noise", source.noise or None),
+        ]
+        words += ["--scattered"] * source.scattered
+    else:
+        chosen = source.selection
+        words.append(source.path or _PASTED)
+        options += [(name.replace("_", "-"), value) for name, value in _read_options(source).items()]
+        options += [*(("x", name) for name in chosen.inputs), *(("y", name) for name in chosen.outputs)]
+        options += [
+            ("weights", chosen.weights),
+            ("sigma", chosen.sigma),
+            *(("range", range_text(*span)) for span in chosen.ranges),
+        ]
+    options += [("exclude", _spans(problem.excluded) if len(problem.excluded) else None), ("method", request.method)]
+    options += [("set", f"{name}={as_text(value)}") for name, value in _changed(request).items()]
+    for name, value in [*options, ("seed", request.seed or None), ("out", "model.json")]:
+        if value is not None:
+            words += [f"--{name}={value}"] if str(value).startswith("-") else [f"--{name}", str(value)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def python_code(problem: Problem, request: Request) -> str:
+    source = problem.source
+    if isinstance(source, FormulaSource):
+        first, keywords = (
+            repr(source.formula),
+            {name: value for name, value in asdict(source).items() if name != "formula"},
+        )
+    else:
+        chosen = source.selection
+        arguments = [
+            repr(source.path or _PASTED),
+            *(f"{name}={value!r}" for name, value in _read_options(source).items()),
+        ]
+        ranges = {name: [end if math.isfinite(end) else repr(end) for end in ends] for name, *ends in chosen.ranges}  # type: ignore[arg-type]
+        first = f"read_table({', '.join(arguments)})"
+        keywords = {
+            "x": list(chosen.inputs),
+            "y": list(chosen.outputs),
+            "weights": chosen.weights,
+            "sigma": chosen.sigma,
+            "ranges": ranges,
+        }
+    keywords |= {"exclude": problem.excluded.tolist(), "method": request.method, "seed": request.seed}
+    keywords = {name: value for name, value in keywords.items() if value} | _changed(request)
+    lines = [f"    {first},", *(f"    {name}={value!r}," for name, value in keywords.items())]
+    return "\n".join(
+        [
+            "from splinefit_gui import fit, read_table",
+            "",
+            "result = fit(",
+            *lines,
+            ")",
+            'print(result.report["validation_rmse"])',
+            "",
+        ]
+    )

@@ -1,0 +1,194 @@
+"""Every action, with its shortcut, and the menus that hold them."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from splinefit_gui.base.language import LANGUAGES, tr
+from splinefit_gui.project.examples import EXAMPLES
+from splinefit_gui.ui.preferences import preference
+from splinefit_gui.ui.support import show_about, show_log
+from splinefit_gui.ui.theme import icon
+
+if TYPE_CHECKING:
+    from splinefit_gui.ui.window import MainWindow
+
+
+class Commands(QObject):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self.window, self.session = window, window.session
+        self.actions: dict[str, QAction] = {}
+        self.menus: dict[str, QMenu] = {}
+        for build in (self._file, self._edit, self._run, self._view, self._export, self._help):
+            build()
+        for signal in (self.session.document_changed, self.session.activity_changed):
+            signal.connect(self._enable)
+        self._enable()
+
+    def _menu(self, name: str, title: str, parent: QMenu | None = None) -> QMenu:
+        self.menus[name] = (parent or self.window.menuBar()).addMenu(title)
+        return self.menus[name]
+
+    def _add(
+        self,
+        menu: QMenu,
+        name: str,
+        text: str,
+        slot: Callable[[], Any],
+        keys: str = "",
+        picture: str = "",
+        checkable: bool = False,
+    ) -> QAction:
+        action = self.actions[name] = QAction(text, self, checkable=checkable, iconVisibleInMenu=False)
+        action.setShortcuts([QKeySequence(key) for key in keys.split()])
+        action.triggered.connect(lambda: slot())
+        if picture:
+            action.setIcon(icon(picture, "white" if name == "fit" else None))
+        if keys:
+            action.setToolTip(
+                f"{action.toolTip()} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})"
+            )
+        menu.addAction(action)
+        return action
+
+    def _file(self) -> None:
+        menu, opener, projects = self._menu("file", tr("&File")), self.window.opener, self.window.projects
+        self._add(menu, "new", tr("New"), projects.new, "Ctrl+N")
+        self._add(menu, "open", tr("Open…"), opener.browse, "Ctrl+O", "open")
+        recent = self._menu("recent", tr("Recent"), menu)
+        recent.aboutToShow.connect(self._list_recent)
+        examples = self._menu("examples", tr("Examples"), menu)
+        for name, example in EXAMPLES.items():
+            self._add(examples, name, tr(example.title), partial(self.session.open_example, example))
+        examples.addSeparator()
+        self._add(examples, "formula", tr("Type a formula"), opener.new_formula, "Ctrl+T")
+        self._add(menu, "reload", tr("Reload the file"), opener.reload, "Ctrl+R")
+        menu.addSeparator()
+        self._add(menu, "save", tr("Save"), projects.save, "Ctrl+S")
+        self._add(menu, "save as", tr("Save as…"), partial(projects.save, ask=True), "Ctrl+Shift+S")
+        menu.addSeparator()
+        self._add(menu, "quit", tr("Quit"), self.window.close, "Ctrl+Q")
+
+    def _list_recent(self) -> None:
+        menu = self.menus["recent"]
+        menu.clear()
+        for path in preference("recent", []):
+            menu.addAction(Path(path).name.replace("&", "&&"), partial(self.window.opener.open, path))
+        if menu.isEmpty():
+            menu.addAction(tr("none")).setEnabled(False)
+
+    def _edit(self) -> None:
+        menu, session = self._menu("edit", tr("&Edit")), self.session
+        self._add(menu, "undo", tr("Undo"), partial(session.travel, session.document.undo), "Ctrl+Z", "undo")
+        self._add(
+            menu, "redo", tr("Redo"), partial(session.travel, session.document.redo), "Ctrl+Shift+Z Ctrl+Y", "redo"
+        )
+        menu.addSeparator()
+        self._add(menu, "paste", tr("Paste cells"), self.window.opener.paste, "Ctrl+V")
+        exclude = self._add(
+            menu,
+            "exclude",
+            tr("Exclude points"),
+            lambda: session.set_mode(excluding=not session.excluding),
+            "Ctrl+E",
+            "lasso",
+            True,
+        )
+        exclude.setIconText(tr("Exclude"))
+        exclude.setToolTip(tr("Click or lasso points to leave them out, or to bring them back (Ctrl+E)"))
+
+    def _run(self) -> None:
+        menu, session = self._menu("run", tr("&Run")), self.session
+        self._add(menu, "fit", tr("Fit"), session.fit, "F5 Ctrl+Return", "fit")
+        self._add(menu, "pause", tr("Pause"), lambda: session.pause(not session.paused), "F6", "pause", True)
+        self._add(menu, "step", tr("Step"), session.step, "F7", "step")
+        self._add(menu, "stop", tr("Stop"), session.stop, "F8 Esc", "stop")
+        menu.addSeparator()
+        self._add(menu, "slower", tr("Slower"), lambda: self.window.toolbar.nudge_pace(-1), "Ctrl+[")
+        self._add(menu, "faster", tr("Faster"), lambda: self.window.toolbar.nudge_pace(1), "Ctrl+]")
+        self._add(
+            menu, "live", tr("Live refit"), lambda: session.set_mode(live=not session.live), "Ctrl+L", checkable=True
+        )
+
+    def _preference_menu(self, parent: QMenu, name: str, title: str, options: dict[str, str]) -> None:
+        menu, group = self._menu(name, title, parent), QActionGroup(self)
+        for value, text in {"system": tr("As the system"), **options}.items():
+            group.addAction(
+                action := self._add(
+                    menu, f"{name} {value}", text, partial(self.window.prefer, name, value), checkable=True
+                )
+            )
+            action.setChecked(preference(name, "system") == value)
+
+    def _view(self) -> None:
+        menu, scale = self._menu("view", tr("&View")), preference("text_scale", 1.0)
+        for position, name in enumerate(("Fit", "Residuals", "Slices", "Network", "Sweep", "Table"), 1):
+            self._add(menu, f"tab {name}", tr(name), partial(self.window.show_tab, name), f"Ctrl+{position}")
+        menu.addSeparator()
+        self._preference_menu(menu, "theme", tr("Theme"), {"light": tr("Light"), "dark": tr("Dark")})
+        self._preference_menu(menu, "language", tr("Language"), LANGUAGES)
+        self._add(
+            menu,
+            "larger",
+            tr("Larger text"),
+            partial(self.window.prefer, "text_scale", min(scale + 0.2, 2.0)),
+            "Ctrl++ Ctrl+=",
+        )
+        self._add(
+            menu,
+            "smaller",
+            tr("Smaller text"),
+            partial(self.window.prefer, "text_scale", max(scale - 0.2, 0.8)),
+            "Ctrl+-",
+        )
+        self._add(menu, "normal", tr("Normal text"), partial(self.window.prefer, "text_scale", 1.0), "Ctrl+0")
+
+    def _export(self) -> None:
+        menu, exporter = self._menu("export", tr("E&xport")), self.window.exporter
+        self._add(menu, "python", tr("Python function…"), partial(exporter.code, "python"))
+        self._add(menu, "c", tr("C function (double)…"), partial(exporter.code, "c"))
+        self._add(menu, "c float", tr("C function (float)…"), partial(exporter.code, "c", "float"))
+        self._add(menu, "matlab", tr("MATLAB or Octave function…"), partial(exporter.code, "matlab"))
+        self._add(menu, "excel", tr("Excel workbook with formulas…"), partial(exporter.code, "excel"))
+        self._add(menu, "lookup", tr("Look-up table…"), exporter.lookup)
+        self._add(menu, "model", tr("Model file (JSON)…"), exporter.model)
+        menu.addSeparator()
+        self._add(menu, "residuals", tr("Predictions and residuals…"), exporter.residuals)
+        self._add(menu, "predictions", tr("Predictions for another file…"), exporter.predictions)
+        menu.addSeparator()
+        self._add(menu, "picture", tr("Plot as PNG, SVG or PDF…"), exporter.save_picture)
+        self._add(menu, "copy picture", tr("Copy the plot"), exporter.copy_picture, "Ctrl+Shift+C")
+        self._add(menu, "copy command", tr("Copy the command line for this fit"), partial(exporter.copy_recipe, False))
+        self._add(menu, "copy python", tr("Copy the Python for this fit"), partial(exporter.copy_recipe, True))
+
+    def _help(self) -> None:
+        menu = self._menu("help", tr("&Help"))
+        self._add(menu, "log", tr("Show the log"), show_log)
+        self._add(menu, "about", tr("About SplineFit"), partial(show_about, self.window))
+
+    def _enable(self) -> None:
+        session, actions, problem = self.session, self.actions, self.session.state.problem
+        run = session.state.run
+        enabled = dict.fromkeys(("fit", "step", "save", "save as", "exclude"), problem is not None)
+        enabled |= dict.fromkeys(("pause", "stop"), session.fitting is not None)
+        enabled |= {
+            "undo": session.document.can_undo,
+            "redo": session.document.can_redo,
+            "reload": bool(problem and getattr(problem.source, "path", None)),
+        }
+        for name, state in enabled.items():
+            actions[name].setEnabled(state)
+        # Only the model on show is exported: never one left from other data, or one that a running fit has replaced.
+        exportable = bool(run and problem and run.problem.source == problem.source and not session.fitting)
+        for action in self.menus["export"].actions():
+            action.setEnabled(
+                exportable or (problem is not None and action in (actions["picture"], actions["copy picture"]))
+            )
+        for name, state in (("pause", session.paused), ("live", session.live), ("exclude", session.excluding)):
+            actions[name].setChecked(state)

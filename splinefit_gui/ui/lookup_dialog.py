@@ -1,0 +1,109 @@
+"""A look-up table: choose the breakpoints, see its error and its cells, then save it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from PySide6.QtWidgets import QCheckBox, QDialog, QTableWidget, QTableWidgetItem, QWidget
+
+from splinefit_gui.base.language import tr
+from splinefit_gui.export.lookup import Lookup, make_lookup, parse_breakpoints
+from splinefit_gui.project.document import Run
+from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.tasks import Task, describe
+from splinefit_gui.ui.theme import colour, theme
+from splinefit_gui.ui.widgets import button, column, label, line_edit, named, number, row
+
+_PREVIEW_LINES = 64
+
+
+class LookupDialog(QDialog):
+    def __init__(self, parent: QWidget, session: Session, run: Run, save: Callable[[Lookup], Any]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(tr("Look-up table"))
+        self.session, self.run = session, run
+        self.lookup: Lookup | None = None
+        self._task: Task | None = None
+        self.breakpoints = line_edit(tr("Breakpoints"), self._build, tr("auto"))
+        self.even = named(
+            QCheckBox(tr("Even spacing")),
+            tr("Even spacing"),
+            tr("Otherwise the breakpoints are placed to make the error small."),
+        )
+        self.even.clicked.connect(self._build)
+        self.cells = named(
+            QTableWidget(editTriggers=QTableWidget.EditTrigger.NoEditTriggers, tabKeyNavigation=False),
+            tr("Look-up table"),
+        )
+        self.notes, self.layout_note = label(wrap=True), label("", "muted", wrap=True)
+        self.save = button(tr("Save…"), lambda: self.lookup and save(self.lookup) and self.accept(), "primary")
+        hint = label(
+            tr(
+                "A count for each input, such as 16x16, or your own values: {name}=0,10,50",
+                name=run.result.model.inputs[0],
+            ),
+            "muted",
+            wrap=True,
+        )
+        top = row(label(tr("Breakpoints")), (self.breakpoints, 1), self.even, spacing=10)
+        self.setLayout(
+            column(
+                top,
+                hint,
+                (self.cells, 1),
+                self.layout_note,
+                self.notes,
+                row(None, button(tr("Cancel"), self.reject), self.save),
+                margin=14,
+            )
+        )
+        self.resize(980, 620)
+        self.finished.connect(self._finish)
+        self._build()
+
+    def _finish(self) -> None:
+        self.session.abandon(self._task)
+        self.deleteLater()
+
+    def _build(self) -> None:
+        text, even, run = self.breakpoints.text(), self.even.isChecked(), self.run
+        self.session.abandon(self._task)
+        self.save.setEnabled(False)
+        self.notes.setText(tr("Placing the breakpoints…"))
+        model = run.result.model
+        self._task = self.session.start(
+            lambda _: make_lookup(model, parse_breakpoints(text, model), run.problem.dataset(), even), self._show
+        )
+
+    def _show(self, task: Task) -> None:
+        self.lookup = lookup = task.value
+        self.notes.setText(describe(task.error) if task.error else "\n".join(lookup.notes) if lookup else "")
+        if lookup is None:
+            return
+        self.save.setEnabled(True)
+        model, shape = self.run.result.model, [len(axis) for axis in lookup.axes]
+        self.breakpoints.setPlaceholderText("x".join(map(str, shape)))
+        values, supported = (
+            np.reshape(table, (shape[0], (*shape, 1)[1], -1))[:_PREVIEW_LINES, :_PREVIEW_LINES, 0]
+            for table in (lookup.values, lookup.supported)
+        )
+        self.cells.setRowCount(values.shape[0])
+        self.cells.setColumnCount(values.shape[1])
+        self.cells.setVerticalHeaderLabels([number(value, 5) for value in lookup.axes[0][:_PREVIEW_LINES]])
+        self.cells.setHorizontalHeaderLabels(
+            [number(value, 5) for value in lookup.axes[1][:_PREVIEW_LINES]] if len(shape) > 1 else [model.outputs[0]]
+        )
+        for (i, j), value in np.ndenumerate(values):
+            item = QTableWidgetItem(number(value))
+            if not supported[i, j]:
+                item.setBackground(colour(theme().warning_tint))
+            self.cells.setItem(i, j, item)
+        self.cells.resizeColumnsToContents()
+        self.cells.resizeRowsToContents()
+        self.layout_note.setText(
+            tr(
+                "Down: {down}. Across: {across}. Tinted cells have no data to support them.",
+                down=model.inputs[0],
+                across=(*model.inputs, model.outputs[0])[1],
+            )
+        )

@@ -1,0 +1,258 @@
+"""The Data panel: a table's columns, or a formula and its domain."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QListWidget, QListWidgetItem, QWidget
+
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.data.formula import Formula, FormulaError, parse_number
+from splinefit_gui.data.sampling import FormulaSource
+from splinefit_gui.data.selection import Selection, parse_ranges
+from splinefit_gui.fitting.core.settings import as_text
+from splinefit_gui.project.problem import Source, TableSource
+from splinefit_gui.project.recipes import range_text
+from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.widgets import (
+    Choice,
+    Section,
+    button,
+    column,
+    icon_button,
+    label,
+    line_edit,
+    named,
+    plain_tip,
+    row,
+    set_text,
+    show_text,
+)
+
+Apply = Callable[[Callable[[], Source]], None]
+
+
+def _form(*rows: tuple[str, QWidget]) -> QGridLayout:
+    grid = QGridLayout()
+    grid.setContentsMargins(0, 0, 0, 0)
+    grid.setSpacing(6)
+    for position, (text, widget) in enumerate(rows):
+        grid.addWidget(label(text), position, 0)
+        grid.addWidget(widget, position, 1)
+    grid.setColumnStretch(1, 1)
+    return grid
+
+
+class FormulaForm(QWidget):
+    def __init__(self, apply: Apply) -> None:
+        super().__init__()
+        self.apply = apply
+        self.formula = line_edit(
+            tr("Formula"), self._entered, tip=tr("For example y*sin(x+y)*exp(-y^2). ^ is a power.")
+        )
+        self.domain = line_edit(tr("Domain"), self._entered, tip=tr("A range for each variable: x=-1:1, y=0:2*pi"))
+        self.samples = line_edit(tr("Samples"), self._entered, tr("auto"), tr("How many points, in all."))
+        self.noise = line_edit(
+            tr("Noise"), self._entered, "0", tr("The standard deviation of noise added to the samples.")
+        )
+        self.scattered = named(
+            QCheckBox(tr("Random points")),
+            tr("Random points"),
+            tr("Scatters the samples, instead of placing them on a grid."),
+        )
+        self.scattered.clicked.connect(self._entered)
+        counts = row(label(tr("Samples")), (self.samples, 1), label(tr("Noise")), (self.noise, 1))
+        self.setLayout(column(self.formula, _form((tr("Domain"), self.domain)), counts, self.scattered))
+        self._domain = ""
+
+    def _source(self) -> FormulaSource:
+        try:
+            variables = Formula(self.formula.text()).variables
+        except FormulaError as error:
+            self.formula.setSelection(error.position, 1)
+            raise
+        domain = self.domain.text()
+        if domain == self._domain:  # an untouched domain follows the formula's variables
+            given = {part.partition("=")[0].strip(): part.strip() for part in domain.split(",")}
+            if variables and set(variables) != set(given):
+                domain = ", ".join(given.get(name, f"{name}=-1:1") for name in variables)
+        samples = round(parse_number(self.samples.text())) if self.samples.text().strip() else None
+        return FormulaSource(
+            self.formula.text(),
+            domain,
+            samples,
+            parse_number(self.noise.text().strip() or "0"),
+            self.scattered.isChecked(),
+        )
+
+    def _entered(self) -> None:
+        self.apply(self._source)
+
+    def display(self, source: FormulaSource) -> None:
+        self._domain = source.domain
+        texts = source.formula, source.domain, str(source.samples or ""), as_text(source.noise) if source.noise else ""
+        for entry, text in zip((self.formula, self.domain, self.samples, self.noise), texts, strict=True):
+            set_text(entry, text)
+        self.formula.setToolTip(plain_tip(source.formula))
+        self.scattered.setChecked(source.scattered)
+
+
+class ColumnList(QListWidget):
+    def __init__(self, name: str, changed: Callable[[tuple[str, ...]], None]) -> None:
+        super().__init__()
+        named(self, name)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.itemChanged.connect(
+            lambda _: changed(
+                tuple(item.text() for item in self._items() if item.checkState() == Qt.CheckState.Checked)
+            )
+        )
+
+    def _items(self) -> list[QListWidgetItem]:
+        return [self.item(k) for k in range(self.count())]
+
+    def display(self, names: list[str], ticked: tuple[str, ...]) -> None:
+        self.blockSignals(True)
+        if names != [item.text() for item in self._items()]:
+            self.clear()
+            self.addItems(names)
+        for item in self._items():
+            item.setCheckState(Qt.CheckState.Checked if item.text() in ticked else Qt.CheckState.Unchecked)
+        self.blockSignals(False)
+        self.setFixedHeight(round(min(len(names), 6.5) * self.sizeHintForRow(0)) + 10)
+
+
+class TableForm(QWidget):
+    def __init__(self, apply: Apply, review: Callable[[], None], reload: Callable[[], None]) -> None:
+        super().__init__()
+        self.apply = apply
+        self.source: TableSource | None = None
+        self.name, self.summary = label(wrap=True), label("", "muted", wrap=True)
+        self.review = button(tr("Reading…"), review, tip=tr("Shows how the file was read, and lets you change that."))
+        self.review.setStyleSheet("padding: 2px 8px")
+        self.reload = icon_button("reset", tr("Reload the file"), reload)
+        self.inputs = ColumnList(tr("Inputs"), lambda names: self._select(inputs=names))
+        self.output = Choice(tr("Output"), lambda name: self._select(outputs=(name,)))
+        self.swap = icon_button("swap", tr("Swap the output and the last input"), self._swap)
+        self.range = line_edit(
+            tr("Range"),
+            self._ranged,
+            tr("all rows"),
+            tr("Fits only the rows within a range: name=low:high. Either end may be empty."),
+        )
+        self.outputs = ColumnList(tr("Outputs"), lambda names: self._select(outputs=names))
+        self.sigma = Choice(
+            tr("σ column"),
+            lambda name: self._select(sigma=name, weights=None),
+            tip=tr("Each row's standard deviation. Precise rows count for more."),
+        )
+        self.weights = Choice(tr("Weights"), lambda name: self._select(weights=name, sigma=None))
+        self.more = Section(
+            tr("More columns"),
+            column(
+                _form((tr("σ column"), self.sigma), (tr("Weights"), self.weights)), label(tr("Outputs")), self.outputs
+            ),
+        )
+        picks = _form((tr("Output"), self.output), (tr("Range"), self.range))
+        picks.addWidget(self.swap, 0, 2)
+        picks.addWidget(self.range, 1, 1, 1, 2)
+        self.setLayout(
+            column(
+                row((self.name, 1), self.review, self.reload, spacing=3),
+                self.summary,
+                label(tr("Inputs")),
+                self.inputs,
+                picks,
+                self.more,
+                spacing=5,
+            )
+        )
+
+    def _ranged(self) -> None:
+        def source() -> TableSource:
+            assert self.source
+            text, chosen = self.range.text(), self.source.selection
+            ranges = parse_ranges(text if "=" in text or not text.strip() else f"{chosen.inputs[0]}={text}")
+            return replace(self.source, selection=replace(chosen, ranges=ranges))
+
+        self.apply(source)
+
+    def _swap(self) -> None:
+        assert self.source
+        chosen = self.source.selection
+        self._select(inputs=(*chosen.inputs[:-1], chosen.outputs[0]), outputs=(chosen.inputs[-1], *chosen.outputs[1:]))
+
+    def _select(self, **changes: object) -> None:
+        """A column that takes a new role gives up its old one."""
+        source = self.source
+        assert source
+        before: Selection = source.selection
+        chosen = replace(before, **changes)  # type: ignore[arg-type]
+        if "outputs" in changes and "inputs" not in changes:
+            inputs = tuple(name for name in chosen.inputs if name not in chosen.outputs)
+            chosen = replace(
+                chosen, inputs=inputs or tuple(name for name in before.outputs if name not in chosen.outputs)
+            )
+        elif "inputs" not in changes:
+            chosen = replace(
+                chosen, inputs=tuple(name for name in chosen.inputs if name not in (chosen.sigma, chosen.weights))
+            )
+
+        def checked() -> TableSource:
+            if not (chosen.inputs and chosen.outputs):
+                raise InputError(tr("Choose at least one input and one output."))
+            return replace(source, selection=chosen)
+
+        self.apply(checked)
+
+    def display(self, source: TableSource) -> None:
+        self.source, chosen = source, source.selection
+        names = list(dict.fromkeys([*source.table.columns, *chosen.inputs, *chosen.outputs]))
+        self.name.setText(source.table.name)
+        self.name.setToolTip(plain_tip(source.path or source.table.name))
+        self.summary.setText(source.table.summary)
+        self.reload.setVisible(source.path is not None)
+        self.inputs.display([name for name in names if name not in chosen.outputs], chosen.inputs)
+        self.outputs.display(names, chosen.outputs)
+        self.output.offer({name: name for name in names})
+        self.output.select(chosen.outputs[0])
+        for choice, value in ((self.sigma, chosen.sigma), (self.weights, chosen.weights)):
+            choice.offer(
+                {None: tr("none"), **{name: name for name in source.table.columns if name not in chosen.outputs}}
+            )
+            choice.select(value)
+        self.more.setVisible(len(names) > 2)
+        set_text(self.range, ", ".join(range_text(*span) for span in chosen.ranges))
+
+
+class DataPanel(QWidget):
+    def __init__(self, session: Session, review: Callable[[], None], reload: Callable[[], None]) -> None:
+        super().__init__()
+        self.session, self.problem = session, label("", "problem", wrap=True)
+        self.formula, self.table = FormulaForm(self._apply), TableForm(self._apply, review, reload)
+        self._shown: Source | None = None
+        self.setLayout(column(label(tr("Data"), "heading"), self.formula, self.table, self.problem))
+        session.document_changed.connect(self._show)
+        self._show()
+
+    def _apply(self, make: Callable[[], Source]) -> None:
+        try:
+            self.session.change_source(make())
+        except InputError as error:
+            show_text(self.problem, str(error))
+        else:
+            self.problem.hide()
+
+    def _show(self) -> None:
+        problem = self.session.state.problem
+        if problem is None or problem.source is self._shown:
+            return
+        self._shown = source = problem.source
+        self.problem.hide()
+        self.formula.setVisible(isinstance(source, FormulaSource))
+        self.table.setVisible(isinstance(source, TableSource))
+        if isinstance(source, FormulaSource):
+            self.formula.display(source)
+        else:
+            self.table.display(source)

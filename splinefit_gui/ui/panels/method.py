@@ -1,0 +1,83 @@
+"""The Method panel: the method, its few main settings, and the rest folded away."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QSpinBox, QWidget
+
+from splinefit_gui.base.language import tr
+from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS
+from splinefit_gui.fitting.methods import METHODS, settings_of
+from splinefit_gui.ui.panels.editor import Editor, editor_for
+from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.widgets import Choice, Section, clear, column, label, named, row
+
+
+class MethodPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.method = Choice(
+            tr("Method"),
+            lambda name: session.configure({}, name),
+            {name: tr(method.label) for name, method in METHODS.items()},
+        )
+        self.about = label("", "muted", wrap=True)
+        self.seed = named(
+            QSpinBox(maximum=2**31 - 1, keyboardTracking=False),
+            tr("Seed"),
+            tr("Decides the random start and the validation split. The same seed gives the same fit."),
+        )
+        self.seed.setFixedWidth(round(6.6 * self.fontMetrics().height()))
+        self.seed.valueChanged.connect(self._reseed)
+        self.main, self.advanced, self.problem = column(spacing=7), column(spacing=7), column(spacing=7)
+        self.sections = (
+            Section(tr("Constraints and scales"), self.problem),
+            Section(tr("Advanced"), column(self.advanced, row(label(tr("Seed")), None, self.seed), spacing=7)),
+        )
+        self.editors: dict[str, Editor] = {}
+        self._built: object = None
+        self.setLayout(
+            column(label(tr("Method"), "heading"), self.method, self.about, self.main, *self.sections, spacing=7)
+        )
+        session.document_changed.connect(self._show)
+        self._show()
+
+    def _reseed(self, seed: int) -> None:
+        if seed != self.session.state.request.seed:
+            self.session.use_request(replace(self.session.state.request, seed=seed), always=False)
+
+    def _build(self, method: str, inputs: tuple[str, ...]) -> None:
+        for layout in (self.main, self.advanced, self.problem):
+            clear(layout)
+        self.editors = {setting.name: editor_for(self.session, setting, inputs) for setting in settings_of(method)}
+        for name, editor in self.editors.items():
+            advanced = editor.setting.advanced or name == "validation"
+            (
+                self.advanced if advanced else self.problem if editor.setting in PROBLEM_SETTINGS else self.main
+            ).addWidget(editor)
+        self.method.select(method)
+        self.about.setText(tr(METHODS[method].help))
+        self.about.setVisible(not METHODS[method].settings)
+        named(self.method, tr("Method"), self.about.text())
+
+    def _show(self) -> None:
+        state = self.session.state
+        layout = state.request.method, state.problem.inputs if state.problem else ()
+        if layout != self._built:
+            self._built = layout
+            self._build(*layout)
+        run, settings = state.run, state.settings
+        applies = (
+            run
+            and state.problem
+            and run.request.method == state.request.method
+            and run.problem.source == state.problem.source
+        )
+        chosen = run.result.report["settings"] if run and applies else {}
+        settled = {name: chosen.get(name, value) if value == "auto" else value for name, value in settings.items()}
+        for name, editor in self.editors.items():
+            editor.setVisible(editor.setting.applies(settled))
+            editor.display(settings[name], chosen.get(name))
+        self.seed.blockSignals(True)
+        self.seed.setValue(min(state.request.seed, self.seed.maximum()))
+        self.seed.blockSignals(False)

@@ -1,0 +1,180 @@
+"""The Result panel: one plain sentence, the error on unseen points, and Auto's leaderboard."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QLabel, QTreeWidgetItem, QWidget
+
+from splinefit_gui.base.language import tr
+from splinefit_gui.fitting.core.settings import as_list
+from splinefit_gui.fitting.core.steps import Entry
+from splinefit_gui.fitting.result import Remedy, Result
+from splinefit_gui.ui.panels.runs import list_widget
+from splinefit_gui.ui.scene import Scene
+from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.widgets import button, column, frame, label, number, plain_tip, restyle, seconds, show_text
+
+_CALM_VERDICTS = {"good": "good", "stopped": "busy", "discounted": "good", "diverged": "bad"}
+
+
+class ResultPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self.sentence = session, label(wrap=True)
+        self._remedy: Remedy | None = None
+        self.remedy = button(tr("Fit again"), self._apply_remedy)
+        self.verdict = frame(column(self.sentence, self.remedy, margin=8), "busy")
+        self.figure, self.kind, self.notes = (
+            label("", "figure"),
+            label("", "muted", wrap=True),
+            label("", "muted", wrap=True),
+        )
+        self.grid = QGridLayout()
+        self.grid.setContentsMargins(0, 0, 0, 0)
+        self.grid.setVerticalSpacing(3)
+        self.grid.setColumnStretch(1, 1)
+        self._lines: list[tuple[QLabel, QLabel]] = []
+        self.board = list_widget(tr("Leaderboard"), [tr("Candidate"), "RMSE", tr("Share")])
+        self.board.setToolTip(plain_tip(tr("Click a candidate to open it as an ordinary run.")))
+        self.board.itemClicked.connect(self._open_entry)
+        self.board.itemActivated.connect(self._open_entry)
+        self._entries: Sequence[Entry] = ()
+        self._shown: object = ()
+        self.figures = frame(column(column(self.figure, self.kind, spacing=0), self.grid))
+        self.setLayout(
+            column(label(tr("Result"), "heading"), self.verdict, self.figures, self.board, self.notes, None, spacing=7)
+        )
+        for signal in (session.scene_changed, session.activity_changed):
+            signal.connect(self._show)
+        self._show()
+
+    def _apply_remedy(self) -> None:
+        if self._remedy:
+            self.session.configure(self._remedy.settings, self._remedy.method, always=True)
+        else:
+            self.session.fit()
+
+    def _open_entry(self, item: QTreeWidgetItem) -> None:
+        entry = self._entries[self.board.indexOfTopLevelItem(item)]
+        self.session.configure(entry.settings, entry.method, always=True)
+
+    def _say(self, style: str, sentence: str, remedy: str = "") -> None:
+        if self.verdict.objectName() != style:
+            self.verdict.setObjectName(style)
+            restyle(self.verdict)
+        self.sentence.setText(sentence)
+        self.remedy.setText(remedy)
+        self.remedy.setAccessibleName(remedy or tr("Fit again"))
+        self.remedy.setVisible(bool(remedy))
+
+    def _show(self) -> None:
+        session, scene, task = self.session, self.session.scene, self.session.fitting
+        result = scene.result if scene and not session.failure else None
+        self._remedy = None
+        if session.failure:
+            self._say("bad", session.failure)
+        elif task:
+            stage = (
+                tr("Paused.")
+                if task.paused
+                else tr("Testing on unseen rows…")
+                if task.newest and task.newest.result
+                else tr("Fitting…")
+            )
+            self._say("busy", stage)
+        elif result and not session.state.is_fitted:
+            self._say("warning", tr("Out of date: this fit is for other settings or rows."), tr("Fit again"))
+        elif result:
+            self._remedy = next((verdict.remedy for verdict in result.verdicts if verdict.remedy), None)
+            style = (
+                "warning"
+                if result.verdicts[-1].code == "outliers"
+                else _CALM_VERDICTS.get(result.verdicts[0].code, "warning")
+            )
+            self._say(
+                style,
+                " ".join(verdict.sentence for verdict in result.verdicts),
+                self._remedy.label if self._remedy else "",
+            )
+        else:
+            self._say("busy", tr("Press Fit to begin."))
+        best = task and task.newest and task.newest.step.best
+        self._show_board(result.leaderboard if result else best.leaderboard if best else ())
+        if (shown := (result, scene and scene.output)) != self._shown:
+            self._shown = shown
+            self.figures.setVisible(result is not None)
+            show_text(self.notes, "\n".join(result.report["notes"][len(result.verdicts) :]) if result else "")
+            if result and scene:
+                self._show_figures(result, scene)
+
+    def _show_board(self, entries: Sequence[Entry]) -> None:
+        self.board.setVisible(bool(entries))
+        if entries != self._entries:
+            self._entries = entries
+            self.board.clear()
+            for entry in entries:
+                item = QTreeWidgetItem(
+                    self.board,
+                    [
+                        entry.label,
+                        number(entry.error),
+                        f"{entry.share:.0%}" if entry.share else tr("out") if entry.dropped else "",
+                    ],
+                )
+                item.setToolTip(0, plain_tip(entry.label))
+            self.board.setFixedHeight(
+                self.board.header().sizeHint().height() + len(entries) * max(self.board.sizeHintForRow(0), 0) + 2
+            )
+
+    def _show_figures(self, result: Result, scene: Scene) -> None:
+        report, several = result.report, len(scene.data.outputs) > 1
+
+        def own(key: str) -> Any:
+            return report[key][scene.output] if several and report[key] is not None else report[key]
+
+        def largest(prefix: str) -> str:
+            place = ", ".join(
+                scene.input(k).text(value, 4) for k, value in enumerate(as_list(own(f"{prefix}_max_error_at")))
+            )
+            return tr(
+                "{error} at {place}",
+                error=number(own(f"{prefix}_max_error"), 3),
+                place=place if scene.inputs == 1 else f"({place})",
+            )
+
+        validated = report["validation_kind"] is not None
+        self.figure.setText(number(own("validation_rmse")))
+        self.kind.setText(
+            tr("validation RMSE, from {kind}", kind=tr(report["validation_kind"])) if validated else tr("not validated")
+        )
+        lines = [(tr("Largest error"), largest("validation"))] * validated if validated else []
+        lines += [
+            (tr("Training RMSE"), number(own("train_rmse"))),
+            (tr("Largest there"), largest("train")),
+            ("R²", number(own("r_squared"), 5)),
+        ]
+        if "total_error" in report:
+            lines += [
+                (tr("Total error"), number(report["total_error"], 3)),
+                (tr("First, largest n"), number([report["n_first"], report["n_max"]])),
+            ]
+        if "table_2_relative_error" in report:
+            lines.append(
+                (tr("At (−0.984, 0.975)"), tr("{error} relative", error=number(report["table_2_relative_error"], 3)))
+            )
+        lines += [
+            (tr("Weights"), f"{report['weights']:,}"),
+            (tr("Stopped"), f"{tr(report['stop_reason'])} · {report['iterations']:,} · {seconds(report['seconds'])}"),
+        ]
+        while len(self._lines) < len(lines):
+            self._lines.append((label("", "muted"), label(wrap=True)))
+            for position, widget in enumerate(self._lines[-1]):
+                widget.setAlignment(
+                    Qt.AlignmentFlag.AlignTop
+                    | (Qt.AlignmentFlag.AlignRight if position else Qt.AlignmentFlag.AlignLeft)
+                )
+                self.grid.addWidget(widget, len(self._lines) - 1, position)
+        for k, widgets in enumerate(self._lines):
+            for widget, text in zip(widgets, lines[k] if k < len(lines) else ("", ""), strict=True):
+                show_text(widget, text)

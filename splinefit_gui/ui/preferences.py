@@ -1,0 +1,35 @@
+"""What the app remembers between launches."""
+
+from typing import Any
+
+from PySide6.QtCore import QLocale, QSettings
+
+from splinefit_gui.base.language import LANGUAGES, use_language
+from splinefit_gui.base.paths import user_folder
+from splinefit_gui.ui.theme import apply_theme
+
+MOST_RECENT_FILES = 8
+
+
+def _store() -> QSettings:
+    return QSettings(str(user_folder("config") / "preferences.ini"), QSettings.Format.IniFormat)
+
+
+def preference(name: str, default: Any) -> Any:
+    return _store().value(name, default, type(default))
+
+
+def remember(name: str, value: Any) -> None:
+    _store().setValue(name, value)
+
+
+def remember_file(path: str) -> None:
+    remember("recent", [path, *(other for other in preference("recent", []) if other != path)][:MOST_RECENT_FILES])
+
+
+def apply_preferences() -> None:
+    language = preference("language", "system")
+    if language not in LANGUAGES:
+        language = "zh_CN" if QLocale.system().language() == QLocale.Language.Chinese else "en"
+    use_language(language)
+    apply_theme(preference("theme", "system"), min(max(preference("text_scale", 1.0), 0.8), 2.0))

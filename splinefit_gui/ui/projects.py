@@ -1,0 +1,174 @@
+"""Saving and opening projects, and the autosave that outlives a crash."""
+
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from splinefit_gui.base.language import tr
+from splinefit_gui.base.paths import user_folder
+from splinefit_gui.project.document import State
+from splinefit_gui.project.storage import SUFFIX, load_project, save_project
+from splinefit_gui.ui.preferences import preference, remember, remember_file
+from splinefit_gui.ui.session import Notice, Session
+from splinefit_gui.ui.tasks import Task, describe
+
+AUTOSAVE_MILLISECONDS = 5000
+
+
+def ask_where(parent: QWidget, title: str, name: str, kinds: dict[str, str]) -> str:
+    """A path to write, ending in one of the suffixes that are the keys of `kinds`; or nothing."""
+    filters = {f"{text} (*{suffix})": suffix for suffix, text in kinds.items()}
+    start = str(Path(preference("folder", ""), name + next(iter(kinds))))
+    path, chosen = QFileDialog.getSaveFileName(parent, title, start, ";;".join(filters))
+    if path and Path(path).suffix.lower() not in kinds:
+        path += filters.get(chosen, next(iter(kinds)))
+        question = tr("{name} already exists. Replace it?", name=Path(path).name)
+        if Path(path).exists() and QMessageBox.question(parent, title, question) != QMessageBox.StandardButton.Yes:
+            return ""
+    if path:
+        remember("folder", str(Path(path).parent))
+    return path
+
+
+def _lock(path: Path) -> QLockFile | None:
+    """A lock that a dead process left behind does not count, which is how a crash is recognised."""
+    lock = QLockFile(f"{path}.lock")
+    lock.setStaleLockTime(0)
+    return lock if lock.tryLock(0) else None
+
+
+class Projects(QObject):
+    opened = Signal()
+    saved = Signal()
+
+    def __init__(self, window: QWidget, session: Session) -> None:
+        super().__init__(window)
+        self.window, self.session, self.document = window, session, session.document
+        self._folder = user_folder("data") / "recovery"
+        with suppress(OSError):  # the first autosave reports it
+            self._folder.mkdir(parents=True, exist_ok=True)
+        self.recovery = self._folder / f"{uuid.uuid4().hex}{SUFFIX}"
+        self._own_lock = _lock(self.recovery)
+        self._autosaving: Task | None = None
+        self._saving: Task | None = None
+        self._timer = QTimer(self, singleShot=True, interval=AUTOSAVE_MILLISECONDS)
+        self._timer.timeout.connect(self.autosave)
+        session.document_changed.connect(self._schedule)
+
+    def _schedule(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _writer(self, path: Path | str) -> Callable[[Task], State]:
+        state, view = self.session.state, {**deepcopy(self.session.view), "pace": self.session.pace}
+
+        def write(_: Task) -> State:
+            save_project(path, state, view)
+            return state
+
+        return write
+
+    def _complain(self, task: Task) -> None:
+        if task.error:
+            self.session.noticed.emit(Notice(describe(task.error)))
+
+    def autosave(self) -> None:
+        if self._autosaving and not self._autosaving.ended:
+            self._schedule()
+        elif self.document.has_unsaved_work:
+            self._autosaving = self.session.start(self._writer(self.recovery), self._complain)
+        else:
+            self.recovery.unlink(missing_ok=True)
+
+    def save(self, ask: bool = False, then: Callable[[], Any] | None = None) -> None:
+        path = self.document.path
+        if ask or not path:
+            path = ask_where(
+                self.window, tr("Save the project"), Path(path or "fit").stem, {SUFFIX: tr("SplineFit project")}
+            )
+        if not path:
+            return
+
+        def done(task: Task) -> None:
+            self._complain(task)
+            if task.value:
+                self.document.saved_state, self.document.path = task.value, path
+                remember_file(path)
+                self.saved.emit()
+                self.autosave()
+                if then:
+                    then()
+
+        if self._saving:
+            self._saving.thread.join()  # an earlier save must not land on top of this one
+        self._saving = self.session.start(self._writer(path), done)
+
+    def after_asking(self, proceed: Callable[[], Any]) -> None:
+        """Call `proceed` once no unsaved work would be lost, or the user has let it go."""
+        buttons = QMessageBox.StandardButton
+        answer = buttons.Discard
+        if self.document.has_unsaved_work:
+            answer = QMessageBox.question(
+                self.window,
+                "SplineFit",
+                tr("Save your work first?"),
+                buttons.Save | buttons.Discard | buttons.Cancel,
+                buttons.Save,
+            )
+        if answer == buttons.Save:
+            self.save(then=proceed)
+        elif answer == buttons.Discard:
+            proceed()
+
+    def new(self) -> None:
+        self.after_asking(lambda: self.session.travel(lambda: self.document.reset(State())))
+
+    def _load(self, path: str, loaded: Callable[[], Any]) -> None:
+        def done(task: Task) -> None:
+            self._complain(task)
+            if task.value:
+                self.after_asking(lambda: show(*task.value))
+
+        def show(state: State, view: dict[str, Any]) -> None:
+            self.session.noticed.emit(None)
+            self.session.view, self.session.pace = view, view.get("pace")
+            self.session.travel(lambda: self.document.reset(state, path))
+            loaded()
+            self.opened.emit()
+
+        self.session.start(lambda _: load_project(path), done)
+
+    def open(self, path: str) -> None:
+        self._load(path, lambda: remember_file(path))
+
+    def offer_recovery(self) -> None:
+        for path in sorted(self._folder.glob(f"[!.]*{SUFFIX}"), key=lambda path: -path.stat().st_mtime):
+            if path != self.recovery and (lock := _lock(path)):
+                lock.unlock()
+                actions = [
+                    (tr("Recover"), lambda path=path: self._load(str(path), lambda: self._adopt(path))),
+                    (tr("Discard"), path.unlink),
+                ]
+                self.session.noticed.emit(
+                    Notice(tr("SplineFit did not close properly last time. Your work was kept."), "warning", actions)
+                )  # type: ignore[arg-type]
+                return
+
+    def _adopt(self, path: Path) -> None:
+        self.document.saved_state, self.document.path = State(), None
+        path.replace(self.recovery)
+
+    def close(self) -> None:
+        self._timer.stop()
+        if self._saving:
+            self._saving.thread.join()
+        self.session.close()
+        self.recovery.unlink(missing_ok=True)
+        if self._own_lock:
+            self._own_lock.unlock()

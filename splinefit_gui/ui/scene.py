@@ -1,0 +1,136 @@
+"""What the views draw at one moment."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array, column_ranges, thinned
+from splinefit_gui.data.dataset import Dataset, find_grid
+from splinefit_gui.fitting.core.steps import SampleUpdate
+from splinefit_gui.fitting.result import Result
+from splinefit_gui.models.model import Model
+from splinefit_gui.project.document import Run
+from splinefit_gui.project.problem import Problem
+from splinefit_gui.ui.widgets import moment, number
+
+MOST_DRAWN_POINTS = 4000
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """How a column is shown along an axis."""
+
+    name: str
+    log: bool = False
+    date: bool = False
+
+    def to_plot(self, values: Array) -> Array:
+        return np.log10(np.maximum(values, 1e-300)) if self.log else values
+
+    def from_plot(self, places: Array) -> Array:
+        return 10.0 ** np.clip(places, -300, 300) if self.log else places
+
+    def text(self, value: float, digits: int = 5) -> str:
+        return moment(value) if self.date else number(value, digits)
+
+
+class Cloud:
+    """A dataset's extent, and the share of its rows that is drawn."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.data, self.rows = data, thinned(len(data), MOST_DRAWN_POINTS)
+        self.low, self.high = column_ranges(data.x)
+        self.y_low, self.y_high = column_ranges(data.y)
+        self.x, self.y, self.ids = data.x[self.rows], data.y[self.rows], data.row_ids(self.rows)
+
+    @cached_property
+    def grid(self) -> tuple[tuple[Array, ...], Array] | None:
+        """For two inputs on a full grid: at most 120 lines of each axis, and the rows at their nodes."""
+        found = find_grid(self.data.x) if len(self.low) == 2 and len(self.data) <= 300_000 else None
+        if found is None or min(map(len, found[0])) < 2:
+            return None
+        lines = [np.linspace(0, len(axis) - 1, min(len(axis), 120)).round().astype(int) for axis in found[0]]
+        axes = tuple(axis[kept] for axis, kept in zip(found[0], lines, strict=True))
+        return axes, found[1].reshape(len(found[0][0]), -1)[np.ix_(*lines)]
+
+
+@lru_cache(maxsize=2)
+def cloud_of(data: Dataset) -> Cloud:
+    return Cloud(data)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    problem: Problem
+    cloud: Cloud
+    output: int = 0
+    model: Model | None = None
+    result: Result | None = None
+    history: Mapping[str, Array] = field(default_factory=dict)
+    method: str = "auto"
+    iteration: int | None = None  # while running or scrubbing
+    running: bool = False
+    compared: tuple[Run, ...] = ()
+    selected: tuple[int, ...] = ()  # row ids
+    sample: SampleUpdate | None = None
+    logs: tuple[bool, ...] = ()  # each input, then the outputs
+
+    @property
+    def data(self) -> Dataset:
+        return self.cloud.data
+
+    @property
+    def inputs(self) -> int:
+        return len(self.data.inputs)
+
+    def input(self, k: int) -> Quantity:
+        name = self.data.inputs[k]
+        return Quantity(name, bool(self.logs and self.logs[k] and self.cloud.low[k] > 0), name in self.data.dates)
+
+    @property
+    def target(self) -> Quantity:
+        return Quantity(
+            self.data.outputs[self.output], bool(self.logs and self.logs[-1] and self.cloud.y_low[self.output] > 0)
+        )
+
+    def span(self, k: int, margin: float = 0.0) -> tuple[float, float]:
+        """The data's extent along input k, as plotted."""
+        low, high = self.input(k).to_plot(np.array([self.cloud.low[k], self.cloud.high[k]])).tolist()
+        extra = (high - low) * margin if high > low else abs(low) * 0.1 or 1.0
+        return low - extra, high + extra
+
+    @property
+    def y(self) -> Array:
+        return self.cloud.y[:, self.output]
+
+    @property
+    def y_span(self) -> tuple[float, float]:
+        low, high = float(self.cloud.y_low[self.output]), float(self.cloud.y_high[self.output])
+        return (low, high) if high > low else (low - (abs(low) * 0.1 or 1), high + (abs(low) * 0.1 or 1))
+
+    @cached_property
+    def excluded(self) -> Array:
+        """For each drawn row."""
+        return among(self.cloud.ids, self.problem.excluded)
+
+    @cached_property
+    def fitted(self) -> Array:
+        """For each drawn row."""
+        return self.predict(self.cloud.x)
+
+    def predict(self, x: Array, model: Model | None = None) -> Array:
+        model = model or self.model
+        return np.full(len(x), np.nan) if model is None else model.predict_columns(x)[:, self.output]
+
+    def rows_of(self, ids: Array) -> Array:
+        """The dataset's rows with these ids."""
+        known = self.data.ids
+        return ids[ids < len(self.data)] if known is None else np.searchsorted(known, ids[among(ids, known)])
+
+
+def among(ids: Array, rising: Array) -> Array:
+    if not len(rising):
+        return np.zeros(len(ids), bool)
+    return rising[np.minimum(np.searchsorted(rising, np.asarray(ids, rising.dtype)), len(rising) - 1)] == ids

@@ -1,0 +1,150 @@
+"""Work off the GUI thread. Python threads, since Qt's have stacks too small for OpenBLAS on macOS."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.errors import FitError, InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.base.parallel import Stopped, stoppable
+from splinefit_gui.fitting.driver import Request, Update, run
+from splinefit_gui.fitting.result import Result
+from splinefit_gui.models.model import Model
+from splinefit_gui.project.problem import Problem
+
+MOST_CHECKPOINTS = 120
+_CHECKPOINT_WEIGHTS = 300_000  # for one run
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, InputError | FitError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return tr("There is not enough memory for this.")
+    logging.getLogger("splinefit").error("A task failed", exc_info=error)
+    return tr(
+        "This failed unexpectedly ({error}). Your work is safe, and the log has the details.",
+        error=f"{type(error).__name__}: {error}",
+    )
+
+
+class Task:
+    """One job on its own thread. It has exactly one ending: a `value`, an `error`, or neither if it was stopped."""
+
+    def __init__(self, work: Callable[["Task"], Any], wake: Callable[[], None]) -> None:
+        self.signal, self.wake = threading.Event(), wake
+        self.value: Any = None
+        self.error: Exception | None = None
+        self.progress, self.ended = 0.0, False
+        self.thread = threading.Thread(target=self._run, args=(work,), name="splinefit-task", daemon=True)
+
+    def _run(self, work: Callable[["Task"], Any]) -> None:
+        try:
+            with stoppable(self.signal):
+                self.value = work(self)
+        except Stopped:
+            pass
+        except Exception as error:
+            self.error = error
+        finally:
+            self.ended = True
+            self.wake()
+
+    def set_progress(self, fraction: float) -> None:
+        self.progress = fraction
+
+    def stop(self) -> None:
+        self.signal.set()
+
+
+class FitTask(Task):
+    """Consumes the driver's steps at a pace. The screen reads only `newest`; history and checkpoints are kept apart."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        request: Request,
+        pace: float | None,
+        paused: bool,
+        gesture: object,
+        wake: Callable[[], None],
+    ) -> None:
+        super().__init__(lambda _: self._fit(), wake)
+        self.problem, self.request, self.gesture = problem, request, gesture
+        self.pace, self.paused = pace, paused
+        self.newest: Update | None = None
+        self.checkpoints: list[tuple[int, Model]] = []
+        self._series: dict[str, list[Array]] = {}
+        self._steps_allowed, self._spacing = 0, 1
+        self._gate = threading.Condition()
+
+    def steer(self, *, paused: bool, pace: float | None, steps: int = 0) -> None:
+        with self._gate:
+            self.paused, self.pace, self._steps_allowed = paused, pace, (self._steps_allowed + steps) * paused
+            self._gate.notify()
+
+    def stop(self) -> None:
+        with self._gate:
+            super().stop()
+            self._gate.notify()
+
+    def history(self) -> dict[str, Array]:
+        with self._gate:
+            for parts in self._series.values():
+                parts[:] = [np.concatenate(parts)]
+            return {name: parts[0] for name, parts in self._series.items()}
+
+    def _stride(self) -> int:
+        """Short steps at first, so that the scrubber has something to show of the start."""
+        done = self.newest.step.iteration if self.newest else 0
+        return 1 if self.paused else max(1, round(self.pace / 60) if self.pace else done // 10)
+
+    def _keep(self, update: Update) -> None:
+        with self._gate:
+            for name, rows in update.step.history.items():
+                self._series.setdefault(name, []).append(rows)
+        if update.model is None:
+            return
+        first, self.newest, self.progress = self.newest is None, update, update.step.progress
+        if first or update.result or self.paused:
+            self.wake()
+        iteration, kept = update.step.iteration, self.checkpoints
+        if not kept or iteration >= kept[-1][0] + min(self._spacing, 1 + iteration // 8):
+            self.checkpoints = kept = [*kept, (iteration, update.model)]
+        if len(kept) > min(MOST_CHECKPOINTS, max(8, _CHECKPOINT_WEIGHTS // update.model.core.size)):
+            self.checkpoints, self._spacing = kept[::2], 2 * max(self._spacing, iteration // len(kept))
+
+    def _wait(self, since: float, iterations: int) -> None:
+        with self._gate:
+            while not self.signal.is_set():
+                if self.paused and self._steps_allowed:
+                    self._steps_allowed -= 1
+                    return
+                left = (
+                    None if self.paused else since + iterations / self.pace - time.perf_counter() if self.pace else 0.0
+                )
+                if left is not None and left <= 0:
+                    return
+                self._gate.wait(left)
+
+    def _fit(self) -> Result:
+        updates = run(self.problem.dataset(), self.request, self._stride)
+        while True:
+            since, stride, before = (
+                time.perf_counter(),
+                self._stride(),
+                self.newest.step.iteration if self.newest else 0,
+            )
+            try:
+                update = next(updates)
+            except StopIteration as end:
+                result: Result = end.value
+                return result
+            self._keep(update)
+            if update.result is None:
+                self._wait(since, min(max(update.step.iteration - before, 1), stride))

@@ -1,0 +1,113 @@
+"""Colours, the style sheet and icons."""
+
+from dataclasses import asdict, dataclass
+from functools import cache
+from string import Template
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QColor, QFontDatabase, QIcon, QPainter, QPalette, QPen, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication
+
+from splinefit_gui.base.paths import RESOURCES
+
+
+@dataclass(frozen=True)
+class Theme:
+    window: str
+    surface: str
+    field: str
+    hover: str
+    border: str
+    text: str
+    muted: str
+    faint: str
+    accent: str  # also the fitted model, in every plot
+    accent_fill: str
+    accent_hover: str
+    tint: str
+    good_tint: str
+    warning_tint: str
+    bad_tint: str
+    bad: str  # also errors
+    data: str
+    truth: str  # also validation, which is measured against it
+    series: tuple[str, ...]
+
+
+THEMES = {
+    "light": Theme(
+        "#eef1f5", "#ffffff", "#ffffff", "#edf0f5", "#d8dde6", "#1b2330", "#5b6678", "#a3acbb",
+        "#2563eb", "#2563eb", "#1d4ed8", "#e3ecfd", "#e2f5e9", "#fdf1d7", "#fde5e7", "#d1344b", "#4b5668", "#e8820c",
+        ("#0f9d8a", "#9b4fd8", "#d1344b", "#7a8b1c", "#0e91c2", "#b06a2b"),
+    ),
+    "dark": Theme(
+        "#12151b", "#1c212a", "#161a21", "#272e3a", "#323a48", "#e5e9f0", "#9aa5b6", "#5f6a7c",
+        "#6aa2ff", "#3572ee", "#4b83f3", "#22324f", "#1b3529", "#3e331a", "#432229", "#ff7a8a", "#b4bdcc", "#ffab45",
+        ("#34d1b8", "#c58cf5", "#ff7a8a", "#bccf4f", "#4cc3f0", "#dba06b"),
+    ),
+}  # fmt: skip
+
+_current = [THEMES["light"]]
+
+
+def theme() -> Theme:
+    return _current[0]
+
+
+def colour(name: str, alpha: float = 1.0) -> QColor:
+    value = QColor(name)
+    value.setAlphaF(alpha)
+    return value
+
+
+def pen(tone: str, width: float = 1.0, dashed: bool = False, alpha: float = 1.0) -> QPen:
+    result = QPen(colour(tone, alpha), width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
+    result.setCosmetic(True)
+    return result
+
+
+def apply_theme(name: str, text_scale: float) -> None:
+    """`name` is `light`, `dark` or `system`. Plots keep their colours until they are rebuilt."""
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    if name not in THEMES:
+        name = "dark" if application.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
+    _current[0] = colours = THEMES[name]
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
+    font.setPointSizeF(font.pointSizeF() * text_scale)
+    palette, role = QPalette(QColor(colours.surface), QColor(colours.window)), QPalette.ColorRole
+    for roles, value in (
+        ((role.Text, role.WindowText, role.ButtonText, role.ToolTipText), colours.text),
+        ((role.Base, role.Button, role.ToolTipBase), colours.surface),
+        ((role.Highlight,), colours.accent_fill),
+        ((role.HighlightedText,), "white"),
+        ((role.PlaceholderText,), colours.muted),
+        ((role.Link,), colours.accent),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(value))
+    for each in (role.Text, role.WindowText, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(colours.faint))
+    sizes = {"figure": round(font.pointSizeF() * 2), "title": round(font.pointSizeF() * 2.2)}
+    sheet = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))
+    application.setStyleSheet("")  # a sheet in force would keep the old font
+    application.setPalette(palette)
+    application.setFont(font)
+    application.setStyleSheet(sheet.substitute(asdict(colours), icons=(RESOURCES / "icons").as_posix(), **sizes))
+
+
+@cache
+def _pixmap(name: str, tone: str, size: int) -> QPixmap:
+    source = (RESOURCES / "icons" / f"{name}.svg").read_bytes().replace(b"currentColor", tone.encode())
+    pixmap = QPixmap(size, size)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        QSvgRenderer(QByteArray(source)).render(painter)
+    return pixmap
+
+
+def icon(name: str, tone: str | None = None, size: int = 64) -> QIcon:
+    result = QIcon(_pixmap(name, tone or theme().text, size))
+    result.addPixmap(_pixmap(name, theme().faint, size), QIcon.Mode.Disabled)
+    return result

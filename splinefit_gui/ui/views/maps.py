@@ -1,0 +1,146 @@
+"""Surfaces seen from above: heat maps with labelled contours."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPainterPath
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.language import tr
+from splinefit_gui.ui.theme import colour, pen, theme
+from splinefit_gui.ui.views.colours import ColourScale, round_values, tick_text
+from splinefit_gui.ui.views.plot import Plot
+from splinefit_gui.ui.widgets import number
+
+CONTOUR_LEVELS = 9
+
+
+class Sheet(NamedTuple):
+    """Values on a grid, whose axes are given as plotted."""
+
+    across: Array
+    up: Array
+    values: Array  # (across, up)
+    supported: Array | None = None
+
+    def evenly(self) -> "Sheet":
+        """On evenly spaced axes, as an image needs: each place takes its nearest line."""
+        if all(np.allclose(np.diff(axis), np.diff(axis).mean(), rtol=1e-3, atol=0) for axis in (self.across, self.up)):
+            return self
+        axes = [np.linspace(axis[0], axis[-1], 200) for axis in (self.across, self.up)]
+        lines = [
+            np.searchsorted((old[1:] + old[:-1]) / 2, new)
+            for old, new in zip((self.across, self.up), axes, strict=True)
+        ]
+        return Sheet(axes[0], axes[1], self.values[np.ix_(*lines)])
+
+
+class _Contours(pg.GraphicsObject):
+    def __init__(self) -> None:
+        super().__init__()
+        self.path, self.area = QPainterPath(), QRectF()
+        self.labels: list[tuple[QPointF, str, bool]] = []  # place, text, whether the ground there is dark
+
+    def trace(self, sheet: Sheet | None, scale: ColourScale) -> None:
+        from contourpy import contour_generator
+
+        self.prepareGeometryChange()
+        self.path, self.labels = QPainterPath(), []
+        if sheet is None:
+            return
+        self.area = QRectF(QPointF(sheet.across[0], sheet.up[0]), QPointF(sheet.across[-1], sheet.up[-1]))
+        tracer, pieces = contour_generator(sheet.across, sheet.up, sheet.values.T, line_type="Separate"), []
+        for position, level in enumerate(round_values(scale.low, scale.high, CONTOUR_LEVELS)):
+            lines = sorted(tracer.lines(level), key=len, reverse=True)[:300]
+            pieces += [part for line in lines for part in (line, [[np.nan, np.nan]])]
+            dark = scale.colours(np.array([level]))[0] @ [0.3, 0.6, 0.1] < 135
+            for line in lines[:2]:
+                if len(line) > len(sheet.across) / 5:
+                    place = line[int(len(line) * (0.3 + 0.17 * (position % 3)))]
+                    self.labels.append((QPointF(*place), tick_text(level, scale.low, scale.high), bool(dark)))
+        if pieces:
+            self.path = pg.arrayToQPath(*np.vstack(pieces).T, connect="finite")
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return self.area
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        transform, metrics = painter.transform(), painter.fontMetrics()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(pen("#10151f", 1, alpha=0.4))
+        painter.drawPath(self.path)
+        painter.setTransform(transform.inverted()[0], combine=True)
+        frame, taken = transform.mapRect(self.area), []
+        for place, text, dark in self.labels:
+            box = QRectF(0, 0, metrics.horizontalAdvance(text) + 6, metrics.height())
+            box.moveCenter(transform.map(place))
+            if frame.contains(box) and not any(box.intersects(other) for other in taken):
+                taken.append(box.adjusted(-4, -2, 4, 2))
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(colour("#10151f" if dark else "white", 0.4))
+                painter.drawRoundedRect(box, 3, 3)
+                painter.setPen(colour("white" if dark else "#10151f"))
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+
+class _Image(pg.ImageItem):
+    smooth = True
+
+    def paint(self, painter: QPainter, *rest: object) -> None:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.smooth)
+        super().paint(painter, *rest)
+
+
+class MapPlot(Plot):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.sheet: Sheet | None = None
+        self.image, self.contours = self.add(_Image(axisOrder="col-major"), -2), self.add(_Contours(), 4)
+        self.readout = self._readout
+
+    def show_sheet(self, sheet: Sheet | None, scale: ColourScale, contours: bool = True, smooth: bool = True) -> None:
+        """Where the data gives no support, the colours fade."""
+        self.sheet = sheet = sheet and sheet.evenly()
+        self.image.setVisible(sheet is not None)
+        self.contours.trace(sheet if contours else None, scale)
+        if sheet:
+            opacity = np.isfinite(sheet.values) * (
+                255 if sheet.supported is None else np.where(sheet.supported, 255, 70)
+            )
+            self.image.smooth = smooth
+            self.image.setImage(np.dstack([scale.colours(sheet.values), opacity.astype(np.uint8)]), autoLevels=False)
+            half = [
+                (axis[-1] - axis[0]) / (len(axis) - 1) / 2 if len(axis) > 1 else 0.5
+                for axis in (sheet.across, sheet.up)
+            ]
+            self.image.setRect(
+                QRectF(
+                    QPointF(sheet.across[0] - half[0], sheet.up[0] - half[1]),
+                    QPointF(sheet.across[-1] + half[0], sheet.up[-1] + half[1]),
+                )
+            )
+
+    def _readout(self, point: QPointF) -> str:
+        text, sheet = self.coordinates(point), self.sheet
+        if sheet and sheet.across[0] <= point.x() <= sheet.across[-1] and sheet.up[0] <= point.y() <= sheet.up[-1]:
+            node = np.abs(sheet.across - point.x()).argmin(), np.abs(sheet.up - point.y()).argmin()
+            text += "\n≈ " + number(sheet.values[node])
+            if sheet.supported is not None and not sheet.supported[node]:
+                text += "\n" + tr("no data")
+        return text
+
+    def knot_lines(self) -> pg.PlotCurveItem:
+        return self.add(pg.PlotCurveItem(pen=pen(theme().surface, 1, alpha=0.55), connect="pairs"), 1)
+
+
+def grid_segments(across: Array, up: Array) -> tuple[Array, Array]:
+    """End points, in pairs, of the lines of a grid."""
+    if not (len(across) and len(up)):
+        return np.empty(0), np.empty(0)
+    return (
+        np.concatenate([np.repeat(across, 2), np.tile(across[[0, -1]], len(up))]),
+        np.concatenate([np.tile(up[[0, -1]], len(across)), np.repeat(up, 2)]),
+    )

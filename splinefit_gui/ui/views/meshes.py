@@ -1,0 +1,80 @@
+"""Sheets and points as shapes in the unit box. Vertices are float32, so users' units never reach them."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.ui.scene import Quantity
+from splinefit_gui.ui.theme import theme
+from splinefit_gui.ui.views.colours import ColourScale, rgb, round_values
+from splinefit_gui.ui.views.maps import CONTOUR_LEVELS, Sheet
+from splinefit_gui.ui.views.plot import Span
+from splinefit_gui.ui.views.renderer import LINES, POINTS, TRIANGLES, Shape
+
+HALF_SIZES = np.array([1.0, 1.0, 0.72])
+_LIGHT = np.array([-0.35, -0.45, 0.82])
+
+
+class Box(NamedTuple):
+    quantities: tuple[Quantity, Quantity, Quantity]
+    spans: tuple[Span, Span, Span]
+
+    def unit(self, k: int, places: Array) -> Array:
+        low, high = self.spans[k]
+        return np.clip((places - low) / (high - low) * 2 - 1, -1.6, 1.6) * HALF_SIZES[k]
+
+    def nodes(self, sheet: Sheet) -> Array:
+        across, up = np.meshgrid(self.unit(0, sheet.across), self.unit(1, sheet.up), indexing="ij")
+        return np.dstack([across, up, self.unit(2, sheet.values)])
+
+
+@lru_cache(maxsize=4)
+def _triangles(rows: int, columns: int) -> Array:
+    corners = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
+    return (corners + np.array([0, 1, columns, 1, columns + 1, columns])).reshape(-1, 3)
+
+
+def _whole(vertices: Array, pieces: Array) -> Array:
+    """The vertices of those lines or triangles that have no undefined corner."""
+    defined = np.isfinite(vertices[:, 2])
+    return vertices.astype(np.float32)[(pieces if defined.all() else pieces[defined[pieces].all(axis=1)]).ravel()]
+
+
+def surface_shape(box: Box, sheet: Sheet, scale: ColourScale) -> Shape:
+    nodes = box.nodes(sheet)
+    with np.errstate(all="ignore"):
+        slopes = np.gradient(nodes[..., 2], nodes[:, 0, 0], nodes[0, :, 1])
+        facing = (_LIGHT[2] - slopes[0] * _LIGHT[0] - slopes[1] * _LIGHT[1]) / np.sqrt(
+            1 + slopes[0] ** 2 + slopes[1] ** 2
+        )
+    colours = scale.colours(sheet.values) / 255 * (0.72 + 0.34 * np.nan_to_num(facing).clip(0))[..., None]
+    if sheet.supported is not None:
+        colours[~sheet.supported] = 0.25 * colours[~sheet.supported] + 0.75 * rgb(theme().border) / 255
+    levels = round_values(scale.low, scale.high, CONTOUR_LEVELS)
+    heights = (
+        np.clip((sheet.values - levels[0]) / (levels[1] - levels[0]), -50, 50)
+        if len(levels) > 1
+        else sheet.values * 0 + 0.5
+    )
+    return Shape(
+        TRIANGLES, _whole(np.dstack([nodes, colours, heights]).reshape(-1, 7), _triangles(*sheet.values.shape))
+    )
+
+
+def wire_shape(box: Box, sheet: Sheet, tone: str) -> Shape:
+    nodes = box.nodes(sheet)
+    vertices = np.dstack([nodes, np.broadcast_to([*rgb(tone) / 255, 0], (*nodes.shape[:2], 4))]).reshape(-1, 7)
+    index, pairs = np.arange(len(vertices)).reshape(nodes.shape[:2]), []
+    for lines in (index, index.T):
+        chosen = lines[np.linspace(0, len(lines) - 1, min(len(lines), 17)).round().astype(int)]
+        pairs.append(np.stack([chosen[:, :-1], chosen[:, 1:]], axis=-1).reshape(-1, 2))
+    return Shape(LINES, _whole(vertices, np.vstack(pairs)))
+
+
+def point_shape(box: Box, places: tuple[Array, Array, Array], colours: Array, rim: float) -> Shape:
+    vertices = np.empty((len(places[0]), 7), np.float32)
+    vertices[:, :3] = np.column_stack([box.unit(k, values) for k, values in enumerate(places)])
+    vertices[:, 3:6], vertices[:, 6] = colours / 255, rim
+    return Shape(POINTS, vertices, 7 if len(vertices) < 300 else 5 if len(vertices) < 1500 else 3.5)

@@ -1,0 +1,259 @@
+"""The 2-D plot that every view builds on: themed axes, a legend, hover read-outs, clicks and the lasso."""
+
+import html
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QGraphicsItem, QSizePolicy, QToolTip, QWidget
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.language import tr
+from splinefit_gui.ui.scene import Quantity
+from splinefit_gui.ui.theme import colour, pen, theme
+from splinefit_gui.ui.views.colours import round_values, tick_text
+from splinefit_gui.ui.widgets import named, number, plain_tip
+
+Span = tuple[float, float]
+
+
+class _Axis(pg.DateAxisItem):
+    """Plain, logarithmic or calendar ticks. Values arrive already as logarithms, so a zero cannot blank the plot."""
+
+    def __init__(self, orientation: str) -> None:
+        super().__init__(orientation, utcOffset=0, maxTickLength=0)
+        self.quantity = Quantity("")
+        self.enableAutoSIPrefix(False)
+        self.setPen(pen(theme().border))
+        self.setTickPen(pen(theme().faint))
+        self.setTextPen(pen(theme().muted))
+        self.setStyle(
+            tickTextOffset=5,
+            maxTickLevel=0,
+            maxTextLevel=0,
+            hideOverlappingLabels=False if orientation == "left" else 30,
+        )
+        self.setGrid(45)
+        self.setZValue(-1000)
+
+    def linkToView(self, view: pg.ViewBox) -> None:
+        pg.AxisItem.linkToView(self, view)  # without the calendar's limits on the range
+
+    def show_quantity(self, quantity: Quantity) -> None:
+        if quantity != self.quantity:
+            self.quantity, self.picture = quantity, None
+            name = quantity.name if len(quantity.name) < 50 else quantity.name[:48] + "…"
+            self.setLabel(html.escape(name) or None, color=theme().text)
+
+    def tickValues(self, low: float, high: float, size: float) -> list[Any]:
+        if self.quantity.date and max(abs(low), abs(high)) < 1e11 and size > 0:
+            return super().tickValues(low, high, size)
+        count = max(2, round(size / (80 if self.orientation == "bottom" else 42)))
+        values = round_values(low, high, count)
+        if self.quantity.log and high - low < 0.8:
+            values = np.log10(round_values(10 ** min(low, 300), 10 ** min(high, 300), count))
+        elif self.quantity.log and high - low < count:
+            steps = np.log10([1, 2, 5] if 3 * (high - low) <= count + 1 else [1, 3] if high - low < 2 else [1])
+            values = (np.arange(math.floor(low), math.ceil(high) + 1)[:, None] + steps).ravel()
+            values = values[(values >= low) & (values <= high)]
+        elif self.quantity.log:
+            values = values[values == values.round()]
+        return [(1.0, values.tolist())]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        if self.quantity.date and max(map(abs, self.range)) < 1e11:
+            return super().tickStrings(values, scale, spacing)
+        if self.quantity.log:
+            return [
+                number(10.0 ** min(value, 308), 4 if self.range[1] - self.range[0] > 0.1 else 8) for value in values
+            ]
+        return [tick_text(value, *self.range) for value in values]
+
+
+class _Box(pg.ViewBox):
+    """Hands a left drag to `dragged` if that wants it; otherwise it pans."""
+
+    def __init__(self) -> None:
+        super().__init__(enableMenu=False, defaultPadding=0)
+        self.dragged: Callable[[QPointF, bool, bool], bool] = lambda *_: False
+
+    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
+        point = self.mapToView(event.buttonDownPos() if event.isStart() else event.pos())
+        if event.button() == Qt.MouseButton.LeftButton and self.dragged(point, event.isStart(), event.isFinish()):
+            event.accept()
+        else:
+            super().mouseDragEvent(event, axis)
+
+
+class Plot(pg.PlotWidget):
+    clicked = Signal(QPointF)
+
+    def __init__(self, name: str) -> None:
+        self.box = _Box()
+        self.axes = {side: _Axis(side) for side in ("bottom", "left")}
+        super().__init__(background=theme().surface, viewBox=self.box, axisItems=self.axes)
+        self.setAntialiasing(True)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setMinimumSize(60, 50)
+        self.plotItem.hideButtons()
+        self.plotItem.layout.setContentsMargins(2, 8, 14, 2)
+        self.box.disableAutoRange()
+        self.axes["left"].setWidth(4.3 * self.fontMetrics().height())
+        self.readout: Callable[[QPointF], str] = self.coordinates
+        self.zoomed = False
+        self._home: tuple[Span, Span] | None = None
+        self.box.sigRangeChangedManually.connect(self._moved)
+        self.scene().sigMouseClicked.connect(self._clicked)
+        named(self, name)
+        self.setAccessibleDescription(
+            tr("Drag to pan, scroll to zoom, double-click to reset. Keys: arrows, +, − and Home.")
+        )
+
+    @property
+    def across(self) -> Quantity:
+        return self.axes["bottom"].quantity
+
+    @property
+    def up(self) -> Quantity:
+        return self.axes["left"].quantity
+
+    def label(self, across: Quantity, up: Quantity) -> None:
+        self.axes["bottom"].show_quantity(across)
+        self.axes["left"].show_quantity(up)
+
+    def heading(self, text: str) -> None:
+        if self.plotItem.titleLabel.text != html.escape(text):
+            self.plotItem.setTitle(html.escape(text), color=theme().text, size=f"{self.font().pointSizeF()}pt")
+            self.plotItem.titleLabel.setMinimumWidth(0)
+
+    def home(self, across: Span, up: Span, reset: bool = False) -> None:
+        """The range to show until the user zooms, and to return to."""
+        self.zoomed &= not reset
+        changed, self._home = self._home != (across, up), (across, up)
+        if (changed or reset) and not self.zoomed and np.isfinite([across, up]).all():
+            self.box.setRange(xRange=across, yRange=up, padding=0)
+
+    def _moved(self) -> None:
+        self.zoomed = True
+
+    def _clicked(self, event: Any) -> None:
+        if event.double() and self._home:
+            self.home(*self._home, reset=True)
+        elif event.button() == Qt.MouseButton.LeftButton and self.box.sceneBoundingRect().contains(event.scenePos()):
+            self.clicked.emit(self.box.mapSceneToView(event.scenePos()))
+
+    def keyPressEvent(self, event: Any) -> None:
+        key, area = Qt.Key, self.box.viewRect()
+        moves = {key.Key_Left: (-1, 0), key.Key_Right: (1, 0), key.Key_Up: (0, 1), key.Key_Down: (0, -1)}
+        zooms = {key.Key_Plus: 0.8, key.Key_Equal: 0.8, key.Key_Minus: 1.25}
+        if event.key() in moves:
+            self.box.translateBy(
+                x=moves[event.key()][0] * area.width() / 10, y=moves[event.key()][1] * area.height() / 10
+            )
+            self._moved()
+        elif event.key() in zooms:
+            self.box.scaleBy((zooms[event.key()],) * 2)
+            self._moved()
+        elif event.key() == key.Key_Home and self._home:
+            self.home(*self._home, reset=True)
+        else:
+            event.ignore()
+
+    def values_at(self, point: QPointF) -> tuple[float, float]:
+        return float(self.across.from_plot(np.array(point.x()))), float(self.up.from_plot(np.array(point.y())))
+
+    def coordinates(self, point: QPointF) -> str:
+        return "\n".join(
+            f"{q.name} = {q.text(value)}"
+            for q, value in zip((self.across, self.up), self.values_at(point), strict=True)
+            if q.name
+        )
+
+    def mouseMoveEvent(self, event: Any) -> None:
+        super().mouseMoveEvent(event)
+        place = self.mapToScene(event.position().toPoint())
+        inside = self.box.sceneBoundingRect().contains(place) and not event.buttons()
+        text = self.readout(self.box.mapSceneToView(place)) if inside else ""
+        QToolTip.showText(
+            event.globalPosition().toPoint(),
+            text and plain_tip(text).replace("<qt>", "<qt style='white-space:pre'>"),
+            self,
+        )
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        return event.type() == QEvent.Type.ToolTip or super().viewportEvent(event)  # or Qt would hide the read-out
+
+    def add(self, item: Any, depth: float = 0) -> Any:
+        item.setZValue(depth)
+        self.box.addItem(item, ignoreBounds=True)
+        return item
+
+    def line(self, tone: str, width: float = 2.0, dashed: bool = False, depth: float = 5) -> pg.PlotCurveItem:
+        curve = pg.PlotCurveItem(pen=pen(tone, width, dashed), antialias=True, connect="finite")
+        if not dashed:
+            curve.setSegmentedLineMode("on")  # far faster than stroking one wide path
+        return self.add(curve, depth)
+
+    def dots(
+        self, tone: str, size: float = 6, alpha: float = 1.0, symbol: str = "o", hollow: bool = False, depth: float = 2
+    ) -> pg.ScatterPlotItem:
+        style = {"pen": pen(tone, 1.6), "brush": None} if hollow else {"pen": None, "brush": colour(tone, alpha)}
+        item = pg.ScatterPlotItem(size=size, symbol=symbol, antialias=True, **style)
+        item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+        return self.add(item, depth)
+
+    def rule(self, angle: int, place: float = 0.0) -> pg.InfiniteLine:
+        return self.add(pg.InfiniteLine(place, angle, pen(theme().faint)), 1)
+
+    def tame(self, values: Array) -> Array:
+        """Heights as plotted, kept near enough to the view that drawing stays quick."""
+        low, high = self._home[1] if self._home else (-1, 1)
+        return np.clip(self.up.to_plot(values), low - 1e3 * (high - low), high + 1e3 * (high - low))
+
+
+def padded(low: float, high: float, share: float = 0.06) -> Span:
+    extra = (high - low) * share or abs(low) * 0.1 or 1.0
+    return float(low - extra), float(high + extra)
+
+
+class Legend(QWidget):
+    """A line of keys beside a plot, where it covers no data. A mark is `line`, `dash`, `dot`, `ring` or `area`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.entries: Sequence[tuple[str, str, str]] = ()  # mark, colour, text
+        self.setFixedHeight(self.fontMetrics().height() + 6)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def show_entries(self, entries: Sequence[tuple[str, str, str]]) -> None:
+        if entries != self.entries:
+            self.entries = entries
+            self.setAccessibleName(", ".join(text for _, _, text in entries))
+            self.update()
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        metrics, middle = self.fontMetrics(), self.height() / 2
+        widths = [metrics.horizontalAdvance(text) + 2 for _, _, text in self.entries]
+        squeeze = min(1.0, (self.width() - 34 * len(widths)) / (sum(widths) or 1))
+        x = max(self.width() - sum(widths) - 34 * len(widths), 0) + 4.0
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for (mark, tone, text), width in zip(self.entries, widths, strict=True):
+                painter.setPen(pen(tone, 2, mark == "dash") if mark in ("line", "dash", "ring") else Qt.PenStyle.NoPen)
+                painter.setBrush(
+                    Qt.BrushStyle.NoBrush if mark == "ring" else colour(tone, 0.25 if mark == "area" else 1)
+                )
+                if mark in ("line", "dash"):
+                    painter.drawLine(QPointF(x, middle), QPointF(x + 15, middle))
+                elif mark == "area":
+                    painter.drawRect(QRectF(x, middle - 5, 15, 10))
+                else:
+                    painter.drawEllipse(QPointF(x + 10, middle), 3.5, 3.5)
+                painter.setPen(colour(theme().muted))
+                shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(width * squeeze))
+                painter.drawText(QRectF(x + 20, 0, width, self.height()), Qt.AlignmentFlag.AlignVCenter, shown)
+                x += width * squeeze + 34

@@ -1,0 +1,83 @@
+"""The Residuals tab: against each input and the prediction, as a histogram, and predicted against measured."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from splinefit_gui.base.language import tr
+from splinefit_gui.ui.scene import Quantity, Scene
+from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.theme import colour, theme
+from splinefit_gui.ui.views.base import View
+from splinefit_gui.ui.views.curve import steady_limit
+from splinefit_gui.ui.views.fit import ParityView
+from splinefit_gui.ui.views.plot import Plot, padded
+from splinefit_gui.ui.views.rows import RowMarks
+from splinefit_gui.ui.widgets import column, frame, scrolled
+
+MOST_INPUT_PLOTS = 24
+
+
+class ResidualsTab(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.parity, self.histogram = ParityView(session), Plot(tr("Histogram of the residuals"))
+        self.parity.legend.hide()
+        self.bars = self.histogram.add(
+            pg.BarGraphItem(x0=[], width=1, height=[], brush=colour(theme().bad, 0.6), pen=theme().surface)
+        )
+        self.against: list[RowMarks] = []  # the prediction, then each input
+        self.grid, self._limit = QGridLayout(), 0.0
+        self.grid.setSpacing(0)
+        self.grid.setContentsMargins(0, 0, 0, 0)
+        self.plots = frame(self.grid)
+        self.setLayout(column(scrolled(self.plots)))
+
+    def _arrange(self, count: int) -> None:
+        while len(self.against) < count:
+            self.against.append(RowMarks(Plot(tr("Residuals")), self.session, theme().bad))
+            self.against[-1].plot.rule(0)
+        widgets: list[QWidget] = [self.parity, self.histogram, *(marks.plot for marks in self.against)]
+        columns = 2 if count <= 2 else 3
+        for position, widget in enumerate(widgets):
+            self.grid.removeWidget(widget)
+            widget.setMinimumHeight(9 * self.fontMetrics().height())
+            if position < count + 2:
+                self.grid.addWidget(widget, *divmod(position, columns))
+            widget.setVisible(position < count + 2)
+        for k in range(len(widgets)):
+            self.grid.setColumnStretch(k, int(k < columns))
+            self.grid.setRowStretch(k, int(k * columns < count + 2))
+
+    def draw(self, scene: Scene) -> None:
+        count, fresh = (
+            min(scene.inputs, MOST_INPUT_PLOTS) + 1,
+            self.changed("axes", scene.cloud, scene.output, scene.logs),
+        )
+        if self.changed("count", count):
+            self._arrange(count)
+        residuals = (scene.y - scene.fitted)[~scene.excluded]
+        self._limit = limit = steady_limit(residuals, self._limit)
+        for k, marks in enumerate(self.against[:count], -1):
+            across = Quantity(tr("predicted"), scene.target.log) if k < 0 else scene.input(k)
+            marks.plot.label(across, Quantity(tr("residual")))
+            marks.plot.home(
+                padded(*across.to_plot(np.array(scene.y_span))) if k < 0 else scene.span(k, 0.04),
+                (-limit, limit),
+                fresh,
+            )
+
+            def place(
+                x: np.ndarray, y: np.ndarray, k: int = k, across: Quantity = across
+            ) -> tuple[np.ndarray, np.ndarray]:
+                fitted = scene.fitted if x is scene.cloud.x else scene.predict(x)
+                return across.to_plot(fitted if k < 0 else x[:, k]), y - fitted
+
+            marks.show(scene, place, scene.model)
+        bins = int(np.clip(2 * np.sqrt(len(residuals)), 9, 41)) | 1
+        counts, edges = np.histogram(residuals[np.isfinite(residuals)] / limit, bins, (-1, 1))
+        self.bars.setOpts(x0=edges[:-1] * limit, width=2 * limit / bins, height=counts)
+        self.histogram.label(
+            Quantity(tr("residual")), Quantity(tr("rows") if len(scene.y) == len(scene.data) else tr("rows drawn"))
+        )
+        self.histogram.home((-limit, limit), (0, 1.1 * max(counts.max(), 1)), fresh)

@@ -1,0 +1,156 @@
+"""The data's rows as points on a plot: excluded, outlying and selected ones marked; click or lasso to exclude."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QImage, QPainter, QPolygonF
+
+from splinefit_gui.base.arrays import Array, blocks
+from splinefit_gui.base.language import tr
+from splinefit_gui.ui.scene import Scene, among
+from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.theme import colour, pen, theme
+from splinefit_gui.ui.views.colours import ColourScale
+from splinefit_gui.ui.views.plot import Plot
+
+Placer = Callable[[Array, Array], tuple[Array, Array]]  # rows' inputs and output -> their places on the plot
+
+_REACH_PIXELS = 9
+_LASSO_CELLS = 1024
+
+
+def inside_outline(outline: Array, across: Array, up: Array) -> Array:
+    """Which points lie in the polygon. It is painted into a bitmap, so the cost is one look-up a point."""
+    low, high = outline.min(axis=0), outline.max(axis=0)
+    near = np.flatnonzero((across > low[0]) & (across < high[0]) & (up > low[1]) & (up < high[1]))
+    if not len(near):
+        return near
+    scale = (_LASSO_CELLS - 1) / (high - low)
+    image = QImage(_LASSO_CELLS, _LASSO_CELLS, QImage.Format.Format_Alpha8)
+    image.fill(0)
+    with QPainter(image) as painter:
+        painter.setBrush(Qt.GlobalColor.black)
+        painter.drawPolygon(QPolygonF([QPointF(*corner) for corner in ((outline - low) * scale).tolist()]))
+    bitmap = np.frombuffer(image.constBits(), np.uint8).reshape(_LASSO_CELLS, -1)
+    return near[
+        bitmap[((up[near] - low[1]) * scale[1]).astype(int), ((across[near] - low[0]) * scale[0]).astype(int)] > 0
+    ]
+
+
+class RowMarks:
+    def __init__(self, plot: Plot, session: Session, tone: str | None = None) -> None:
+        self.plot, self.session, self.tone, colours = plot, session, tone or theme().data, theme()
+        self.kept = plot.dots(self.tone)
+        self.excluded = plot.dots(colours.faint, 9, symbol="x", depth=3)
+        self.outliers = plot.dots(colours.bad, 12, hollow=True, depth=8)
+        self.selected = plot.dots(colours.truth, 14, hollow=True, depth=9)
+        self._outline = plot.line(colours.accent, 1.5, dashed=True, depth=20)
+        self._corners: list[tuple[float, float]] = []
+        self._scene: Scene | None = None
+        self._placer: Placer = lambda x, y: (x[:, 0], y)
+        self._places: tuple[Array, Array] = np.empty(0), np.empty(0)
+        self._key: Any = None
+        self._beneath = plot.readout
+        plot.box.dragged, plot.readout = self._dragged, self._readout
+        plot.clicked.connect(self._clicked)
+
+    def show(
+        self,
+        scene: Scene,
+        placer: Placer,
+        key: object,
+        tint: tuple[ColourScale, Array] | None = None,
+        visible: bool = True,
+    ) -> None:
+        """`key` is whatever, beside the rows, decides the places and colours."""
+        self._scene, self._placer, cloud = scene, placer, scene.cloud
+        outliers = scene.result.outliers if scene.result else cloud.ids[:0]
+        key = (
+            cloud,
+            scene.output,
+            scene.problem,
+            scene.selected,
+            outliers.tobytes(),
+            self.plot.across,
+            self.plot.up,
+            visible,
+            key,
+        )
+        if key == self._key:
+            return
+        self._key, self._places = key, placer(cloud.x, scene.y)
+        across, up = self._places
+        shown = np.isfinite(across) & np.isfinite(up)
+        kept, count = shown & ~scene.excluded & visible, len(across)
+        size = 7 if count < 100 else 5.5 if count < 600 else 4 if count < 2000 else 3
+        style: dict[str, Any] = {"pen": None, "brush": colour(self.tone, 0.8 if count < 600 else 0.55)}
+        if tint:
+            brushes = np.array([pg.mkBrush(*entry) for entry in tint[0].table[4::8].tolist()])
+            style = {
+                "pen": pen(theme().text, 0.6, alpha=0.5) if count < 2000 else None,
+                "brush": brushes[tint[0].index(tint[1][kept]) // 8],
+            }
+        self.kept.setData(across[kept], up[kept], size=size + 2.5 * bool(tint), **style)
+        self.excluded.setData(across[shown & scene.excluded], up[shown & scene.excluded])
+        for item, ids in (
+            (self.outliers, outliers[~among(outliers, scene.problem.excluded)]),
+            (self.selected, np.array(scene.selected, int)),
+        ):
+            rows = scene.rows_of(ids[:500])
+            places = (
+                np.array(placer(scene.data.x[rows], scene.data.y[rows, scene.output]))
+                if len(rows)
+                else np.empty((2, 0))
+            )
+            item.setData(*places[:, np.isfinite(places).all(axis=0)])
+
+    def legend(self) -> list[tuple[str, str, str]]:
+        keys = (
+            (self.excluded, "dot", theme().faint, tr("excluded")),
+            (self.outliers, "ring", theme().bad, tr("outlier")),
+        )
+        return [(mark, tone, text) for item, mark, tone, text in keys if len(item.data)]
+
+    def _nearest(self, point: QPointF) -> int | None:
+        width, height = self.plot.box.viewPixelSize()
+        distances = np.nan_to_num(
+            np.hypot((self._places[0] - point.x()) / width, (self._places[1] - point.y()) / height), nan=np.inf
+        )
+        return int(distances.argmin()) if len(distances) and distances.min() <= _REACH_PIXELS else None
+
+    def _readout(self, point: QPointF) -> str:
+        scene, k = self._scene, self._nearest(point)
+        if scene is None or k is None or not len(self.kept.data):
+            return self._beneath(point)
+        lines = [tr("Row {row}", row=scene.cloud.ids[k] + 1)]
+        lines += [
+            f"{scene.input(i).name} = {scene.input(i).text(scene.cloud.x[k, i], 7)}"
+            for i in range(min(scene.inputs, 8))
+        ]
+        lines.append(f"{scene.target.name} = {scene.target.text(scene.y[k], 7)}")
+        return "\n".join(lines + [f"{tr('fitted')} = {scene.target.text(scene.fitted[k], 7)}"] * bool(scene.model))
+
+    def _clicked(self, point: QPointF) -> None:
+        scene, k = self._scene, self._nearest(point)
+        if scene and k is not None and self.session.excluding:
+            self.session.toggle_rows(scene.cloud.ids[k : k + 1])
+        elif scene and (k is not None or scene.selected):
+            self.session.look_at(selected=() if k is None else (int(scene.cloud.ids[k]),))
+
+    def _dragged(self, point: QPointF, start: bool, finish: bool) -> bool:
+        if not (self.session.excluding and self._scene):
+            return False
+        self._corners = [*([] if start else self._corners), (point.x(), point.y())]
+        outline = np.array([*self._corners, self._corners[0]])
+        self._outline.setData(*(outline[:0] if finish else outline).T)
+        if finish:  # every row counts, drawn or not
+            data, output = self._scene.data, self._scene.output
+            rows = [
+                b.start + inside_outline(outline, *self._placer(data.x[b], data.y[b, output]))
+                for b in blocks(len(data), 1 << 19)
+            ]
+            self.session.toggle_rows(data.row_ids(np.concatenate(rows)))
+        return True

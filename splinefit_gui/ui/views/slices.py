@@ -1,0 +1,228 @@
+"""The Slices tab: a curve for each input through a movable point, a map over any two, and the extremes."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QGridLayout, QLineEdit
+from shiboken6 import isValid
+
+from splinefit_gui.base.arrays import Array, grid_points
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.data.selection import parse_value
+from splinefit_gui.models.extremes import find_extreme
+from splinefit_gui.ui.scene import Quantity, Scene, among
+from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.tasks import Task
+from splinefit_gui.ui.theme import pen, theme
+from splinefit_gui.ui.views.base import View
+from splinefit_gui.ui.views.colours import ColourBar, ColourScale
+from splinefit_gui.ui.views.curve import ModelCurve
+from splinefit_gui.ui.views.maps import MapPlot, Sheet
+from splinefit_gui.ui.views.plot import Plot, padded
+from splinefit_gui.ui.views.surface import lattice
+from splinefit_gui.ui.widgets import (
+    Choice,
+    button,
+    clear,
+    column,
+    frame,
+    label,
+    line_edit,
+    number,
+    row,
+    scrolled,
+    set_text,
+)
+
+
+class _Slice:
+    def __init__(self, tab: "SlicesTab", k: int, name: str) -> None:
+        self.plot = Plot(tr("Slice along {name}", name=name))
+        self.plot.box.setMouseEnabled(False, False)
+        self.plot.setMinimumHeight(8 * tab.fontMetrics().height())
+        self.curve, self.dot = ModelCurve(self.plot), self.plot.dots(theme().truth, 9, depth=12)
+        self.line = self.plot.add(pg.InfiniteLine(pen=pen(theme().truth, 1.5)), 11)
+        self.entry: QLineEdit = line_edit(name, lambda: tab.typed(k))
+        self.entry.setMaximumWidth(9 * tab.fontMetrics().height())
+        self.slope = label("", "muted")
+        self.slope.setMinimumWidth(1)
+
+        def move(point: QPointF, *_: bool) -> bool:
+            tab.move_to({k: self.plot.values_at(point)[0]})
+            return True
+
+        self.plot.box.dragged = move
+        self.plot.clicked.connect(move)
+        self.layout = column((self.plot, 1), row((self.entry, 1), (self.slope, 1), margin=(18, 0, 6, 4)), spacing=0)
+
+
+class SlicesTab(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.point = np.empty(0)
+        self.slices: list[_Slice] = []
+        self.prediction, self.detail = label("", "heading"), label("", "muted", wrap=True)
+        self.extremes = {sign: label("", "muted", wrap=True) for sign in (1, -1)}
+        self._found: dict[int, Array] = {}
+        self._search: Task | None = None
+        self.jumps = {
+            sign: button(
+                text,
+                lambda sign=sign: self.move_to(dict(enumerate(self._found.get(sign, ())))),
+                tip=tr("Moves the point there."),
+            )  # type: ignore[misc]
+            for sign, text in ((1, tr("Maximum")), (-1, tr("Minimum")))
+        }
+        self.map, self.bar = MapPlot(tr("Surface over two inputs")), ColourBar()
+        self.marker = self.map.dots(theme().truth, 13, hollow=True, depth=12)
+        self.map.box.setMouseEnabled(False, False)
+        self.map.box.dragged = self._drag_on_map
+        self.map.clicked.connect(self._drag_on_map)
+        self.pair = [Choice(name, lambda _: self.refresh()) for name in (tr("Input across"), tr("Input up"))]
+        self.surface = frame(
+            column(
+                row((self.pair[0], 1), label("×"), (self.pair[1], 1), margin=(18, 0, 6, 0)),
+                (row((self.map, 1), self.bar, spacing=0), 1),
+                spacing=0,
+            )
+        )
+        self.grid = QGridLayout()
+        self.grid.setSpacing(0)
+        self.grid.setContentsMargins(0, 0, 0, 0)
+        self.plots = frame(row((scrolled(frame(self.grid)), 1), (self.surface, 1), spacing=0))
+        ends = row(
+            *(part for sign in (1, -1) for part in (self.jumps[sign], (self.extremes[sign], 1))), margin=(6, 2, 6, 0)
+        )
+        self.setLayout(
+            column(
+                row(self.prediction, (self.detail, 1), margin=(6, 4, 6, 0), spacing=10),
+                (self.plots, 1),
+                ends,
+                spacing=2,
+            )
+        )
+
+    def move_to(self, values: dict[int, float]) -> None:
+        self.point[list(values)] = list(values.values())
+        self.refresh()
+
+    def typed(self, k: int) -> None:
+        try:
+            self.move_to({k: parse_value(self.slices[k].entry.text())})
+        except InputError as error:
+            self.detail.setText(str(error))
+
+    def _drag_on_map(self, point: QPointF, *_: bool) -> bool:
+        self.move_to(dict(zip((choice.value for choice in self.pair), self.map.values_at(point), strict=True)))
+        return True
+
+    def _rebuild(self, scene: Scene) -> None:
+        clear(self.grid)
+        # The measured row nearest to the middle: the middle itself may lie where there is no data.
+        x, spans = scene.cloud.x, scene.cloud.high - scene.cloud.low
+        self.point = x[np.abs((x - np.median(x, axis=0)) / np.where(spans > 0, spans, 1)).sum(axis=1).argmin()].copy()
+        self.slices = [_Slice(self, k, name) for k, name in enumerate(scene.data.inputs[:40])]
+        columns = 1 if scene.inputs <= 2 else 2
+        for k, part in enumerate(self.slices):
+            self.grid.addLayout(part.layout, *divmod(k, columns))
+        for k in range(20):
+            self.grid.setColumnStretch(k, int(k < columns))
+        for k, choice in enumerate(self.pair):
+            choice.offer(dict(enumerate(scene.data.inputs)))
+            choice.select(k)
+        self.surface.setVisible(scene.inputs > 1)
+        self.plots.layout().setStretch(0, 1 if columns == 1 else 3)  # type: ignore[union-attr]
+        self.plots.layout().setStretch(1, 1 if columns == 1 else 2)  # type: ignore[union-attr]
+
+    def draw(self, scene: Scene) -> None:
+        if self.changed("inputs", scene.cloud):
+            self._rebuild(scene)
+        model, point, target = scene.model, self.point[None], scene.target
+        value = scene.predict(point)
+        slopes = model.gradient(point).reshape(-1, scene.inputs)[scene.output] if model else None
+        for k, part in enumerate(self.slices):
+            quantity, place = scene.input(k), scene.input(k).to_plot(self.point[k : k + 1])
+            part.plot.label(quantity, target if scene.inputs <= 2 or k % 2 == 0 else Quantity("", target.log))
+            part.plot.home(scene.span(k, 0.03), padded(*target.to_plot(np.array(scene.y_span))))
+            part.curve.show(scene, self.point, k, 160 if scene.inputs > 1 else 600)
+            part.line.setValue(place[0])
+            part.dot.setData(*((place, part.plot.tame(value)) if model else ([], [])))
+            set_text(part.entry, quantity.text(self.point[k], 7))
+            part.slope.setText("" if slopes is None else tr("slope {value}", value=number(slopes[k], 3)))
+        self.prediction.setText(f"{target.name} = {number(value[0], 7)}" if model else "")
+        band = model.band(point) if model else None
+        details = (
+            [
+                tr(
+                    "95% band: {low} to {high}.",
+                    **{
+                        end: number(side.ravel()[scene.output], 5)
+                        for end, side in zip(("low", "high"), band, strict=True)
+                    },
+                )
+            ]
+            if band
+            else []
+        )
+        self.detail.setText(
+            " ".join(details + [tr("No data supports this point.")] * bool(model and not model.in_range(point)[0]))
+        )
+        if scene.inputs > 1:
+            self._draw_map(scene)
+        if self.changed("extremes", None if scene.running else model, scene.output):
+            self._find_extremes(scene)
+
+    def _draw_map(self, scene: Scene) -> None:
+        pair, count = [choice.value for choice in self.pair], 60
+        if pair[0] == pair[1]:
+            pair[1] = (pair[0] + 1) % scene.inputs
+            self.pair[1].select(pair[1])
+        quantities, spans = tuple(map(scene.input, pair)), tuple(map(scene.span, pair))
+        self.map.label(*quantities)
+        self.map.home(spans[0], spans[1])
+        self.marker.setData(
+            *(quantity.to_plot(self.point[k : k + 1]) for quantity, k in zip(quantities, pair, strict=True))
+        )
+        if self.changed("map", scene.model, scene.output, pair, np.delete(self.point, pair).tolist()):
+            places, values = lattice(quantities, spans, count)
+            x, scale = np.tile(self.point, (count * count, 1)), ColourScale(*scene.y_span)
+            x[:, pair] = np.clip(grid_points(values), scene.cloud.low[pair], scene.cloud.high[pair])
+            sheet = scene.model and Sheet(
+                places[0], places[1], scene.predict(x).reshape(count, -1), scene.model.in_range(x).reshape(count, -1)
+            )
+            self.map.show_sheet(sheet, scale)
+            self.bar.show_scale(scale, scene.target.name)
+
+    def _find_extremes(self, scene: Scene) -> None:
+        self.session.abandon(self._search)
+        self._found = {}
+        for sign in (1, -1):
+            self.jumps[sign].setEnabled(False)
+        model, data = scene.model, scene.data
+        if model is None or scene.running:
+            return
+
+        def search(_: Task) -> dict[int, tuple[Array, float, int]]:
+            y = np.where(among(data.row_ids(), scene.problem.excluded), np.nan, data.y[:, scene.output])
+            rows = {sign: int(np.argmax(np.nan_to_num(sign * y, nan=-np.inf))) for sign in (1, -1)}
+            return {
+                sign: (*find_extreme(model, scene.output, sign, np.vstack([scene.cloud.x[::4], data.x[row]])), row)
+                for sign, row in rows.items()
+            }
+
+        def show(task: Task) -> None:
+            for sign, (where, value, best) in (task.value if task.value and isValid(self) else {}).items():
+                self._found[sign] = where
+                self.jumps[sign].setEnabled(True)
+                measured = number(data.y[best, scene.output], 5)
+                self.extremes[sign].setText(
+                    tr(
+                        "{value} (measured: {measured}, row {row})",
+                        value=number(value, 5),
+                        measured=measured,
+                        row=data.row_ids([best])[0] + 1,
+                    )
+                )
+
+        self._search = self.session.start(search, show)

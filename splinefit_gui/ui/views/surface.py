@@ -1,0 +1,232 @@
+"""Two inputs: the true or measured surface beside the fitted one, in 3-D or as maps, and their difference."""
+
+from functools import lru_cache
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from splinefit_gui.base.arrays import Array, grid_points
+from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.models.model import Model
+from splinefit_gui.models.support import Support
+from splinefit_gui.ui.scene import Quantity, Scene
+from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.theme import theme
+from splinefit_gui.ui.views.base import View
+from splinefit_gui.ui.views.colours import ColourBar, ColourScale, rgb
+from splinefit_gui.ui.views.curve import knots_of, run_colour, run_keys
+from splinefit_gui.ui.views.maps import MapPlot, Sheet, grid_segments
+from splinefit_gui.ui.views.meshes import Box, point_shape, surface_shape, wire_shape
+from splinefit_gui.ui.views.plot import Legend, Span, padded
+from splinefit_gui.ui.views.renderer import Renderer, Shape
+from splinefit_gui.ui.views.rows import Placer, RowMarks
+from splinefit_gui.ui.views.space import Camera, SpacePlot
+from splinefit_gui.ui.widgets import column, row
+
+MODES = {
+    "side": phrase("Side by side"),
+    "overlay": phrase("Overlay"),
+    "contours": phrase("Contours"),
+    "error": phrase("Error map"),
+}
+SPATIAL_MODES = ("side", "overlay")
+
+
+def lattice(quantities: tuple[Quantity, ...], spans: tuple[Span, ...], count: int) -> tuple[list[Array], list[Array]]:
+    """Even places along two axes, and the values there."""
+    places = [np.linspace(*span, count) for span in spans]
+    return places, [quantity.from_plot(line) for quantity, line in zip(quantities, places, strict=True)]
+
+
+@lru_cache(maxsize=4)
+def _supported(support: Support, quantities: tuple[Quantity, ...], spans: tuple[Span, ...], count: int) -> Array:
+    points = grid_points(lattice(quantities, spans, count)[1])
+    nearest = np.clip(points, support.low, support.high)  # a logarithm and back can step just outside
+    return support.contains(np.where(np.isclose(points, nearest, rtol=1e-12, atol=0), nearest, points)).reshape(
+        count, count
+    )
+
+
+class SurfaceView(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.legend, self.bar, self.camera = Legend(), ColourBar(), Camera(self)
+        self.maps = MapPlot(tr("Map of the data")), MapPlot(tr("Map of the fit"))
+        self.marks = [RowMarks(plot, session) for plot in self.maps]
+        self.knots = self.maps[1].knot_lines()
+        self.spaces: list[SpacePlot] = []
+        self.panes = row(*((plot, 1) for plot in self.maps), self.bar, spacing=0)
+        self.setLayout(column(self.legend, (self.panes, 1), spacing=0))
+        for plot in self.maps:
+            plot.box.sigRangeChangedManually.connect(self._follow_zoom)
+        self.camera.moved.connect(self._remember_camera)
+
+    def _follow_zoom(self) -> None:
+        for plot in self.maps:
+            if plot.box is not (leader := self.sender()):
+                plot.box.setRange(leader.viewRect(), padding=0)  # type: ignore[attr-defined]
+                plot.zoomed = True
+
+    def _remember_camera(self) -> None:
+        self.session.view["camera"] = list(self.camera.pose)
+
+    def use_renderer(self, renderer: Renderer) -> None:
+        self.spaces = [
+            SpacePlot(name, renderer, self.camera) for name in (tr("Surface of the data"), tr("Surface of the fit"))
+        ]
+        for position, space in enumerate(self.spaces):
+            self.panes.insertWidget(position, space, 1)
+
+    @property
+    def mode(self) -> str:
+        mode = self.session.view.get("surface", "side")
+        return (
+            "contours"
+            if mode not in MODES or (mode in SPATIAL_MODES and (not self.spaces or self.session.excluding))
+            else mode
+        )
+
+    def suits(self, scene: Scene) -> bool:
+        return scene.inputs == 2
+
+    def _sheet(self, scene: Scene, model: Model | None, count: int) -> Sheet | None:
+        if model is None:
+            return None
+        places, values = lattice(self._quantities, self._spans, count)
+        supported = _supported(model.support, self._quantities, self._spans, count)
+        return Sheet(places[0], places[1], model.predict_grid(values)[..., scene.output], supported)
+
+    def _reference(self, scene: Scene, count: int) -> Sheet | None:
+        """The formula, or measurements that form a grid."""
+        if self.changed("reference", scene.cloud, scene.output, self._spans, count):
+            self._known = None
+            if scene.data.truth:
+                places, values = lattice(self._quantities, self._spans, count)
+                self._known = Sheet(places[0], places[1], scene.data.truth(grid_points(values)).reshape(count, count))
+            elif scene.cloud.grid:
+                axes, rows = scene.cloud.grid
+                self._known = Sheet(
+                    scene.input(0).to_plot(axes[0]), scene.input(1).to_plot(axes[1]), scene.data.y[rows, scene.output]
+                )
+        return self._known
+
+    def _show_only(self, *shown: QWidget) -> None:
+        for plot in (*self.spaces, *self.maps):
+            plot.setVisible(plot in shown)
+
+    def draw(self, scene: Scene) -> None:
+        margin = 0.25 if self.session.view.get("beyond") else 0.0
+        self._quantities, self._spans = (scene.input(0), scene.input(1)), (scene.span(0, margin), scene.span(1, margin))
+        self._titles = [tr("True") if scene.data.truth else tr("Measured"), tr("Fitted")]
+        if scene.compared:
+            self._titles = [f"{run.number}. {run.title}" for run in scene.compared[:2]]
+        keys = (self._draw_spaces if self.mode in SPATIAL_MODES else self._draw_maps)(scene, ColourScale(*scene.y_span))
+        if scene.model and (scene.model.support.masks or margin or len(scene.problem.excluded)):
+            keys.append(("area", theme().faint, tr("faded: no data")))
+        self.legend.show_entries(keys)
+
+    def _draw_spaces(self, scene: Scene, scale: ColourScale) -> list[tuple[str, str, str]]:
+        count, overlay = 50 if scene.running else 90, self.mode == "overlay"
+        if len(pose := self.session.view.get("camera", ())) == 3 and tuple(pose) != self.camera.pose:
+            self.camera.place(*pose)
+        box = Box((*self._quantities, Quantity(scene.target.name)), (*self._spans, padded(*scene.y_span, 0.04)))  # type: ignore[arg-type]
+        kept, known = ~scene.excluded, self._reference(scene, 90)
+        places = (
+            scene.input(0).to_plot(scene.cloud.x[kept, 0]),
+            scene.input(1).to_plot(scene.cloud.x[kept, 1]),
+            scene.y[kept],
+        )
+        dotted = not known or bool(scene.data.noise) or len(scene.data) <= 1500
+        points = [point_shape(box, places, rgb("#1b2330"), 0.95)] * dotted
+        models = [run.result.model for run in scene.compared] or [scene.model]
+        sheets = [self._sheet(scene, model, count) for model in models]
+        keys = [("dot", theme().data, tr("data"))] * (dotted and not scene.compared)
+        right = sheets[0 if overlay or not scene.compared else 1]
+        shapes: list[Shape] = [surface_shape(box, right, scale)] if right else []
+        if overlay and scene.compared:
+            shapes += [wire_shape(box, sheet, run_colour(k)) for k, sheet in enumerate(sheets) if sheet]
+            keys += run_keys(scene.compared)
+        elif overlay:
+            shapes += points + ([wire_shape(box, known, theme().truth)] if known else [])
+            keys += [("line", theme().truth, tr("true") if scene.data.truth else tr("measured"))] * bool(known)
+        elif self.changed("left", scene.cloud, scene.problem, scene.output, box, scene.compared):
+            left = sheets[0] if scene.compared else known
+            beside = (
+                [surface_shape(box, left, scale), *points * (not scene.compared)]
+                if left
+                else [point_shape(box, places, scale.colours(places[2]), 0.25)]
+            )
+            self.spaces[0].show_shapes(self._titles[0], box, beside, left)
+        if right and scene.model and self.session.view.get("knots"):
+            lines = [knots_of(scene.model, k, scene.output) for k in (0, 1)]
+            if all(map(len, lines)):
+                x = grid_points(lines)
+                shapes.append(
+                    point_shape(
+                        box,
+                        (scene.input(0).to_plot(x[:, 0]), scene.input(1).to_plot(x[:, 1]), scene.predict(x)),
+                        rgb("white"),
+                        0.2,
+                    )
+                )
+        self.spaces[1].show_shapes("" if overlay else self._titles[1], box, shapes, right)
+        self.bar.show_scale(scale, scene.target.name)
+        self._show_only(*self.spaces[overlay:])
+        return keys
+
+    def _draw_maps(self, scene: Scene, scale: ColourScale) -> list[tuple[str, str, str]]:
+        count, (left, right), fresh = (
+            70 if scene.running else 150,
+            self.maps,
+            self.changed("axes", scene.cloud, self._quantities),
+        )
+        for plot in self.maps:
+            plot.label(*self._quantities)
+            plot.home(padded(*self._spans[0], 0.015), padded(*self._spans[1], 0.015), fresh)
+
+        def place(x: Array, _: Array) -> tuple[Array, Array]:
+            return scene.input(0).to_plot(x[:, 0]), scene.input(1).to_plot(x[:, 1])
+
+        first = (
+            self._sheet(scene, scene.compared[0].result.model, count)
+            if scene.compared
+            else self._reference(scene, count)
+        )
+        fitted = self._sheet(scene, scene.compared[1].result.model if scene.compared else scene.model, count)
+        lines = [
+            knots_of(scene.model, k, scene.output) if scene.model and self.session.view.get("knots") else np.empty(0)
+            for k in (0, 1)
+        ]
+        self.knots.setData(*grid_segments(*(q.to_plot(line) for q, line in zip(self._quantities, lines, strict=True))))
+        if self.mode == "error":
+            self._draw_error(scene, first, fitted, place)
+            self._show_only(right)
+            return self.marks[1].legend()
+        if self.changed("left map", scene.cloud, scene.output, self._spans, scene.compared, count):
+            left.show_sheet(first, scale)
+        noisy = bool(scene.data.noise) or self.session.excluding
+        self.marks[0].show(scene, place, scale, (scale, scene.y), visible=not first or noisy)
+        self.marks[1].show(scene, place, None, visible=False)
+        right.show_sheet(fitted, scale)
+        for plot, title in zip(self.maps, self._titles, strict=True):
+            plot.heading(title)
+        self.bar.show_scale(scale, scene.target.name)
+        self._show_only(left, right)
+        return self.marks[0].legend()
+
+    def _draw_error(self, scene: Scene, first: Sheet | None, fitted: Sheet | None, place: Placer) -> None:
+        sheet, plot = None, self.maps[1]
+        if first and fitted and (scene.compared or scene.data.truth):
+            sheet = fitted._replace(values=first.values - fitted.values)
+        elif first and scene.model and scene.cloud.grid:
+            sheet = first._replace(
+                values=first.values - scene.model.predict_grid(scene.cloud.grid[0])[..., scene.output]
+            )
+        errors = sheet.values[True if sheet.supported is None else sheet.supported] if sheet else scene.y - scene.fitted
+        scale = ColourScale.around_zero(errors)
+        plot.show_sheet(sheet, scale, contours=False)
+        plot.heading(" − ".join(self._titles))
+        self.marks[1].show(
+            scene, place, None if sheet else (scene.model, scale), None if sheet else (scale, errors), visible=not sheet
+        )
+        self.bar.show_scale(scale, tr("difference") if scene.compared else tr("error"))

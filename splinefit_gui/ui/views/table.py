@@ -1,0 +1,165 @@
+"""The Table tab: every row with its fitted value, linked with the plots."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.language import tr
+from splinefit_gui.ui.scene import Scene, among
+from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.theme import colour, theme
+from splinefit_gui.ui.views.base import View
+from splinefit_gui.ui.views.fit import ParityView
+from splinefit_gui.ui.widgets import button, column, label, named, number, row
+
+Index = QModelIndex | QPersistentModelIndex
+_PAGE = 64
+_ROLE = Qt.ItemDataRole
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class RowsModel(QAbstractTableModel):
+    """Predicts only the pages that are looked at, so a million rows cost nothing."""
+
+    def __init__(self, session: Session, parent: View) -> None:
+        super().__init__(parent)
+        self.session, self.headings = session, list[str]()
+        self.scene: Scene | None = None
+        self._pages: dict[int, tuple[Array, Array, Array]] = {}
+
+    def show_scene(self, scene: Scene, reset: bool) -> None:
+        if reset:
+            self.beginResetModel()
+        self.scene, self._pages = scene, {}
+        self.headings = [tr("Row"), *scene.data.inputs, scene.target.name, tr("fitted"), tr("residual")]
+        if reset:
+            self.endResetModel()
+
+    def rowCount(self, _: Index | None = None) -> int:
+        return len(self.scene.data) if self.scene else 0
+
+    def columnCount(self, _: Index | None = None) -> int:
+        return len(self.headings)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _ROLE.DisplayRole) -> Any:
+        return (
+            self.headings[section] if role == _ROLE.DisplayRole and orientation == Qt.Orientation.Horizontal else None
+        )
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+        return flags | Qt.ItemFlag.ItemIsUserCheckable if index.column() == 0 else flags
+
+    def _row(self, position: int) -> tuple[int, bool, Array]:
+        scene, (page, within) = self.scene, divmod(position, _PAGE)
+        assert scene
+        if page not in self._pages:
+            rows = np.arange(page * _PAGE, min((page + 1) * _PAGE, len(scene.data)))
+            x, y, ids = scene.data.x[rows], scene.data.y[rows, scene.output], scene.data.row_ids(rows)
+            fitted = scene.predict(x)
+            self._pages[page] = ids, among(ids, scene.problem.excluded), np.column_stack([x, y, fitted, y - fitted])
+        ids, excluded, values = self._pages[page]
+        return int(ids[within]), bool(excluded[within]), values[within]
+
+    def data(self, index: Index, role: int = _ROLE.DisplayRole) -> Any:
+        if role not in (0, 7, 9, 10) or self.scene is None:  # text, alignment, colour and tick; enums compare slowly
+            return None
+        (row_id, excluded, values), k = self._row(index.row()), index.column() - 1
+        if role == _ROLE.DisplayRole:
+            if 0 <= k < self.scene.inputs:
+                return self.scene.input(k).text(values[k], 8)
+            return (
+                str(row_id + 1)
+                if k < 0
+                else ""
+                if np.isnan(values[k])
+                else number(values[k], (8, 6, 3)[k - self.scene.inputs])
+            )
+        if role == _ROLE.CheckStateRole:
+            return None if k >= 0 else Qt.CheckState.Unchecked if excluded else Qt.CheckState.Checked
+        return _RIGHT if role == _ROLE.TextAlignmentRole else colour(theme().faint) if excluded else None
+
+    def setData(self, index: Index, _: Any, role: int = _ROLE.EditRole) -> bool:
+        self.session.toggle_rows(np.array([self._row(index.row())[0]]))
+        return True
+
+
+class TableTab(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.model, self.plots = RowsModel(session, self), ParityView(session)
+        self.table: QTableView = named(QTableView(), tr("Rows"))
+        self.table.setModel(self.model)
+        self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.table.setTabKeyNavigation(False)
+        self.table.verticalHeader().hide()
+        self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
+        # A highlighted heading asks, for each of a million rows, whether it is selected.
+        self.table.horizontalHeader().setHighlightSections(False)
+        self.table.horizontalHeader().setSectionsClickable(False)
+        self.table.horizontalHeader().setDefaultAlignment(_RIGHT)
+        self.table.selectionModel().selectionChanged.connect(self._picked)
+        self.count = label("", "muted")
+        self.toggle = button(
+            tr("Exclude or include"),
+            lambda: session.toggle_rows(self._picked_ids()),
+            tip=tr("Applies to the selected rows."),
+        )
+        self.restore = button(
+            tr("Include all"), lambda: session.scene and session.toggle_rows(session.scene.problem.excluded)
+        )
+        self._syncing = False
+        self.setLayout(
+            column(
+                (row((self.table, 3), (self.plots, 2), spacing=0), 1),
+                row(self.toggle, self.restore, self.count, None),
+                margin=(6, 2, 0, 0),
+            )
+        )
+
+    def _picked_ids(self) -> Array:
+        rows = [np.arange(part.top(), part.bottom() + 1) for part in self.table.selectionModel().selection()]  # type: ignore[attr-defined]
+        return (
+            self.model.scene.data.row_ids(np.unique(np.concatenate(rows)))
+            if rows and self.model.scene
+            else np.empty(0, int)
+        )
+
+    def _picked(self) -> None:
+        if not self._syncing:
+            selected = tuple(self._picked_ids()[:500].tolist())
+            self.changed("selected", selected)
+            self.session.look_at(selected=selected)
+
+    def draw(self, scene: Scene) -> None:
+        self._syncing, reset = True, self.changed("rows", scene.cloud, scene.output)
+        self.model.show_scene(scene, reset)
+        self.table.viewport().update()
+        if reset:
+            metrics = self.fontMetrics()
+            for k, heading in enumerate(self.model.headings):
+                sample = (
+                    f"{len(scene.data)}0000"
+                    if k == 0
+                    else "0000-00-00 00:00:00"
+                    if heading in scene.data.dates
+                    else "-0.00000000"
+                )
+                self.table.setColumnWidth(
+                    k, min(max(map(metrics.horizontalAdvance, (heading, sample))), 10 * metrics.height()) + 12
+                )
+        if self.changed("selected", scene.selected):
+            self.table.clearSelection()
+            for position in scene.rows_of(np.array(scene.selected[:1], int)).tolist():
+                flags = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
+                self.table.selectionModel().setCurrentIndex(self.model.index(position, 0), flags)
+        self._syncing = False
+        self.toggle.setEnabled(bool(scene.selected))
+        self.restore.setEnabled(bool(len(scene.problem.excluded)))
+        self.count.setText(
+            tr("{excluded:,} of {count:,} rows excluded", excluded=len(scene.problem.excluded), count=len(scene.data))
+        )

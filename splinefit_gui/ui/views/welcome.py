@@ -1,0 +1,136 @@
+"""The first screen: a place to drop a file, and the examples as pictures."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QImage, QPainter, QPainterPath, QPaintEvent, QPolygonF
+from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QWidget
+
+from splinefit_gui.base.arrays import grid_points
+from splinefit_gui.base.language import tr
+from splinefit_gui.project.examples import EXAMPLES, Example
+from splinefit_gui.ui.preferences import preference
+from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.theme import colour, icon, pen, theme
+from splinefit_gui.ui.views.colours import ColourScale
+from splinefit_gui.ui.widgets import button, column, frame, label, named, row, scrolled
+
+
+class ExampleCard(QPushButton):
+    def __init__(self, example: Example, session: Session) -> None:
+        super().__init__()
+        self.example, line = example, self.fontMetrics().height()
+        self.setObjectName("example")
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setMinimumSize(11 * line, 12 * line)
+        self.setLayout(
+            column(
+                None,
+                label(tr(example.title), "heading", wrap=True),
+                caption := label(tr(example.caption), "muted", wrap=True),
+                spacing=2,
+                margin=10,
+            )
+        )
+        caption.setFixedHeight(2 * line + 4)
+        caption.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.clicked.connect(lambda: session.open_example(example))
+        named(self, tr(example.title))
+
+    @cached_property
+    def picture(self) -> QImage | tuple[np.ndarray, np.ndarray]:
+        """A surface's image; or a curve and its noisy points, in a unit square."""
+        data = self.example.source.dataset()
+        assert data.truth
+        low, high = data.x.min(axis=0), data.x.max(axis=0)
+        x = grid_points(list(np.linspace(low, high, 110).T))
+        y = data.truth(x)[:, 0]
+        if len(low) == 2:
+            bands = np.floor((y - y.min()) / np.ptp(y) * 13.99).reshape(110, 110).T[::-1]
+            pixels = np.ascontiguousarray(ColourScale(0, 13).colours(bands))
+            return QImage(pixels.data, 110, 110, 330, QImage.Format.Format_RGB888).copy()
+        corner, size = np.array([low[0], data.y.min()]), np.array([high[0] - low[0], np.ptp(data.y)])
+        dots = np.hstack([data.x, data.y])[: len(data) * bool(data.noise)]
+        return (np.column_stack([x, y]) - corner) / size, (dots - corner) / size
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        area, outline = (
+            QRectF(8, 8, self.width() - 16, self.height() - 4 * self.fontMetrics().height() - 20),
+            QPainterPath(),
+        )
+        outline.addRoundedRect(area, 6, 6)
+        with QPainter(self) as painter:
+            painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+            painter.fillPath(outline, colour(theme().hover))
+            painter.setClipPath(outline)
+            if isinstance(self.picture, QImage):
+                painter.drawImage(area, self.picture)
+                return
+            inner = area.adjusted(10, 10, -10, -10)
+            curve, dots = (
+                [
+                    QPointF(inner.left() + x * inner.width(), inner.bottom() - y * inner.height())
+                    for x, y in part.tolist()
+                ]
+                for part in self.picture
+            )
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(colour(theme().data, 0.6))
+            for dot in dots:
+                painter.drawEllipse(dot, 2, 2)
+            painter.setPen(pen(theme().accent, 2.4))
+            painter.drawPolyline(QPolygonF(curve))
+
+
+class Welcome(QWidget):
+    def __init__(
+        self,
+        session: Session,
+        browse: Callable[[], None],
+        paste: Callable[[], None],
+        formula: Callable[[], None],
+        open_path: Callable[[str], None],
+    ) -> None:
+        super().__init__()
+        picture = QLabel()
+        picture.setPixmap(icon("drop", theme().accent, 128).pixmap(QSize(44, 44), self.devicePixelRatioF()))
+        words = column(
+            label(tr("Drop a file here to fit it"), "title"),
+            label(tr("CSV or other text, Excel, MATLAB and NumPy files, as they are"), "muted", wrap=True),
+            spacing=2,
+        )
+        actions = row(
+            button(tr("Open a file…"), browse, "primary"),
+            button(tr("Paste cells"), paste),
+            button(tr("Type a formula"), formula),
+            None,
+        )
+        drop = frame(row(picture, (column(words, actions, spacing=12), 1), spacing=20, margin=(32, 20, 24, 20)), "drop")
+        recent = [
+            button(Path(path).name.replace("&", "&&")[:28], lambda path=path: open_path(path), tip=path)
+            for path in preference("recent", [])[:4]
+        ]  # type: ignore[misc]
+        grid = QGridLayout()
+        grid.setSpacing(12)
+        self.cards = {name: ExampleCard(example, session) for name, example in EXAMPLES.items()}
+        for position, card in enumerate(self.cards.values()):
+            grid.addWidget(card, *divmod(position, 4))
+        history = [row(label(tr("Recent"), "muted"), *recent, None)] * bool(recent)
+        page = frame(
+            column(
+                None,
+                drop,
+                *history,
+                label(tr("Or start from an example"), "heading"),
+                grid,
+                None,
+                spacing=10,
+                margin=12,
+            )
+        )
+        page.setMaximumWidth(68 * self.fontMetrics().height())
+        self.setLayout(column(scrolled(frame(row(None, (page, 50), None)))))

@@ -1,0 +1,270 @@
+"""Small constructors, so that every label is plain text and every control has an accessible name."""
+
+import html
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QPushButton,
+    QScrollArea,
+    QSlider,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from splinefit_gui.ui.theme import icon
+
+Part = QWidget | QLayout | None  # None is stretch
+
+
+def number(value: Any, digits: int = 4) -> str:
+    if value is None:
+        return "–"
+    if isinstance(value, list | tuple):
+        return ", ".join(number(part, digits) for part in value)
+    text = f"{value:.0f}" if 10**digits <= abs(value) < 1e7 else f"{value:.{digits}g}"
+    return text.replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
+
+
+def seconds(duration: float) -> str:
+    return (
+        f"{duration * 1000:.0f} ms" if duration < 0.1 else f"{duration:.2g} s" if duration < 99 else f"{duration:.0f} s"
+    )
+
+
+def moment(stamp: float) -> str:
+    try:
+        return datetime.fromtimestamp(round(stamp), UTC).strftime("%Y-%m-%d %H:%M:%S").removesuffix(" 00:00:00")
+    except (OverflowError, OSError, ValueError):
+        return number(stamp)
+
+
+def plain_tip(text: str) -> str:
+    """A tooltip that wraps, and shows markup as text."""
+    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>"
+
+
+def named(widget: Any, name: str, tip: str = "") -> Any:
+    widget.setAccessibleName(name)
+    if tip:
+        widget.setToolTip(plain_tip(tip))
+        widget.setAccessibleDescription(tip)
+    return widget
+
+
+def restyle(widget: QWidget) -> None:
+    widget.style().unpolish(widget)
+    widget.style().polish(widget)
+
+
+def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
+    widget = QLabel(text)
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setObjectName(style)
+    widget.setWordWrap(wrap)
+    if wrap:
+        widget.setMinimumWidth(1)  # one long name must not widen its panel
+    return widget
+
+
+def show_text(widget: QLabel, text: str) -> None:
+    widget.setText(text)
+    widget.setVisible(bool(text))
+
+
+def button(text: str, clicked: Callable[[], Any], style: str = "", tip: str = "") -> QPushButton:
+    widget = QPushButton(text)
+    widget.setObjectName(style)
+    widget.setAutoDefault(False)
+    widget.clicked.connect(lambda: clicked())
+    return named(widget, text, tip)
+
+
+def icon_button(picture: str, name: str, clicked: Callable[[], Any]) -> QToolButton:
+    widget = QToolButton()
+    widget.setObjectName("small")
+    widget.setIcon(icon(picture))
+    widget.setIconSize(QSize(1, 1) * (widget.fontMetrics().height() + 1))
+    widget.clicked.connect(lambda: clicked())
+    return named(widget, name, name)
+
+
+def action_button(action: QAction, style: str = "", text: bool = True) -> QToolButton:
+    widget = QToolButton()
+    widget.setObjectName(style)
+    widget.setDefaultAction(action)
+    widget.setIconSize(QSize(1, 1) * (widget.fontMetrics().height() + 3))
+    widget.setToolButtonStyle(
+        Qt.ToolButtonStyle.ToolButtonTextBesideIcon if text else Qt.ToolButtonStyle.ToolButtonIconOnly
+    )
+    return named(widget, action.iconText())
+
+
+def toggle(text: str, toggled: Callable[[bool], Any], tip: str = "") -> QToolButton:
+    widget = QToolButton()
+    widget.setText(text)
+    widget.setCheckable(True)
+    widget.toggled.connect(toggled)
+    return named(widget, text, tip)
+
+
+def line_edit(name: str, entered: Callable[[], Any], placeholder: str = "", tip: str = "") -> QLineEdit:
+    """`entered` is called when the user has changed the text and then pressed Enter or left."""
+    widget = QLineEdit()
+    widget.setPlaceholderText(placeholder)
+
+    def finished() -> None:
+        if widget.isModified():
+            widget.setModified(False)
+            entered()
+
+    widget.editingFinished.connect(finished)
+    return named(widget, name, tip)
+
+
+def set_text(widget: QLineEdit, text: str) -> None:
+    """Unless the user is in the middle of typing there."""
+    if not widget.isModified() and widget.text() != text:
+        widget.setText(text)
+        widget.setCursorPosition(0)
+
+
+class Choice(QComboBox):
+    """Values with labels. `chosen` hears only the user, and scrolling a panel does not change it."""
+
+    def __init__(
+        self, name: str, chosen: Callable[[Any], Any], options: Mapping[Any, str] | None = None, tip: str = ""
+    ) -> None:
+        super().__init__()
+        self._values: list[Any] = []
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(5)
+        self.activated.connect(lambda index: chosen(self._values[index]))
+        self.offer(options or {})
+        named(self, name, tip)
+
+    def offer(self, options: Mapping[Any, str]) -> None:
+        if list(options) != self._values:
+            kept, self._values = self.value, list(options)
+            self.clear()
+            self.addItems(list(options.values()))
+            self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+            self.select(kept)
+        for index, text in enumerate(options.values()):
+            self.setItemText(index, text)
+
+    @property
+    def value(self) -> Any:
+        return self._values[self.currentIndex()] if self._values else None
+
+    def select(self, value: Any) -> None:
+        if value in self._values:
+            self.setCurrentIndex(self._values.index(value))
+
+    def roomy(self) -> "Choice":
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.setMaximumWidth(14 * self.fontMetrics().height())
+        return self
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Slider(QSlider):
+    def __init__(self, steps: int) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setRange(0, steps)
+        self.setPageStep(max(steps // 10, 1))
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def place(self, position: int) -> None:
+        """Move without telling anyone, unless the user has hold of the handle."""
+        if not self.isSliderDown():
+            self.blockSignals(True)
+            self.setValue(position)
+            self.blockSignals(False)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+def _fill(
+    layout: QBoxLayout, parts: Iterable[Part | tuple[Part, int]], spacing: int, margin: int | tuple[int, int, int, int]
+) -> Any:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(*((margin,) * 4 if isinstance(margin, int) else margin))
+    for entry in parts:
+        part, stretch = entry if isinstance(entry, tuple) else (entry, 0)
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QWidget):
+            layout.addWidget(part, stretch)
+        else:
+            layout.addLayout(part, stretch)
+    return layout
+
+
+def row(*parts: Part | tuple[Part, int], spacing: int = 6, margin: int | tuple[int, int, int, int] = 0) -> QHBoxLayout:
+    return _fill(QHBoxLayout(), parts, spacing, margin)
+
+
+def column(
+    *parts: Part | tuple[Part, int], spacing: int = 6, margin: int | tuple[int, int, int, int] = 0
+) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), parts, spacing, margin)
+
+
+def frame(layout: QLayout, style: Literal["card", "plain", "toolbar", "drop", "busy"] = "plain") -> QFrame:
+    widget = QFrame()
+    widget.setObjectName(style)
+    widget.setLayout(layout)
+    return widget
+
+
+def scrolled(content: QWidget) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    area.viewport().setAutoFillBackground(False)
+    content.setAutoFillBackground(False)
+    return area
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear(inner)
+
+
+class Section(QWidget):
+    """A heading that folds its body away."""
+
+    def __init__(self, title: str, body: QLayout) -> None:
+        super().__init__()
+        self.body = frame(body)
+        self.heading = toggle(title, self._fold)
+        self.heading.setObjectName("section")
+        self.heading.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.setLayout(column(self.heading, self.body))
+        self._fold(False)
+
+    def _fold(self, is_open: bool) -> None:
+        self.heading.setIcon(icon("down" if is_open else "right"))
+        self.body.setVisible(is_open)

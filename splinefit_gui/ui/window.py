@@ -1,0 +1,118 @@
+"""The main window. It only lays out; the session does the work."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QByteArray, QSize, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QMenuBar, QStackedLayout
+from shiboken6 import delete
+
+from splinefit_gui.ui.commands import Commands
+from splinefit_gui.ui.exporting import Exporter
+from splinefit_gui.ui.graphics import Graphics
+from splinefit_gui.ui.opening import Opener
+from splinefit_gui.ui.preferences import apply_preferences, preference, remember
+from splinefit_gui.ui.projects import Projects
+from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.theme import icon
+from splinefit_gui.ui.toolbar import Toolbar
+from splinefit_gui.ui.views.welcome import Welcome
+from splinefit_gui.ui.widgets import column, frame
+
+if TYPE_CHECKING:
+    from splinefit_gui.ui.workspace import Workspace
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        apply_preferences()
+        self.session = Session()
+        self.session.setParent(self)
+        self.session.live = preference("live", True)
+        self.graphics, self.projects = Graphics(self.session), Projects(self, self.session)
+        self.opener = Opener(self, self.session, self.projects)
+        self.exporter = Exporter(self, self.session, lambda: self.workspace.picture)
+        self._may_close = False
+        self.setWindowIcon(icon("splinefit", size=256))
+        self.setAcceptDrops(True)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)))
+        self.restoreGeometry(preference("layout/window", QByteArray()))
+        self._build()
+        self.session.document_changed.connect(self._follow)
+        self.projects.saved.connect(self._follow)
+        self.projects.opened.connect(self._opened)
+
+    def _build(self) -> None:
+        self.setMenuBar(QMenuBar())
+        self.commands = Commands(self)
+        self.toolbar = Toolbar(self.session, self.commands.actions, self.commands.menus)
+        self.welcome = Welcome(
+            self.session, self.opener.browse, self.opener.paste, self.opener.new_formula, self.opener.open
+        )
+        self._workspace: Workspace | None = None
+        self.pages = QStackedLayout()
+        self.setCentralWidget(frame(column(self.toolbar, (self.pages, 1), spacing=0)))
+        self.commands.setParent(self.centralWidget())  # so that the next build replaces it too
+        self.pages.addWidget(self.welcome)
+        self._follow()
+
+    @property
+    def workspace(self) -> "Workspace":
+        """Built on first use, which keeps the plotting library out of the wait for the window."""
+        if self._workspace is None:
+            from splinefit_gui.ui.workspace import Workspace
+
+            self._workspace = Workspace(
+                self.session, self.graphics, self.commands.actions["exclude"], self.opener.review, self.opener.reload
+            )
+            self.pages.addWidget(self._workspace)
+        return self._workspace
+
+    def show_tab(self, name: str) -> None:
+        self.workspace.show_tab(name)
+
+    def _opened(self) -> None:
+        self.show_tab(str(self.session.view.get("tab")))
+        self._follow()
+
+    def _follow(self) -> None:
+        document = self.session.document
+        self.pages.setCurrentWidget(self.workspace if document.state.problem else self.welcome)
+        self.setWindowTitle(f"{Path(document.path).stem}[*] – SplineFit" if document.path else "SplineFit[*]")
+        self.setWindowModified(document.has_unsaved_work)
+
+    def prefer(self, name: str, value: Any) -> None:
+        """A new theme, language or text size. The session holds all state, so the widgets are simply made anew."""
+        remember(name, value)
+        QTimer.singleShot(0, self, self._rebuild)  # the menu that asked for this is among them
+
+    def _rebuild(self) -> None:
+        delete(self.takeCentralWidget())
+        apply_preferences()
+        self._build()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls() or event.mimeData().hasText():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.opener.take(event.mimeData())
+
+    def _allow_closing(self) -> None:
+        self._may_close = True
+        QTimer.singleShot(0, self, self.close)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._may_close:
+            self.projects.after_asking(self._allow_closing)
+        if not self._may_close:
+            event.ignore()
+            return
+        remember("layout/window", self.saveGeometry())
+        remember("live", self.session.live)
+        self.hide()
+        self.projects.close()
+        self.graphics.release()
+        super().closeEvent(event)
