@@ -7,9 +7,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from splinefit_gui.base.arrays import Array, rms
+from splinefit_gui.base.language import phrase
 from splinefit_gui.fitting.core.settings import Settings, as_value
 from splinefit_gui.fitting.core.steps import Entry, History
 from splinefit_gui.models.model import Model
+
+STOP_REASONS = {
+    "goal": phrase("goal met"),
+    "solved": phrase("search complete"),
+    "converged": phrase("no more gain"),
+    "epochs": phrase("epoch limit"),
+    "early stopping": phrase("early stopping"),
+    "diverged": phrase("divergence"),
+    "did not converge": phrase("step limit"),
+    "no n passed": phrase("no n passing"),
+    "tolerance not met": phrase("tolerance missed"),
+    "stopped": phrase("Stop"),
+}
 
 
 class Errors(NamedTuple):

@@ -25,7 +25,7 @@ def find_outliers(x: Array, residuals: Array, spread: Array) -> Array:
     reference, sizes = unit[::step], np.abs(residuals[::step])
     distances = (reference**2).sum(axis=1) - 2 * unit[suspects] @ reference.T
     nearest = np.argpartition(distances, _NEIGHBOURS - 1, axis=1)[:, :_NEIGHBOURS]
-    local = 1.4826 * np.median(sizes[nearest], axis=1)
+    local = np.quantile(sizes[nearest], 0.75, axis=1) / 1.15
     return suspects[(np.abs(residuals[suspects]) > np.maximum(limit, _OUTLIER_DEVIATIONS * local)).any(axis=1)]
 
 
@@ -76,11 +76,11 @@ def _faults(
     unseen = training if report["validation_rmse"] is None else np.atleast_1d(report["validation_rmse"])
     worst = int(np.argmax(np.divide(unseen, spread, out=np.zeros(len(spread)), where=spread > 0)))
     training, unseen, scale = training[worst], np.hypot(unseen[worst], noise), spread[worst]
+    if unseen > 0.1 * scale and unseen > (1.6 if noise else 2.5) * training and report["method"] != AUTO:
+        sentence = tr("The fit has memorised noise: it is much worse on points that it has not seen.")
+        yield Verdict("memorised", sentence, use_auto)
     if unseen > 0.97 * scale:
         yield Verdict("no_better", tr("The fit is no better than the mean."), use_auto)
-    if unseen > 0.1 * scale and unseen > (1.6 if noise else 2.5) * training and report["method"] != AUTO:
-        sentence = tr("The fit has memorised noise or its own rows: it is much worse on points that it has not seen.")
-        yield Verdict("memorised", sentence, use_auto)
     elif training > 0.02 * scale and reason != "goal" and (along := _pattern_along(x, residuals[:, worst])) is not None:
         yield Verdict("pattern", tr("A pattern is left in the residuals along {name}.", name=names[along]), use_auto)
 
@@ -117,7 +117,7 @@ def _summary(report: dict[str, Any], spread: Array) -> str:
         return tr("A close fit: on unseen points, the error is {share:.2g}% of the data's spread.", share=100 * share)
     if share < 0.7:
         return tr(
-            "A sound fit: it explains {share:.0f}% of the variation in unseen points.", share=100 * (1 - share**2)
+            "A sound fit: it explains {share:.3g}% of the variation in unseen points.", share=100 * (1 - share**2)
         )
     return tr(
         "A weak fit: it explains only {share:.0f}% of the variation in unseen points.", share=100 * (1 - share**2)

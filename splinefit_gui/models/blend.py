@@ -24,7 +24,7 @@ class Blend(Core):
     @property
     def label(self) -> str:
         counts = Counter(member.label for member in self.members)
-        return " + ".join(label if count == 1 else f"{count} × {label}" for label, count in counts.items())
+        return " + ".join(label if count == 1 else f"{label} (×{count})" for label, count in counts.items())
 
     def _mix(self, parts: Sequence[Array]) -> Array:
         return np.sum([part * share for part, share in zip(parts, self.shares, strict=True)], axis=0)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.settings import AUTO, PROBLEM_SETTINGS, Settings, as_list, as_value
 from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods import complete_settings, settings_of
@@ -29,7 +30,8 @@ class Run:
 
     @property
     def title(self) -> str:
-        return self.name or self.result.model.core.label
+        label = self.result.model.core.label
+        return self.name or (tr("blend") if " + " in label else label.replace("spline-paper", "paper"))
 
     def comparable_with(self, other: "Run") -> bool:
         """Whether both errors come from the same rows and the same split."""

@@ -64,7 +64,7 @@ EXAMPLES = {
             FormulaSource("z = y*sin(x+y)*exp(-y^2) + 1", _SQUARE, 441), "spline-paper", _PAPER, pace=12,
         ),
         Example(
-            "paper-2", phrase("The paper's target 2 (stand-in)"), phrase("The original is lost; sin(r)/r takes its place"),
+            "paper-2", phrase("Target 2 (stand-in)"), phrase("The paper's is lost; sin(r)/r takes its place"),
             FormulaSource("z = sin(8*hypot(x,y)) / (8*hypot(x,y))", _SQUARE, 441), "spline-paper", _PAPER, pace=12,
         ),
         Example(

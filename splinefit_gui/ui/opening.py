@@ -134,7 +134,7 @@ class Opener:
                 ]  # type: ignore[misc, arg-type]
                 session.noticed.emit(Notice(str(error), "warning", answers))
             elif error:
-                review = [(tr("Reading…"), lambda: self._review(path, options, before))] * (
+                review = [(tr("Preview"), lambda: self._review(path, options, before))] * (
                     Path(path).is_file() if path else bool(text)
                 )
                 session.noticed.emit(Notice(describe(error), "bad", review))

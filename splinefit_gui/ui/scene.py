@@ -25,6 +25,7 @@ class Quantity:
     name: str
     log: bool = False
     date: bool = False
+    whole: bool = False
 
     def to_plot(self, values: Array) -> Array:
         return np.log10(np.maximum(values, 1e-300)) if self.log else values
@@ -44,6 +45,12 @@ class Cloud:
         self.low, self.high = column_ranges(data.x)
         self.y_low, self.y_high = column_ranges(data.y)
         self.x, self.y, self.ids = data.x[self.rows], data.y[self.rows], data.row_ids(self.rows)
+
+    @cached_property
+    def centre(self) -> Array:
+        """The row nearest to the middle: the middle itself may lie where there is no data."""
+        spans = np.where(self.high > self.low, self.high - self.low, 1)
+        return self.x[np.abs((self.x - np.median(self.x, axis=0)) / spans).sum(axis=1).argmin()]
 
     @cached_property
     def grid(self) -> tuple[tuple[Array, ...], Array] | None:

@@ -64,7 +64,7 @@ class Workspace(QWidget):
         self.output = Choice(tr("Output on show"), lambda k: session.look_at(output=k)).roomy()
         top = row((self.bar, 1), self.output, action_button(exclude), margin=(4, 0, 0, 0))
         line = self.fontMetrics().height()
-        side = min(max(17 * line, 250), 340)
+        side = min(max(16.5 * line, 236), 340)
         left = frame(
             column(scrolled(frame(column(self.data, self.method, None, spacing=14, margin=11))), margin=1), "card"
         )
@@ -72,16 +72,16 @@ class Workspace(QWidget):
         result = frame(column(scrolled(frame(column(self.result, margin=11))), margin=1), "card")
         vertical = Qt.Orientation.Vertical
         self.splitters = {
-            "middle": _splitter(vertical, (plots, 480, 3), (frame(column(self.history, margin=5), "card"), 160, 1)),
+            "middle": _splitter(vertical, (plots, 490, 4), (frame(column(self.history, margin=5), "card"), 150, 1)),
             "right": _splitter(
                 vertical, (result, 440, 2), (frame(column(self.runs, margin=(11, 8, 8, 6)), "card"), 200, 1)
             ),
         }
         self.splitters["columns"] = _splitter(
             Qt.Orientation.Horizontal,
-            (left, side, 0),
+            (left, round(side), 0),
             (self.splitters["middle"], 700, 1),
-            (self.splitters["right"], side + line, 0),
+            (self.splitters["right"], round(side + 3 * line), 0),
         )
         for name, splitter in self.splitters.items():
             splitter.restoreState(preference(f"layout/{name}", QByteArray()))

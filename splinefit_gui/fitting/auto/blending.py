@@ -6,6 +6,7 @@ from splinefit_gui.base.arrays import Array
 
 _ROUNDS = 10
 _LEAST_GAIN = 0.01  # of the mean square error
+_LEAST_EVIDENCE = 0.8  # standard errors
 _EQUAL = 0.004
 
 
@@ -33,4 +34,6 @@ def choose_shares(residuals: Array, sizes: list[int], most: int) -> Array:
         counts = np.round(options[scores.argmin()] * total)
         if scores.min() < least:
             best, least = counts / total, scores.min()
-    return best
+    # A gain that chance could explain does not pay for a larger model.
+    gains = residuals[winner] ** 2 - (best @ residuals) ** 2
+    return best if gains.mean() > _LEAST_EVIDENCE * gains.std() / np.sqrt(len(gains)) else choices[winner]

@@ -37,7 +37,7 @@ class Candidate:
 
 def allowance(rows: int) -> float:
     """The work that networks may do in all, about one second of one core for each 6e10."""
-    return float(np.interp(np.log(rows), np.log([50, 500, 2000, 10_000]), [6e10, 1.1e11, 5e11, 2.4e12]))
+    return float(np.interp(np.log(rows), np.log([50, 500, 2000, 10_000]), [6e10, 2e11, 1.1e12, 4e12]))
 
 
 def spline_candidates(job: Job) -> list[Candidate]:
@@ -51,15 +51,16 @@ def network_candidates(job: Job, training: Samples, folds: int, budget: float) -
     entrants = []
     for hidden in _SHAPES:
         weights = weight_count(sizes_for(training, hidden))
-        candidate = Candidate(
-            bp.METHOD, {"hidden": as_value(hidden), "epochs": 80 if len(training) < 1000 else 120, "restarts": 1}
-        )
+        epochs = 80 if len(training) < 500 else 120
+        candidate = Candidate(bp.METHOD, {"hidden": as_value(hidden), "epochs": epochs, "restarts": 1})
         if not entrants or (
-            weights < 0.6 * training.y.size and weights <= 1200 and candidate.work(training) * folds < 0.3 * budget
+            weights < 0.7 * training.y.size and weights <= 1200 and candidate.work(training) * folds < 0.3 * budget
         ):
             entrants.append(candidate)
     # With many rows the smallest networks have no chance, but one stays in as the simple answer.
     entrants = entrants[:1] + entrants[1:][-4:]
+    if len(entrants) > 2 and training.inputs > 2:  # ramps err differently from S-curves, which is what a blend needs
+        entrants.insert(-1, entrants[-2].having({"activation": "softplus"}))
     while len(entrants) > 2 and sum(candidate.work(training) for candidate in entrants) * folds > 0.7 * budget:
         del entrants[1]
     return entrants

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array, rms
+from splinefit_gui.base.arrays import Array, rms, robust_deviation
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.base.parallel import Batch
@@ -15,7 +15,7 @@ from splinefit_gui.fitting.auto.candidates import Candidate, allowance, network_
 from splinefit_gui.fitting.core.samples import Samples, Split, split_samples
 from splinefit_gui.fitting.core.simplest import run_method
 from splinefit_gui.fitting.core.steps import VALIDATION, Entry, Job, Outcome, Step, Steps, Unseen, finish, relay
-from splinefit_gui.models.blend import blend
+from splinefit_gui.models.blend import blend, parts_of
 from splinefit_gui.models.core import Core
 
 BEST_SO_FAR = phrase("best so far")
@@ -36,6 +36,11 @@ class Runner:
     def core(self) -> Core:
         return self.outcome.core if self.outcome else self.cores[0]
 
+    @property
+    def label(self) -> str:
+        name = parts_of(self.core)[0][0].label if self.candidate.method is bp.METHOD else self.core.label
+        return f"{name} {self.candidate.settings.get('activation', '')}".strip()
+
 
 class Race:
     def __init__(self, job: Job, samples: Samples, split: Split, reported: bool) -> None:
@@ -51,12 +56,8 @@ class Race:
         held = self.held.take(slice(len(predicted)))
         residuals = (predicted - held.y) * (1 if held.weights is None else np.sqrt(held.weights)[:, None])
         if self.job.settings["robust"]:  # outliers must not pick the winner
-            limit = 5 * np.median(
-                np.abs(
-                    np.concatenate(self.runners[0].predictions)[: len(held)]
-                    - held.y[: sum(map(len, self.runners[0].predictions))]
-                )
-            )
+            first = self.runners[0].predictions[0]
+            limit = 4 * robust_deviation(first - self.held.y[: len(first)])
             residuals = np.clip(residuals, -limit, limit)
         return residuals
 
@@ -106,15 +107,14 @@ class Race:
         runners = self.complete
         residuals = np.array([self.residuals(runner).ravel() for runner in runners])
         # Any spline counts as simpler than a network: it has bands, and exports to less code.
-        shares = choose_shares(
-            residuals, [runner.core.size * (runner.candidate.method is bp.METHOD) for runner in runners], most
-        )
+        sizes = [runner.cores[0].size * (runner.candidate.method is bp.METHOD) for runner in runners]
+        shares = choose_shares(residuals, sizes, most)
         return [(runner, float(share)) for runner, share in zip(runners, shares, strict=True) if share]
 
     def outcome(self, winners: list[tuple[Runner, float]]) -> Outcome:
         shares = {id(runner): share for runner, share in winners}
         board = [
-            Entry(runner.core.label, runner.candidate.method.name, {**runner.candidate.settings, **(runner.outcome.chosen if runner.outcome else {})},
+            Entry(runner.label, runner.candidate.method.name, {**runner.candidate.settings, **(runner.outcome.chosen if runner.outcome else {})},
                   self.error(runner), runner.core.size, shares.get(id(runner), 0.0), runner.dropped)
             for runner in self.runners if runner.cores
         ]  # fmt: skip
@@ -142,12 +142,11 @@ def _preview(step: Step, start: float, end: float) -> Step:
 def _refit(job: Job, arena: Race, winners: list[tuple[Runner, float]], budget: float) -> Steps[None]:
     """Train the winning networks on all rows, as committees where the budget allows."""
     networks = [runner for runner, _ in winners if runner.outcome is None]
+    most = (
+        1 if len(job.samples) > _MOST_RACED_ROWS else max(2, min(2 + job.samples.inputs, 12 // max(len(networks), 1)))
+    )
     for runner in networks:
-        restarts = (
-            int(np.clip(budget / len(networks) / runner.candidate.work(job.samples), 1, 6))
-            if arena.samples is job.every_row or len(job.samples) <= _MOST_RACED_ROWS
-            else 1
-        )
+        restarts = int(np.clip(budget / len(networks) / runner.candidate.work(job.samples), 1, most))
         runner.candidate = runner.candidate.having({"restarts": restarts, "combine": "average"})
     with Batch(
         lambda runner: finish(run_method(bp.METHOD, runner.candidate.job(job.unwatched()))), networks
@@ -206,7 +205,7 @@ def race(job: Job) -> Steps[Outcome]:
     yield from _refit(job, arena, winners, budget - spent)
     outcome = arena.outcome(winners)
     if len(winners) > 1:
-        parts = ", ".join(f"{share:.0%} {runner.core.label}" for runner, share in winners)
+        parts = ", ".join(f"{share:.0%} {runner.label}" for runner, share in winners)
         return replace(outcome, notes=[tr("A blend predicted unseen rows best: {parts}.", parts=parts)])
     winner = winners[0][0]
     settings = {

@@ -1,5 +1,6 @@
 """The tutorial's online gradient descent: one update after each sample."""
 
+import math
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -15,6 +16,7 @@ from splinefit_gui.models.network import Network
 
 DIVERGED_ERROR = 1e8  # times the error of predicting zero
 _WEIGHT_UPDATES_PER_STEP = 8_000_000  # a few milliseconds
+_LANES = 8  # layers are padded to whole vectors, which spares each loop its slow remainder
 
 
 class Descent:
@@ -40,11 +42,15 @@ class Descent:
         from splinefit_gui.fitting.bp.descent_kernel import descent_kernel
 
         network, self.order = self.network.with_weights(self.network.weights.copy()), self.order.copy()
-        layers, sizes = network.layers, network.sizes
-        descend = descent_kernel(network.activation, len(layers) == 3)
-        w1, w2, w3, *scratch = map(
-            _aligned, (layers[0], layers[-2], layers[-1].T, *map(np.zeros, (sizes[1], sizes[-2]) * 2))
-        )
+        layers, sizes, deep = network.layers, network.sizes, len(network.layers) == 3
+        descend = descent_kernel(network.activation, deep)
+        first, last = (-(-size // _LANES) * _LANES for size in (sizes[1], sizes[-2]))
+        w1, w2, w3 = _aligned(sizes[0] + 1, first), _aligned(first + 1, last * deep), _aligned(sizes[-1], last + 1)
+        scratch = [_aligned(size) for size in (first, last) * 3]
+        scratch[0][: sizes[1]] = scratch[1][: sizes[-2]] = 1
+        pairs = [(layers[0], w1), (layers[-1], w3.T), *[(layers[1], w2)] * deep]
+        for layer, padded in pairs:
+            padded[: len(layer) - 1, : layer.shape[1]], padded[-1, : layer.shape[1]] = layer[:-1], layer[-1]
         sums, epochs, state = np.zeros((updates // self.per_epoch + 1, sizes[-1])), 0, 0
         for block in blocks(updates, self.chunk):
             checkpoint()
@@ -67,18 +73,18 @@ class Descent:
             epochs += ended
             if state:
                 break
-        layers[-2][:], layers[0][:], layers[-1][:] = w2, w1, w3.T
+        for layer, padded in pairs:
+            layer[:-1], layer[-1] = padded[: len(layer) - 1, : layer.shape[1]], padded[-1, : layer.shape[1]]
         self.network = network
         return sums[:epochs] / self.per_epoch, state
 
 
-def _aligned(array: Array) -> Array:
-    """A copy that starts on a cache line: vector loads that straddle two lines cannot be fed from recent stores."""
-    store = np.empty(array.size + 8)
+def _aligned(*shape: int) -> Array:
+    """Zeros that start on a cache line: vector loads that straddle two lines cannot be fed from recent stores."""
+    size = math.prod(shape)
+    store = np.zeros(size + 8)
     start = -store.ctypes.data % 64 // 8
-    aligned = store[start : start + array.size].reshape(array.shape)
-    aligned[...] = array
-    return aligned
+    return store[start : start + size].reshape(shape)
 
 
 def explain_update(state: Descent, skipped: int) -> SampleUpdate:

@@ -83,6 +83,8 @@ def descent_kernel(activation: str, deep: bool) -> Any:
         goal: float,
         limit: float,
         sums: Array,  # for each epoch and output: Σe²
+        live1: Array,  # 1 for a neuron, 0 for padding
+        live2: Array,
         a1: Array,
         a2: Array,
         d1: Array,
@@ -102,7 +104,7 @@ def descent_kernel(activation: str, deep: bool) -> Any:
                 for j in range(first):
                     a1[j] += u * w1[i, j]
             for j in range(first):
-                a1[j] = _activate(kind, a1[j])
+                a1[j] = live1[j] * _activate(kind, a1[j])
             if deep:
                 for k in range(last):
                     a2[k] = w2[first, k]
@@ -111,7 +113,7 @@ def descent_kernel(activation: str, deep: bool) -> Any:
                     for k in range(last):
                         a2[k] += u * w2[j, k]
                 for k in range(last):
-                    a2[k] = _activate(kind, a2[k])
+                    a2[k] = live2[k] * _activate(kind, a2[k])
             for o in range(outputs):
                 y = w3[o, last]
                 for k in range(last):

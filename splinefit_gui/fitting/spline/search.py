@@ -122,7 +122,9 @@ class Search:
             if leader.score < _EXACT or self.settings["grid"] != AUTO:
                 return
             # A curve goes on regardless: a ripple shows no gain at all until the grid resolves it.
-            if not (gained or strained) and ((self.inputs > 1 and mean >= 20) or self.inputs > 2 or leader.score < 1e-12):
+            if not (gained or strained) and (
+                (self.inputs > 1 and mean >= 20) or self.inputs > 2 or leader.score < 1e-12
+            ):
                 return
             if self.inputs > 1 and previous < math.inf:
                 ranked = sorted(found, key=self._merit)[: 2 if mean >= 20 else 3]

@@ -129,7 +129,7 @@ class TableForm(QWidget):
         self.apply = apply
         self.source: TableSource | None = None
         self.name, self.summary = label(wrap=True), label("", "muted", wrap=True)
-        self.review = button(tr("Reading…"), review, tip=tr("Shows how the file was read, and lets you change that."))
+        self.review = button(tr("Preview"), review, tip=tr("Shows how the file was read, and lets you change that."))
         self.review.setStyleSheet("padding: 2px 8px")
         self.reload = icon_button("reset", tr("Reload the file"), reload)
         self.inputs = ColumnList(tr("Inputs"), lambda names: self._select(inputs=names))
@@ -159,8 +159,8 @@ class TableForm(QWidget):
         picks.addWidget(self.range, 1, 1, 1, 2)
         self.setLayout(
             column(
-                row((self.name, 1), self.review, self.reload, spacing=3),
-                self.summary,
+                self.name,
+                row((self.summary, 1), column(self.review, row(None, self.reload), spacing=2), spacing=3),
                 label(tr("Inputs")),
                 self.inputs,
                 picks,
@@ -209,7 +209,11 @@ class TableForm(QWidget):
     def display(self, source: TableSource) -> None:
         self.source, chosen = source, source.selection
         names = list(dict.fromkeys([*source.table.columns, *chosen.inputs, *chosen.outputs]))
-        self.name.setText(source.table.name)
+        self.name.setText(
+            self.fontMetrics().elidedText(
+                source.table.name, Qt.TextElideMode.ElideMiddle, 14 * self.fontMetrics().height()
+            )
+        )
         self.name.setToolTip(plain_tip(source.path or source.table.name))
         self.summary.setText(source.table.summary)
         self.reload.setVisible(source.path is not None)

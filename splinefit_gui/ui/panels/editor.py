@@ -49,7 +49,7 @@ class NumberEditor(Editor):
     def __init__(self, session: Session, setting: Setting) -> None:
         super().__init__(session, setting)
         self.entry = line_edit(self.title, self._typed, tip=self.help)
-        self.entry.setFixedWidth(round(6.6 * self.fontMetrics().height()))
+        self.entry.setFixedWidth(7 * self.fontMetrics().height())
         self.reset = icon_button("reset", tr("Reset {name}", name=self.title), self._reset)
         self.problem, self.slider = label("", "problem", wrap=True), named(Slider(SLIDER_STEPS), self.title, self.help)
         self.setLayout(
@@ -153,7 +153,7 @@ class ChoiceEditor(Editor):
             for k, name in enumerate(names)
         ]  # type: ignore[misc]
         for choice in self.choices:
-            choice.setFixedWidth(round(6.6 * self.fontMetrics().height()))
+            choice.setFixedWidth(7 * self.fontMetrics().height())
         rows = [
             row((label(name, "muted" * (len(names) > 1), wrap=True), 1), choice)
             for name, choice in zip(names, self.choices, strict=True)

@@ -27,7 +27,7 @@ class MethodPanel(QWidget):
             tr("Seed"),
             tr("Decides the random start and the validation split. The same seed gives the same fit."),
         )
-        self.seed.setFixedWidth(round(6.6 * self.fontMetrics().height()))
+        self.seed.setFixedWidth(7 * self.fontMetrics().height())
         self.seed.valueChanged.connect(self._reseed)
         self.main, self.advanced, self.problem = column(spacing=7), column(spacing=7), column(spacing=7)
         self.sections = (

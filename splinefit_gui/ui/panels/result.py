@@ -7,13 +7,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QTreeWidgetItem, QWidget
 
 from splinefit_gui.base.language import tr
-from splinefit_gui.fitting.core.settings import as_list
 from splinefit_gui.fitting.core.steps import Entry
-from splinefit_gui.fitting.result import Remedy, Result
+from splinefit_gui.fitting.result import STOP_REASONS, Remedy, Result
 from splinefit_gui.ui.panels.runs import list_widget
 from splinefit_gui.ui.scene import Scene
 from splinefit_gui.ui.session import Session
-from splinefit_gui.ui.widgets import button, column, frame, label, number, plain_tip, restyle, seconds, show_text
+from splinefit_gui.ui.widgets import button, column, frame, label, number, plain_tip, restyle, show_text
 
 _CALM_VERDICTS = {"good": "good", "stopped": "busy", "discounted": "good", "diverged": "bad"}
 
@@ -133,27 +132,22 @@ class ResultPanel(QWidget):
         def own(key: str) -> Any:
             return report[key][scene.output] if several and report[key] is not None else report[key]
 
-        def largest(prefix: str) -> str:
-            place = ", ".join(
-                scene.input(k).text(value, 4) for k, value in enumerate(as_list(own(f"{prefix}_max_error_at")))
-            )
-            return tr(
-                "{error} at {place}",
-                error=number(own(f"{prefix}_max_error"), 3),
-                place=place if scene.inputs == 1 else f"({place})",
-            )
+        def largest(title: str, prefix: str) -> list[tuple[str, str]]:
+            place = [scene.input(k).text(value, 4) for k, value in enumerate(own(f"{prefix}_max_error_at"))]
+            return [(title, number(own(f"{prefix}_max_error"), 3)), ("  " + tr("at"), ", ".join(place))]
 
         validated = report["validation_kind"] is not None
         self.figure.setText(number(own("validation_rmse")))
         self.kind.setText(
-            tr("validation RMSE, from {kind}", kind=tr(report["validation_kind"])) if validated else tr("not validated")
+            tr("RMSE on unseen points ({kind})", kind=tr(report["validation_kind"]))
+            if validated
+            else tr("not validated")
         )
-        lines = [(tr("Largest error"), largest("validation"))] * validated if validated else []
-        lines += [
-            (tr("Training RMSE"), number(own("train_rmse"))),
-            (tr("Largest there"), largest("train")),
-            ("R²", number(own("r_squared"), 5)),
-        ]
+        lines = largest(tr("Largest error"), "validation") if validated else []
+        lines += [(tr("Training RMSE"), number(own("train_rmse"))), *largest(tr("Largest in training"), "train")]
+        lines.append(
+            ("R²", f"{own('r_squared'):.5f}" if abs(own("r_squared") or 1e9) < 100 else number(own("r_squared")))
+        )
         if "total_error" in report:
             lines += [
                 (tr("Total error"), number(report["total_error"], 3)),
@@ -164,8 +158,8 @@ class ResultPanel(QWidget):
                 (tr("At (−0.984, 0.975)"), tr("{error} relative", error=number(report["table_2_relative_error"], 3)))
             )
         lines += [
-            (tr("Weights"), f"{report['weights']:,}"),
-            (tr("Stopped"), f"{tr(report['stop_reason'])} · {report['iterations']:,} · {seconds(report['seconds'])}"),
+            (tr("Iterations"), f"{report['iterations']:,}"),
+            (tr("Ended with"), tr(STOP_REASONS[report["stop_reason"]])),
         ]
         while len(self._lines) < len(lines):
             self._lines.append((label("", "muted"), label(wrap=True)))

@@ -36,7 +36,7 @@ class _Item(QTreeWidgetItem):
                 str(run.number),
                 run.title,
                 error if comparable else f"({error})",
-                f"{report['weights']:,}",
+                str(report["weights"]),
                 seconds(report["seconds"]),
             ]
         )

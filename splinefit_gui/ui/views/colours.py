@@ -31,11 +31,14 @@ def _table(*tones: str) -> Array:
 
 def round_values(low: float, high: float, count: int) -> Array:
     """About `count` round values within the range."""
-    if not 0 < high - low < math.inf:
+    if not max(1e-14 * abs(high), 1e-305) < high - low < math.inf:
         return np.array([low])
     power = 10.0 ** math.floor(math.log10((high - low) / count))
-    step = min((power * m for m in (1, 2, 5, 10)), key=lambda size: abs(math.log((high - low) / size / count)))
-    return np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1) * step + 0.0
+    steps = [power * multiple for multiple in (0.5, 1, 2, 5, 10)]
+    options = [
+        np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1) * step + 0.0 for step in steps
+    ]
+    return min(options, key=lambda values: abs(math.log(max(len(values), 0.1) / (count + 0.4))) + 9 * (len(values) < 2))
 
 
 def tick_text(value: float, low: float, high: float) -> str:
@@ -72,13 +75,25 @@ class ColourBar(QWidget):
         super().__init__()
         self.scale: ColourScale | None = None
         self.title = ""
-        self.setFixedWidth(5 * self.fontMetrics().height())
+        self.setFixedWidth(4 * self.fontMetrics().height())
 
     def show_scale(self, scale: ColourScale, title: str) -> None:
         if (scale, title) != (self.scale, self.title):
             self.scale, self.title = scale, title
             self.setAccessibleName(title)
+            metrics = self.fontMetrics()
+            widest = max(metrics.horizontalAdvance(text) for _, text in self._ticks(scale))
+            if not 0 <= self.width() - (needed := widest + 2 * metrics.height() + 8) < 2 * metrics.height():
+                self.setFixedWidth(needed + 4)
             self.update()
+
+    @staticmethod
+    def _ticks(scale: ColourScale) -> list[tuple[float, str]]:
+        values = round_values(scale.low, scale.high, 5).tolist()
+        return [
+            (value, number(10.0**value, 3) if scale.log else tick_text(value, scale.low, scale.high))
+            for value in values
+        ]
 
     def paintEvent(self, _: QPaintEvent) -> None:
         if (scale := self.scale) is None:
@@ -91,12 +106,9 @@ class ColourBar(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(bar, gradient)
             painter.setPen(colour(theme().muted))
-            for value in round_values(scale.low, scale.high, max(2, int(bar.height() / line / 3.5))):
+            for value, text in self._ticks(scale):
                 y = bar.bottom() - (value - scale.low) / (scale.high - scale.low or 1) * bar.height()
-                painter.drawText(
-                    QPointF(bar.right() + 4, y + line * 0.3),
-                    number(10.0**value, 3) if scale.log else tick_text(value, scale.low, scale.high),
-                )
+                painter.drawText(QPointF(bar.right() + 4, y + line * 0.3), text)
             painter.setPen(colour(theme().text))
             painter.translate(2, bar.center().y())
             painter.rotate(-90)

@@ -177,7 +177,7 @@ class CurveView(View):
         self._drawing = True
         self.plot.label(Quantity("", across.log, across.date), up)
         self.errors.label(across, Quantity(tr("difference") if scene.compared else tr("error")))
-        span = scene.span(0, 0.3 if options.get("beyond") else 0.025)
+        span = scene.span(0, 0.3 if options.get("beyond") else 0.015)
         self.plot.home(span, padded(*up.to_plot(np.array(scene.y_span)), 0.3 if options.get("beyond") else 0.1), fresh)
         self._drawing = False
 

@@ -117,7 +117,7 @@ class HistoryView(View):
             )
         self.legend.show_entries(keys)
         self.plot.label(
-            Quantity(unit),
+            Quantity(unit, whole=True),
             Quantity("RMSE" if scene.history.keys() <= {TRAINING, VALIDATION} else tr("error"), log=True),
         )
         heights = np.concatenate([up[np.isfinite(up)] for _, _, up in lines] or [np.empty(0)])

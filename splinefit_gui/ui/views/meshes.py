@@ -13,7 +13,7 @@ from splinefit_gui.ui.views.maps import CONTOUR_LEVELS, Sheet
 from splinefit_gui.ui.views.plot import Span
 from splinefit_gui.ui.views.renderer import LINES, POINTS, TRIANGLES, Shape
 
-HALF_SIZES = np.array([1.0, 1.0, 0.72])
+HALF_SIZES = np.array([1.0, 1.0, 0.8])
 _LIGHT = np.array([-0.35, -0.45, 0.82])
 
 
@@ -77,4 +77,4 @@ def point_shape(box: Box, places: tuple[Array, Array, Array], colours: Array, ri
     vertices = np.empty((len(places[0]), 7), np.float32)
     vertices[:, :3] = np.column_stack([box.unit(k, values) for k, values in enumerate(places)])
     vertices[:, 3:6], vertices[:, 6] = colours / 255, rim
-    return Shape(POINTS, vertices, 7 if len(vertices) < 300 else 5 if len(vertices) < 1500 else 3.5)
+    return Shape(POINTS, vertices, 6 if len(vertices) < 300 else 4 if len(vertices) < 1500 else 3)

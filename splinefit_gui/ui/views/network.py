@@ -71,7 +71,7 @@ class _NeuronsPage(QWidget):
             200 if len(shown) == 1 else 50,
         )
         places, values = lattice(quantities, spans, count)
-        x = np.tile(np.median(scene.cloud.x, axis=0), (count ** len(shown), 1))
+        x = np.tile(scene.cloud.centre, (count ** len(shown), 1))
         x[:, shown] = grid_points(values)
         whole = scene.predict(x, replace(model, core=network))
 
@@ -108,7 +108,15 @@ class _NeuronsPage(QWidget):
             scale = ColourScale.around_zero(heights) if neuron else ColourScale(*scene.y_span)
             self.map.label(*quantities)
             self.map.home(spans[0], spans[1])
-            self.map.show_sheet(Sheet(places[0], places[1], heights.reshape(count, count)), scale)
+            self.map.show_sheet(
+                Sheet(
+                    places[0],
+                    places[1],
+                    heights.reshape(count, count),
+                    model.in_range(np.clip(x, scene.cloud.low, scene.cloud.high)).reshape(count, count),
+                ),
+                scale,
+            )
             self.map.heading(title)
             self.bar.show_scale(scale, scene.target.name)
 
@@ -163,7 +171,7 @@ class _BasisPage(QWidget):
             widget.setVisible((widget is self.stems) == (weights.ndim == 1))
         if weights.ndim == 1:
             index = np.arange(1, len(weights) + 1)[:: len(weights) // 5000 + 1]
-            self.stems.label(Quantity(tr("neuron")), Quantity(tr("weight")))
+            self.stems.label(Quantity(tr("neuron"), whole=True), Quantity(tr("weight")))
             self.stems.home(padded(1, len(weights)), padded(weights.min(), weights.max()))
             self.stems.heading(tr("Weights"))
             self.dots.setData(index, weights[index - 1], size=6 if len(index) < 100 else 3)
@@ -171,7 +179,7 @@ class _BasisPage(QWidget):
             return
         table = weights[(slice(None), slice(None), *(length // 2 for length in weights.shape[2:]))]
         scale, names = ColourScale.around_zero(table), [model.inputs[k] for k in model.scaling.used]
-        self.map.label(*(Quantity(tr("index along {name}", name=name)) for name in names[:2]))
+        self.map.label(*(Quantity(tr("index along {name}", name=name), whole=True) for name in names[:2]))
         self.map.home((0.5, table.shape[0] + 0.5), (0.5, table.shape[1] + 0.5))
         self.map.show_sheet(
             Sheet(np.arange(1.0, table.shape[0] + 1), np.arange(1.0, table.shape[1] + 1), table),

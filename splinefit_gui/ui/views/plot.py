@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGraphicsItem, QSizePolicy, QToolTip, QWidget
 
 from splinefit_gui.base.arrays import Array
@@ -46,13 +46,28 @@ class _Axis(pg.DateAxisItem):
     def show_quantity(self, quantity: Quantity) -> None:
         if quantity != self.quantity:
             self.quantity, self.picture = quantity, None
-            name = quantity.name if len(quantity.name) < 50 else quantity.name[:48] + "…"
-            self.setLabel(html.escape(name) or None, color=theme().text)
+            self._fit_label()
+
+    def _fit_label(self) -> None:
+        room = self.size().width() + 30 if self.orientation == "bottom" else self.size().height() + 10
+        name = html.escape(
+            QFontMetrics(self.label.font()).elidedText(
+                self.quantity.name, Qt.TextElideMode.ElideRight, max(int(room), 50)
+            )
+        )
+        if name != self.labelText:
+            self.setLabel(name or None, color=theme().text)
+
+    def resizeEvent(self, event: Any = None) -> None:
+        super().resizeEvent(event)
+        if event is not None:
+            self._fit_label()
 
     def tickValues(self, low: float, high: float, size: float) -> list[Any]:
         if self.quantity.date and max(abs(low), abs(high)) < 1e11 and size > 0:
             return super().tickValues(low, high, size)
-        count = max(2, round(size / (80 if self.orientation == "bottom" else 42)))
+        line = QFontMetrics(self.label.font()).height()
+        count = max(2 + (size > 3.5 * line), round(size / line / (5.5 if self.orientation == "bottom" else 3)))
         values = round_values(low, high, count)
         if self.quantity.log and high - low < 0.8:
             values = np.log10(round_values(10 ** min(low, 300), 10 ** min(high, 300), count))
@@ -62,7 +77,7 @@ class _Axis(pg.DateAxisItem):
             values = values[(values >= low) & (values <= high)]
         elif self.quantity.log:
             values = values[values == values.round()]
-        return [(1.0, values.tolist())]
+        return [(1.0, (values[values == values.round()] if self.quantity.whole else values).tolist())]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self.quantity.date and max(map(abs, self.range)) < 1e11:
@@ -71,7 +86,13 @@ class _Axis(pg.DateAxisItem):
             return [
                 number(10.0 ** min(value, 308), 4 if self.range[1] - self.range[0] > 0.1 else 8) for value in values
             ]
-        return [tick_text(value, *self.range) for value in values]
+        texts = [tick_text(value, *self.range) for value in values]
+        if self.orientation == "left" and texts:
+            metrics = QFontMetrics(self.label.font())
+            needed = max(max(map(metrics.horizontalAdvance, texts)) + 1.7 * metrics.height(), 4.3 * metrics.height())
+            if not 0 <= self.fixedWidth - needed < metrics.height():
+                self.setWidth(needed)
+        return texts
 
 
 class _Box(pg.ViewBox):

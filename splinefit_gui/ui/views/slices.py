@@ -40,7 +40,7 @@ class _Slice:
     def __init__(self, tab: "SlicesTab", k: int, name: str) -> None:
         self.plot = Plot(tr("Slice along {name}", name=name))
         self.plot.box.setMouseEnabled(False, False)
-        self.plot.setMinimumHeight(8 * tab.fontMetrics().height())
+        self.plot.setMinimumHeight(7 * tab.fontMetrics().height())
         self.curve, self.dot = ModelCurve(self.plot), self.plot.dots(theme().truth, 9, depth=12)
         self.line = self.plot.add(pg.InfiniteLine(pen=pen(theme().truth, 1.5)), 11)
         self.entry: QLineEdit = line_edit(name, lambda: tab.typed(k))
@@ -119,9 +119,7 @@ class SlicesTab(View):
 
     def _rebuild(self, scene: Scene) -> None:
         clear(self.grid)
-        # The measured row nearest to the middle: the middle itself may lie where there is no data.
-        x, spans = scene.cloud.x, scene.cloud.high - scene.cloud.low
-        self.point = x[np.abs((x - np.median(x, axis=0)) / np.where(spans > 0, spans, 1)).sum(axis=1).argmin()].copy()
+        self.point = scene.cloud.centre.copy()
         self.slices = [_Slice(self, k, name) for k, name in enumerate(scene.data.inputs[:40])]
         columns = 1 if scene.inputs <= 2 else 2
         for k, part in enumerate(self.slices):

@@ -71,10 +71,10 @@ class SpacePlot(QWidget):
         """The matrix and the offset from the unit box to pixels and depth."""
         line = self.fontMetrics().height()
         scale = (
-            max(min((self.width() - 6.2 * line) / 2.85, (self.height() - 5.2 * line) / 2.62), 10) * self.camera.pose[2]
+            max(min((self.width() - 4.8 * line) / 2.8, (self.height() - 4.8 * line) / 2.7), 10) * self.camera.pose[2]
         )
         return self.camera.rotation() * [[scale], [-scale], [0.3]], np.array(
-            [self.width() / 2 + 1.3 * line, self.height() / 2 - 0.3 * line, 0]
+            [self.width() / 2 + 1.5 * line, self.height() / 2 - 0.3 * line, 0]
         )
 
     def _pixel(self, place: Array) -> QPointF:
@@ -85,7 +85,9 @@ class SpacePlot(QWidget):
         assert self.box
         quantity, (low, high) = self.box.quantities[k], self.box.spans[k]
         length = np.linalg.norm(self._current[0][:2, k]) * 2 * HALF_SIZES[k] / self.fontMetrics().height()
-        places = round_values(low, high, int(np.clip(length / (6 if quantity.date else 2.8), 2, 5)))
+        places = round_values(
+            low, high, int(np.clip(length / (6 if quantity.date else 2.2), 2 if quantity.date else 3, 5))
+        )
         if quantity.log and high - low > 1.5:
             places = np.arange(math.ceil(low), high, math.ceil((high - low) / 5), dtype=float)
         texts = [

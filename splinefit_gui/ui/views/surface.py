@@ -137,7 +137,7 @@ class SurfaceView(View):
             scene.y[kept],
         )
         dotted = not known or bool(scene.data.noise) or len(scene.data) <= 1500
-        points = [point_shape(box, places, rgb("#1b2330"), 0.95)] * dotted
+        points = [point_shape(box, places, rgb("#2b3342"), 0.75)] * dotted
         models = [run.result.model for run in scene.compared] or [scene.model]
         sheets = [self._sheet(scene, model, count) for model in models]
         keys = [("dot", theme().data, tr("data"))] * (dotted and not scene.compared)

@@ -140,6 +140,12 @@ class TableTab(View):
         self.model.show_scene(scene, reset)
         self.table.viewport().update()
         if reset:
+            header = self.table.horizontalHeader()
+            inputs, results = list(range(1, scene.inputs + 1)), list(range(scene.inputs + 1, scene.inputs + 4))
+            for place, k in enumerate(
+                results + inputs if scene.inputs > 1 else inputs + results, 1
+            ):  # keeps the fit in sight
+                header.moveSection(header.visualIndex(k), place)
             metrics = self.fontMetrics()
             for k, heading in enumerate(self.model.headings):
                 sample = (
@@ -147,7 +153,7 @@ class TableTab(View):
                     if k == 0
                     else "0000-00-00 00:00:00"
                     if heading in scene.data.dates
-                    else "-0.00000000"
+                    else "-0.000000"
                 )
                 self.table.setColumnWidth(
                     k, min(max(map(metrics.horizontalAdvance, (heading, sample))), 10 * metrics.height()) + 12
