@@ -36,13 +36,19 @@ def count_near(pixels: Array, tone: Array, tolerance: int = 30) -> int:
     return int((np.abs(pixels - tone).max(axis=2) < tolerance).sum())
 
 
+def pause(milliseconds: int) -> None:
+    """Unlike QTest's wait, a real event loop lets go of the GIL."""
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
 def wait_until(condition: Callable[[], object], seconds: float = 120) -> None:
-    deadline, loop = time.monotonic() + seconds, QEventLoop()
+    deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
             raise FitError("self-test: the window did not answer in time.")
-        QTimer.singleShot(5, loop.quit)
-        loop.exec()
+        pause(5)
 
 
 class _Trial:

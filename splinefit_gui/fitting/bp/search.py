@@ -43,6 +43,14 @@ def _first_size(samples: Samples) -> int:
     return int(np.clip(len(samples) // (2 * (samples.inputs + 2)), 3, 12))
 
 
+def _stable_rate(job: Job, hidden: list[int]) -> float:
+    """Plain descent is stable only while the rate is below about 1/Σa², which grows with the layer."""
+    sizes, settings = sizes_for(job.samples, hidden), job.settings
+    network = first_weights(sizes, settings["activation"], settings["initial_weights"], np.random.default_rng(0))
+    signals = network.forward(job.samples.thinned(200).u.T)[:-1]
+    return significant(min(0.05, 0.4 / max(float(np.sum(signal**2, axis=0).max()) for signal in signals)), 1)
+
+
 def _settle(job: Job, hidden: list[int]) -> dict[str, Any]:
     """The job's settings with every `auto` replaced, except Bayesian regularisation."""
     settings, rows = {**job.settings, "hidden": as_value(hidden)}, len(job.samples)
@@ -72,9 +80,8 @@ def _settle(job: Job, hidden: list[int]) -> dict[str, Any]:
         default("restarts", 4 if work < 2e7 else 2)
         return settings
     per_epoch = min(default("samples_per_epoch", rows), rows)
-    # Plain descent is stable only while the rate is below about 1/Σa², which grows with the layer.
-    stable = min(0.05, (1.0 if settings["activation"] == "logsig" else 0.2) / max(hidden))
-    default("learning_rate", 0.02 if optimiser == "adam" else significant(stable, 1))
+    if settings["learning_rate"] == AUTO:
+        settings["learning_rate"] = 0.02 if optimiser == "adam" else _stable_rate(job, hidden)
     updates = 4_000_000 if optimiser == "sgd" else 12_000 * batch_size(rows)
     default("epochs", int(np.clip(updates // per_epoch, 10, 10_000)))
     default("early_stopping", job.truth is None and not settings["goal"])

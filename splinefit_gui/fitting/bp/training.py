@@ -30,6 +30,8 @@ def first_weights(sizes: Sequence[int], activation: str, scheme: str, random: np
         elif depth == 0:
             # Nguyen and Widrow: random directions, with the zones in which neurons bend tiling the inputs' cube.
             length = 0.7 * neurons ** (1 / inputs) * ACTIVATIONS[activation].reach
+            if activation == "softplus":  # a ramp does not saturate, so a steep one would swamp the output
+                length = min(length, 4.0)
             directions = random.standard_normal((inputs, neurons))
             layer[:-1] = length * directions / np.linalg.norm(directions, axis=0)
             places = (np.arange(neurons) + random.random(neurons)) / neurons * 2 - 1

@@ -125,7 +125,10 @@ class Designer:
 
     def _given(self, penalty: Penalty) -> Array:
         """The logarithms of the parameters that the user fixed, and NaN for the others."""
-        values = self.job.per_input("smoothing") + [self.job.settings["shrinkage"]] * penalty.field
+        shrinkage = self.job.settings["shrinkage"]
+        if shrinkage == AUTO and len(self.samples) < 12:  # too few rows to tell a trend from a wide bump
+            shrinkage = 0
+        values = self.job.per_input("smoothing") + [shrinkage] * penalty.field
         return np.log([np.nan if value == AUTO else max(value, 1e-30) for value in values])
 
     def fit(self, design: Design, near: Trial | None = None) -> Trial:

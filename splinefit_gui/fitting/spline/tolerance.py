@@ -60,22 +60,31 @@ def _defined(truth: Callable[[Array], Array], u: Array) -> Array:
     return values
 
 
+def _between(nodes: Array) -> Array:
+    return (nodes[:-1, None] + np.diff(nodes)[:, None] * _WITHIN_CELL).ravel()
+
+
+def _on_lines(lines: Array, k: int, places: Array) -> Array:
+    """The points of `lines` with each of `places` as their coordinate k."""
+    u = np.tile(lines, (len(places), 1))
+    u[:, k] = np.repeat(places, len(lines))
+    return u
+
+
 def _graded_nodes(job: Job, k: int, lines: Array, nodes: Array, degree: int, allowed: float) -> Array:
     """Nodes for axis k that keep the error within `allowed` on `lines`, which run along that axis."""
     assert job.truth
     truth, most = job.truth, _MOST_NODES[lines.shape[1]]
 
     def along(places: Array) -> Array:
-        u = np.tile(lines, (len(places), 1))
-        u[:, k] = np.repeat(places, len(lines))
-        return _defined(truth, u).reshape(len(places), -1)
+        return _defined(truth, _on_lines(lines, k, places)).reshape(len(places), -1)
 
     from splinefit_gui.models.grid_kernels import multiply_band
 
     best, least = nodes, math.inf
     for _ in range(40):
         axis = interpolating_axis(nodes, degree)
-        between = (nodes[:-1, None] + np.diff(nodes)[:, None] * _WITHIN_CELL).ravel()
+        between = _between(nodes)
         first, values, _places = axis.basis(between)
         fitted = multiply_band(first, values, interpolate_along(axis, nodes, along(nodes), 0), 0)
         errors = _errors(job, fitted, along(between)).reshape(len(nodes) - 1, -1).max(axis=1)
@@ -117,13 +126,16 @@ def meet_for_formula(job: Job, degree: int, tolerance: float) -> Steps[Attempt]:
     nodes, allowed, best = [np.linspace(-1, 1, 17)] * inputs, 0.9 * tolerance / inputs, None
     for number in range(1, 7):
         nodes = [_graded_nodes(job, k, lines, nodes[k], degree, allowed) for k in range(inputs)]
-        tried = attempt(job, interpolate(nodes, _defined(job.truth, grid_points(nodes)), degree), u, y)
+        # Random points would miss a kink or jump that the nodes have crowded around, so every cell is tried as well.
+        cells = np.vstack([_on_lines(lines[:: -len(lines) // 8], k, _between(line)) for k, line in enumerate(nodes)])
+        spline = interpolate(nodes, _defined(job.truth, grid_points(nodes)), degree)
+        tried = attempt(job, spline, np.vstack([u, cells]), np.vstack([y, _defined(job.truth, cells)]))
         yield _step(number, tried, tolerance)
         stuck = best is not None and tried.largest > 0.9 * best.largest and number > 2
         best = tried if best is None or tried.largest < best.largest else best
         if tried.largest <= 0.92 * tolerance or stuck:
             break
-        lines, allowed = np.vstack([lines, u[np.argsort(tried.errors)[-5:]]]), 0.7 * allowed
+        lines, allowed = np.vstack([lines, tried.u[np.argsort(tried.errors)[-5:]]]), 0.7 * allowed
         if inputs == 1:  # a feature that the first nodes stepped over
             nodes = [np.interp(np.arange(4 * len(nodes[0]) - 3) / 4, np.arange(len(nodes[0])), nodes[0])]
     assert best

@@ -24,9 +24,10 @@ Span = tuple[float, float]
 class _Axis(pg.DateAxisItem):
     """Plain, logarithmic or calendar ticks. Values arrive already as logarithms, so a zero cannot blank the plot."""
 
+    quantity = Quantity("")
+
     def __init__(self, orientation: str) -> None:
         super().__init__(orientation, utcOffset=0, maxTickLength=0)
-        self.quantity = Quantity("")
         self.enableAutoSIPrefix(False)
         self.setPen(pen(theme().border))
         self.setTickPen(pen(theme().faint))

@@ -1,0 +1,145 @@
+"""Data in, models out, and work kept."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QGuiApplication, QImage
+from PySide6.QtWidgets import QMessageBox
+
+from splinefit_gui import load_model, read_table
+from splinefit_gui.ui.support import notice_for
+
+
+def test_a_dropped_file_fits_with_no_question_then_swaps_and_narrows(user):
+    content = QMimeData()
+    content.setUrls([QUrl.fromLocalFile(str(user.csv(1)))])
+    user.window.dropEvent(QDropEvent(QPointF(9, 9), Qt.CopyAction, content, Qt.LeftButton, Qt.NoModifier))
+    assert user.settle().result.error < 0.05
+    user.type("Range", "0:1.4")
+    assert user.settle().result.model.support.high[0] <= 1.4
+    user.click("Swap the output and the last input")
+    model = user.settle().result.model
+    assert model.inputs == ("z",) and model.predict([0.5])[0] == pytest.approx(np.arcsin(0.5), abs=0.05)
+
+
+def test_columns_are_chosen_by_ticks(user):
+    user.open(user.csv(5))
+    user.find("Inputs").item(4).setCheckState(Qt.Unchecked)
+    user.choose("Output", "b")
+    model = user.settle().result.model
+    assert (model.inputs, model.outputs) == (("a", "c", "d"), ("b",))
+
+
+def test_pasted_cells_keep_their_names_as_text(user):
+    QGuiApplication.clipboard().setText("<b>x\t=1+1\n" + "\n".join(f"{k}\t{k * k}" for k in range(12)))
+    user.click("Paste cells")
+    assert user.settle().result.model.outputs == ("=1+1",)
+    assert user.find("Error of the fit").axes["bottom"].label.toPlainText().strip() == "<b>x"
+
+
+def test_an_ambiguous_file_asks_and_a_bad_one_loses_nothing(user):
+    path = user.folder / "data.csv"
+    path.write_text("day,z\n" + "".join(f"0{k}/0{9 - k}/2024,{k}\n" for k in (1, 3, 2, 7, 5)))
+    assert user.open(path) is None
+    user.click("day first")
+    run = user.settle()
+    path.write_text("nothing here")
+    assert user.open(path) is run and "No table" in user.notice
+
+
+def test_the_preview_changes_how_a_file_is_read_and_reload_refits(user):
+    path = user.folder / "data.csv"
+    path.write_text("x,y\n" + "".join(f"{k},{-200 if k == 4 else 2 * k}\n" for k in range(10)))
+    user.open(path)
+    user.click("Preview")
+    user.settle()
+    user.type("Missing value", "-200")
+    user.settle()
+    user.click("Use this table")
+    assert user.settle().result.report["rows_dropped"] == 1
+    path.write_text(path.read_text() + "10,20\n")
+    user.click("Reload the file")
+    assert (user.settle().result.report["rows"], user.session.state.run.result.report["rows_dropped"]) == (10, 1)
+
+
+def test_every_export_writes_its_file(user):
+    model = user.open(user.csv(2)).result.model
+    for action, name in {
+        "python": "m.py",
+        "c": "m.c",
+        "c float": "f.c",
+        "matlab": "m.m",
+        "excel": "m.xlsx",
+        "model": "m.json",
+        "residuals": "r.csv",
+        "predictions": "p.xlsx",
+    }.items():
+        path = user.will_save_as(name)
+        user.menu(action)
+        user.settle()
+        assert path.stat().st_size > 500 and f"Saved {name}" in user.notice
+    table = read_table(user.folder / "r.csv")
+    np.testing.assert_allclose(
+        table["z_predicted"], load_model(user.folder / "m.json").predict(np.column_stack([table["a"], table["b"]]))
+    )
+    user.menu("lookup")
+    user.type("Breakpoints", "5x4")
+    user.settle()
+    path = user.will_save_as("table.csv")
+    user.click("Save…")
+    user.settle()
+    assert len(read_table(path)) == 20
+    user.menu("copy command")
+    assert QGuiApplication.clipboard().text().startswith("splinefit fit") and model.inputs == ("a", "b")
+
+
+def test_plots_export_as_pictures(user):
+    user.example("noisy-curve")
+    for name, signature in (("p.png", b"\x89PNG"), ("p.pdf", b"%PDF"), ("p.svg", b"<?xml")):
+        path = user.will_save_as(name)
+        user.menu("picture")
+        assert path.read_bytes().startswith(signature)
+    assert path.read_text(encoding="utf-8").count("<path") > 150 and "<image" not in path.read_text(encoding="utf-8")
+    user.menu("copy picture")
+    assert (
+        QGuiApplication.clipboard().image().size()
+        == QImage(str(user.folder / "p.png")).size()
+        == user.window.workspace.picture.size() * 2
+    )
+
+
+def test_a_saved_project_reopens_with_its_view_and_is_listed(user, new_user):
+    run = user.open(user.csv(2))
+    user.click("Error map")
+    user.tab("Slices")
+    user.will_save_as("work.splinefit")
+    user.menu("save")
+    user.settle()
+    assert not user.window.isWindowModified()
+    again = new_user()
+    again.click("work.splinefit")
+    x = run.problem.dataset().x
+    np.testing.assert_array_equal(again.settle().result.model.predict(x), run.result.model.predict(x))
+    assert again.window.workspace.tabs["Slices"].isVisible() and again.session.view["surface"] == "error"
+
+
+def test_work_is_recovered_after_a_crash_but_not_from_a_running_window(user, new_user):
+    run = user.open(user.csv(1))
+    user.window.projects.autosave()
+    user.settle()
+    again = new_user()
+    again.window.projects.offer_recovery()
+    assert again.notice == ""
+    user.window.projects._own_lock.unlock()  # as the death of its process would
+    again.window.projects.offer_recovery()
+    again.click("Recover")
+    assert again.settle().result.report == run.result.report and again.window.isWindowModified()
+    again.will_answer(QMessageBox.Discard)
+    again.menu("new")
+    assert again.window.welcome.isVisible()
+
+
+def test_an_unexpected_error_offers_its_details(user):
+    user.session.noticed.emit(notice_for(KeyError("lost key")))
+    user.click("Copy the details")
+    assert "lost key" in QGuiApplication.clipboard().text() and "SplineFit" in QGuiApplication.clipboard().text()
