@@ -7,7 +7,7 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, rms, robust_deviation
 from splinefit_gui.base.language import tr
-from splinefit_gui.fitting.core.settings import AUTO, significant
+from splinefit_gui.fitting.core.settings import AUTO
 from splinefit_gui.fitting.result import Remedy, Verdict
 
 _OUTLIER_DEVIATIONS = 6
@@ -54,9 +54,7 @@ def _faults(
         sentence = tr(
             "The fit diverged: the learning rate {rate:g} is too large. The last finite weights are kept.", rate=rate
         )
-        yield Verdict(
-            "diverged", sentence, Remedy(tr("Lower the learning rate"), {"learning_rate": significant(rate / 10)})
-        )
+        yield Verdict("diverged", sentence, Remedy(tr("Lower the learning rate"), {"learning_rate": AUTO}))
         return
     if reason == "stopped":
         yield Verdict("stopped", tr("You stopped the fit. This is the best model found until then."))

@@ -148,7 +148,8 @@ def test_divergence_names_the_learning_rate(optimizer, curve):
         and "learning rate 50" in notes(result)
         and "data" not in notes(result)
     )
-    assert np.isfinite(result.model.core.weights).all() and result.verdicts[0].remedy.settings["learning_rate"] < 50
+    assert np.isfinite(result.model.core.weights).all()
+    assert fit(*curve, "bp", optimizer=optimizer, epochs=300, **result.verdicts[0].remedy.settings).error < 0.2
 
 
 @pytest.mark.parametrize(

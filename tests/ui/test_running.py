@@ -46,11 +46,11 @@ def test_stop_keeps_a_model(user):
 
 def test_divergence_is_explained_and_one_click_mends_it(user):
     user.example("tutorial-sine")
-    user.type("Learning rate", "1")
+    user.type("Learning rate", "50")
     user.settle()
     assert "diverged" in user.sentence
     user.click("Lower the learning rate")
-    assert user.settle().result.report["stop_reason"] == "goal"
+    assert user.settle().result.error < 0.1
 
 
 def test_a_failing_method_ends_with_a_sentence_and_the_next_fit_works(user, monkeypatch):

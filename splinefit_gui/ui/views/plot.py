@@ -104,8 +104,10 @@ class _Box(pg.ViewBox):
         self.dragged: Callable[[QPointF, bool, bool], bool] = lambda *_: False
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
-        point = self.mapToView(event.buttonDownPos() if event.isStart() else event.pos())
-        if event.button() == Qt.MouseButton.LeftButton and self.dragged(point, event.isStart(), event.isFinish()):
+        left = event.button() == Qt.MouseButton.LeftButton
+        if left and event.isStart():
+            self.dragged(self.mapToView(event.buttonDownPos()), True, False)
+        if left and self.dragged(self.mapToView(event.pos()), False, event.isFinish()):
             event.accept()
         else:
             super().mouseDragEvent(event, axis)
