@@ -61,17 +61,11 @@ def make_notices() -> None:
 
 
 def finish_linux() -> None:
-    # Only these: stripping a library that auditwheel has patched can break it.
-    subprocess.run(
-        [
-            "strip",
-            "--strip-unneeded",
-            *FOLDER.rglob("libllvmlite.so"),
-            *FOLDER.glob("_internal/libpython3*"),
-            *FOLDER.rglob("lib-dynload/*.so"),
-        ],
-        check=True,
-    )
+    # Stripping the libraries that auditwheel has renamed and patched would break them.
+    libraries = [
+        path for path in FOLDER.rglob("*.so*") if not (path.is_symlink() or path.parent.name.endswith(".libs"))
+    ]
+    subprocess.run(["strip", "--strip-unneeded", *libraries], check=True)
     for path in [
         *(PACKAGING / "linux").glob("splinefit.*"),
         PACKAGING / "linux" / "install.sh",

@@ -68,4 +68,4 @@ def sweep(
     """The report of a fit for every combination of the values in `vary`, each with `repeats` seeds."""
     data = _dataset(X, y, settings)
     cells = Sweep(Request(method, settings, seed), vary, repeats).run(data)
-    return [cell.report for cell in sorted(cells, key=lambda cell: cell.index)]
+    return [cell.report for cell in sorted(cells, key=lambda cell: cell.place)]

@@ -11,7 +11,7 @@ from splinefit_gui.base.paths import user_folder
 # Not `fastmath=True`: that would let LLVM drop the checks for NaN.
 REORDERED_SUMS = {"contract", "reassoc", "nsz", "arcp"}
 
-numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(user_folder("cache") / "kernels")  # type: ignore[attr-defined]
+numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(user_folder("cache") / "kernels")
 
 
 def kernel(fastmath: set[str] | bool = False) -> Callable[[Callable[..., Any]], Any]:

@@ -98,6 +98,12 @@ def _blas() -> Any:
     return ThreadpoolController()
 
 
+def _hand_over() -> None:
+    """threadpoolctl ignores other threads until the one that last set a limit has left a `with` block."""
+    with _blas().limit():
+        pass
+
+
 _blas_lock = threading.Lock()
 _blas_users: list[Any] = []
 
@@ -107,9 +113,12 @@ def one_blas_thread() -> Iterator[None]:
     """Small solves are faster on one thread, and their rounding then does not depend on the core count."""
     with _blas_lock:
         _blas_users.append(None if _blas_users else _blas().limit(limits=1))
+        if len(_blas_users) == 1:
+            _hand_over()
     try:
         yield
     finally:
         with _blas_lock:
             if original := _blas_users.pop():
                 original.restore_original_limits()
+                _hand_over()

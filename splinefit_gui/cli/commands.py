@@ -135,11 +135,11 @@ def sweep(arguments: Namespace) -> int:
         cells.append(cell)
         if sys.stderr and sys.stderr.isatty():
             print(f"{len(cells)} of {np.prod(plan.shape)}", end="\r", file=sys.stderr)
-    cells.sort(key=lambda cell: cell.index)
+    cells.sort(key=lambda cell: cell.place)
     summary = summarise(plan, cells)
     if arguments.out and summary.best:
-        best = min((cell for cell in cells if cell.index[:-1] == summary.best), key=lambda cell: cell.error)
-        fit_dataset(data, plan.request(best.index)).model.save(arguments.out)
+        best = min((cell for cell in cells if cell.place[:-1] == summary.best), key=lambda cell: cell.error)
+        fit_dataset(data, plan.request(best.place)).model.save(arguments.out)
     if arguments.json:
         print(json.dumps({"runs": [cell.report for cell in cells]}, indent=2))
     else:

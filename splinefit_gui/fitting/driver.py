@@ -198,7 +198,7 @@ def run(data: Dataset, request: Request, stride: Callable[[], int] | None = None
                         series.setdefault(name, []).append(rows)
                     best = last.best or (Outcome(last.core, "stopped") if last.core else best)
                     paused = time.perf_counter()
-                    yield Update(last, last.core and prepared.model(last.core))
+                    yield Update(last, prepared.model(last.core) if last.core else None)
                     waited += time.perf_counter() - paused
             history = {name: np.concatenate(parts) for name, parts in series.items()}
             best, reporter = outcome, _Reporter(prepared, method, outcome, history)

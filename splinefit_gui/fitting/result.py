@@ -43,7 +43,11 @@ def measure(residuals: Array, inputs_at: Any) -> Errors:
 
 def error_fields(prefix: str, errors: Errors | None) -> dict[str, Any]:
     names = (f"{prefix}_rmse", f"{prefix}_max_error", f"{prefix}_max_error_at")
-    return dict(zip(names, map(as_value, errors), strict=True)) if errors else dict.fromkeys(names)
+    return (
+        dict(zip(names, map(as_value, (errors.rmse, errors.largest, errors.where)), strict=True))
+        if errors
+        else dict.fromkeys(names)
+    )
 
 
 @dataclass(frozen=True)

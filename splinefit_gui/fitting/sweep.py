@@ -48,7 +48,7 @@ def parse_values(setting: Setting, text: str) -> list[Any]:
 class Cell(NamedTuple):
     """One run of a sweep. Only its report is kept: the request repeats the fit exactly."""
 
-    index: tuple[int, ...]  # a position for each setting, then the repeat
+    place: tuple[int, ...]  # a position for each setting, then the repeat
     report: dict[str, Any]
     error: float
 
@@ -126,7 +126,7 @@ class Summary(NamedTuple):
 def summarise(sweep: Sweep, cells: Sequence[Cell]) -> Summary:
     errors, sizes = np.full(sweep.shape, np.nan), np.zeros(sweep.shape[:-1])
     for cell in cells:
-        errors[cell.index], sizes[cell.index[:-1]] = cell.error, cell.report["weights"]
+        errors[cell.place], sizes[cell.place[:-1]] = cell.error, cell.report["weights"]
     ranked, counts = np.sort(errors, axis=-1), np.count_nonzero(~np.isnan(errors), axis=-1)[..., None]
     below, above, high = (
         np.take_along_axis(ranked, np.maximum(k, 0), -1)[..., 0] for k in ((counts - 1) // 2, counts // 2, counts - 1)

@@ -56,7 +56,7 @@ def _substitute(first: Array, values: Array, source: Array, target: Array, start
 
 def _along(operation: Callable[..., None], first: Array, values: Array, table: Array, axis: int) -> Array:
     before, after = math.prod(table.shape[:axis]), math.prod(table.shape[axis + 1 :])
-    source = np.require(table, float, "CW").reshape(before, table.shape[axis], after)
+    source = np.require(table, float, ["C", "W"]).reshape(before, table.shape[axis], after)
     target = np.empty((before, len(first), after))
 
     def across(job: tuple[int, slice]) -> None:

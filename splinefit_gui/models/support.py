@@ -31,7 +31,7 @@ class Support:
         return np.clip(self.scales[k].to_scaled(values), 0, self.cells - 1).astype(np.intp)
 
     def contains(self, x: Array) -> Array:
-        inside = ((x >= self.low) & (x <= self.high)).all(axis=1)
+        inside = np.asarray(((x >= self.low) & (x <= self.high)).all(axis=1))
         cells = {k: self._cell(k, np.where(inside, x[:, k], self.low[k])) for k in set().union(*self.masks)}
         for inputs, mask in self.masks.items():
             inside &= mask[tuple(cells[k] for k in inputs)]

@@ -172,11 +172,14 @@ class Document:
         self._gesture_run = gesture, self._last_number
         for old in [other for other in runs if not (other.pinned or other.name)][: 1 - MOST_UNPINNED_RUNS]:
             runs.remove(old)
-        changes = {"runs": (*runs, replace(run, number=self._last_number)), "current": self._last_number}
+        changes: dict[str, Any] = {
+            "runs": (*runs, replace(run, number=self._last_number)),
+            "current": self._last_number,
+        }
         if gesture is None:
             self.change(**changes)
         else:
-            self._become(replace(self.state, **changes))  # type: ignore[arg-type]
+            self._become(replace(self.state, **changes))
 
     def show_run(self, number: int) -> None:
         self._become(replace(self.state, current=number))

@@ -79,7 +79,7 @@ def python_code(problem: Problem, request: Request) -> str:
             repr(source.path or _PASTED),
             *(f"{name}={value!r}" for name, value in _read_options(source).items()),
         ]
-        ranges = {name: [end if math.isfinite(end) else repr(end) for end in ends] for name, *ends in chosen.ranges}  # type: ignore[arg-type]
+        ranges = {name: [end if math.isfinite(end) else repr(end) for end in ends] for name, *ends in chosen.ranges}
         first = f"read_table({', '.join(arguments)})"
         keywords = {
             "x": list(chosen.inputs),

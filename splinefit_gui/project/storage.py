@@ -61,7 +61,7 @@ class _Writer:
     def problem(self, problem: Problem) -> dict[str, Any]:
         source = problem.source
         if isinstance(source, TableSource):
-            saved = {
+            saved: dict[str, Any] = {
                 "table": self.table(source.table),
                 "selection": asdict(source.selection),
                 "path": source.path,
@@ -69,7 +69,7 @@ class _Writer:
             }
             saved["selection"]["ranges"] = [
                 [name, repr(low), repr(high)] for name, low, high in source.selection.ranges
-            ]  # type: ignore[index]
+            ]
         else:
             saved = asdict(source)
         return {"source": saved, "excluded": self.array(problem.excluded), "example": problem.example}

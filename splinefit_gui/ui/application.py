@@ -1,6 +1,7 @@
 """Starting the app: show the window first, and warm up behind it."""
 
 import gc
+import logging
 import os
 import sys
 from types import TracebackType
@@ -84,6 +85,12 @@ def launch(path: str | None) -> MainWindow:
         window.workspace  # noqa: B018 - builds it
         window.graphics.probe()
 
+    def log_first_fit() -> None:
+        if window.session.scene and window.session.scene.model:
+            window.session.scene_changed.disconnect(log_first_fit)
+            QTimer.singleShot(0, lambda: logging.getLogger("splinefit").info("First fit on screen"))
+
+    window.session.scene_changed.connect(log_first_fit)
     sys.excepthook = unexpected
     if sys.platform == "darwin":
         application.installEventFilter(_FinderOpens(window))

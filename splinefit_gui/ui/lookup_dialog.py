@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from PySide6.QtWidgets import QCheckBox, QDialog, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QTableWidgetItem, QWidget
 
 from splinefit_gui.base.language import tr
 from splinefit_gui.export.lookup import Lookup, make_lookup, parse_breakpoints
@@ -12,7 +12,7 @@ from splinefit_gui.project.document import Run
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.tasks import Task, describe
 from splinefit_gui.ui.theme import colour, theme
-from splinefit_gui.ui.widgets import button, column, label, line_edit, named, number, row
+from splinefit_gui.ui.widgets import button, cell_table, column, label, line_edit, named, number, row
 
 _PREVIEW_LINES = 64
 
@@ -31,12 +31,9 @@ class LookupDialog(QDialog):
             tr("Otherwise the breakpoints are placed to make the error small."),
         )
         self.even.clicked.connect(self._build)
-        self.cells = named(
-            QTableWidget(editTriggers=QTableWidget.EditTrigger.NoEditTriggers, tabKeyNavigation=False),
-            tr("Look-up table"),
-        )
+        self.cells = cell_table(tr("Look-up table"))
         self.notes, self.layout_note = label(wrap=True), label("", "muted", wrap=True)
-        self.save = button(tr("Save…"), lambda: self.lookup and save(self.lookup) and self.accept(), "primary")
+        self.save = button(tr("Save…"), lambda: self.accept() if self.lookup and save(self.lookup) else None, "primary")
         hint = label(
             tr(
                 "A count for each input, such as 16x16, or your own values: {name}=0,10,50",

@@ -1,7 +1,9 @@
 """Bringing data in: files, drops, pasted cells and reloads. Reading happens off the GUI thread."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QGuiApplication
@@ -32,6 +34,10 @@ def ask_for_data(parent: QWidget, *more_suffixes: str) -> str:
     if path:
         remember("folder", str(Path(path).parent))
     return path
+
+
+def _with(options: ReadOptions, name: str, value: Any) -> ReadOptions:
+    return replace(options, **{name: value})
 
 
 def _problem_for(table: Table, path: str | None, options: ReadOptions, before: Problem | None) -> tuple[Problem, bool]:
@@ -128,10 +134,10 @@ class Opener:
                 answers = [
                     (
                         words.get(choice, choice),
-                        lambda choice=choice: self._read(path, replace(options, **{error.option: choice}), before),
+                        partial(self._read, path, _with(options, error.option, choice), before),
                     )
                     for choice in error.choices
-                ]  # type: ignore[misc, arg-type]
+                ]
                 session.noticed.emit(Notice(str(error), "warning", answers))
             elif error:
                 review = [(tr("Preview"), lambda: self._review(path, options, before))] * (

@@ -18,23 +18,22 @@ _SHARPNESS = 2
 
 @contextmanager
 def _uncached(widget: QWidget) -> Iterator[None]:
-    """Points are cached as pixels for speed; a picture needs them as shapes."""
-    items = [
-        item
-        for plot in [widget, *widget.findChildren(pg.PlotWidget)]
-        if isinstance(plot, pg.PlotWidget)
-        for item in plot.getViewBox().childGroup.childItems()
-    ]
-    dots = [item for item in items if isinstance(item, pg.ScatterPlotItem)]
-    for item in dots:
-        item.setCacheMode(QGraphicsItem.CacheMode.NoCache)
-        item.setExportMode(True, {"antialias": True})
+    """Points and axes are cached as pixels for speed; a picture needs them as shapes."""
+    modes = QGraphicsItem.CacheMode
+    items = [item for plot in widget.findChildren(pg.PlotWidget) for item in plot.scene().items()]
+    cached = [item for item in items if item.cacheMode() != modes.NoCache]
+
+    def export(on: bool) -> None:
+        for item in cached:
+            item.setCacheMode(modes.NoCache if on else modes.DeviceCoordinateCache)
+            if isinstance(item, pg.ScatterPlotItem):
+                item.setExportMode(on, {"antialias": True})
+
+    export(True)
     try:
         yield
     finally:
-        for item in dots:
-            item.setExportMode(False)
-            item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+        export(False)
 
 
 def _paint(widget: QWidget, device: QPaintDevice) -> None:
@@ -70,7 +69,7 @@ def save_picture(widget: QWidget, path: str) -> None:
             pdf.setResolution(widget.logicalDpiX())
             pdf.setPageSize(
                 QPageSize(
-                    QSizeF(widget.size()) * 72 / widget.logicalDpiX(),
+                    QSizeF(widget.size()) * (72 / widget.logicalDpiX()),
                     QPageSize.Unit.Point,
                     "",
                     QPageSize.SizeMatchPolicy.ExactMatch,

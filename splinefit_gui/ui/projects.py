@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -151,13 +152,13 @@ class Projects(QObject):
         for path in sorted(self._folder.glob(f"[!.]*{SUFFIX}"), key=lambda path: -path.stat().st_mtime):
             if path != self.recovery and (lock := _lock(path)):
                 lock.unlock()
-                actions = [
-                    (tr("Recover"), lambda path=path: self._load(str(path), lambda: self._adopt(path))),
+                actions: list[tuple[str, Callable[[], Any]]] = [
+                    (tr("Recover"), partial(self._load, str(path), partial(self._adopt, path))),
                     (tr("Discard"), path.unlink),
                 ]
                 self.session.noticed.emit(
                     Notice(tr("SplineFit did not close properly last time. Your work was kept."), "warning", actions)
-                )  # type: ignore[arg-type]
+                )
                 return
 
     def _adopt(self, path: Path) -> None:

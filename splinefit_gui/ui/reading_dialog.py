@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QDialog, QFormLayout, QPlainTextEdit, QSpinBox, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QPlainTextEdit, QTableWidgetItem, QWidget
 
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.reading import choose_table, preview_text, read_tables, read_text
@@ -14,7 +15,7 @@ from splinefit_gui.data.table import Table
 from splinefit_gui.ui.scene import Quantity
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.tasks import Task, describe
-from splinefit_gui.ui.widgets import Choice, button, column, label, line_edit, named, restyle, row
+from splinefit_gui.ui.widgets import Choice, button, cell_table, column, label, line_edit, named, restyle, row, spin_box
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 100, 60
 
@@ -53,11 +54,8 @@ class ReadingDialog(QDialog):
         self.table: Table | None = None
         self._task: Task | None = None
         self.tables = Choice(tr("Table"), lambda name: self._change(table=name))
-        self.header = named(
-            QSpinBox(minimum=-1, maximum=10**6, keyboardTracking=False, specialValueText=tr("auto")),
-            tr("Header row"),
-            tr("The line with the column names; 0 for none."),
-        )
+        self.header = spin_box(tr("Header row"), -1, 10**6, tr("The line with the column names; 0 for none."))
+        self.header.setSpecialValueText(tr("auto"))
         self.header.setValue(-1 if options.header_row is None else options.header_row)
         self.header.valueChanged.connect(lambda line: self._change(header_row=None if line < 0 else line))
         self.missing = line_edit(
@@ -71,11 +69,9 @@ class ReadingDialog(QDialog):
             "date_order": tr("Dates"),
         }
         self.choices = {
-            name: Choice(
-                titles[name], lambda value, name=name: self._change(**{name: value}), {None: tr("auto"), **words}
-            )
+            name: Choice(titles[name], partial(self._choose, name), {None: tr("auto"), **words})
             for name, words in option_words().items()
-        }  # type: ignore[misc]
+        }
         for name, choice in self.choices.items():
             choice.select(getattr(options, name))
         form = QFormLayout()
@@ -87,10 +83,7 @@ class ReadingDialog(QDialog):
             tr("The file's first lines"),
         )
         self.raw.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self.cells = named(
-            QTableWidget(editTriggers=QTableWidget.EditTrigger.NoEditTriggers, tabKeyNavigation=False),
-            tr("The table as read"),
-        )
+        self.cells = cell_table(tr("The table as read"))
         self.status, self.ok = label("", "muted", wrap=True), button(tr("Use this table"), self.accept, "primary")
         self.setLayout(
             column(
@@ -103,6 +96,9 @@ class ReadingDialog(QDialog):
         self.resize(940, 560)
         self.finished.connect(self._finish)
         self._change()
+
+    def _choose(self, name: str, value: Any) -> None:
+        self._change(**{name: value})
 
     def _change(self, **changes: Any) -> None:
         self.options = options = replace(self.options, **changes)

@@ -79,6 +79,7 @@ class Scene:
     method: str = "auto"
     iteration: int | None = None  # while running or scrubbing
     running: bool = False
+    paused: bool = False
     compared: tuple[Run, ...] = ()
     selected: tuple[int, ...] = ()  # row ids
     sample: SampleUpdate | None = None
@@ -91,6 +92,16 @@ class Scene:
     @property
     def inputs(self) -> int:
         return len(self.data.inputs)
+
+    @property
+    def models(self) -> list[Model]:
+        """Those being compared, or the one on show."""
+        return [run.result.model for run in self.compared] or ([self.model] if self.model else [])
+
+    @property
+    def moving(self) -> bool:
+        """Whether another frame is about to follow, so that speed matters more than detail."""
+        return self.running and not self.paused
 
     def input(self, k: int) -> Quantity:
         name = self.data.inputs[k]
@@ -116,6 +127,11 @@ class Scene:
     def y_span(self) -> tuple[float, float]:
         low, high = float(self.cloud.y_low[self.output]), float(self.cloud.y_high[self.output])
         return (low, high) if high > low else (low - (abs(low) * 0.1 or 1), high + (abs(low) * 0.1 or 1))
+
+    def target_span(self, margin: float = 0.06) -> tuple[float, float]:
+        """The output's extent, as plotted."""
+        low, high = self.target.to_plot(np.array(self.y_span)).tolist()
+        return low - margin * (high - low), high + margin * (high - low)
 
     @cached_property
     def excluded(self) -> Array:

@@ -39,7 +39,9 @@ def count_near(pixels: Array, tone: Array, tolerance: int = 30) -> int:
 def pause(milliseconds: int) -> None:
     """Unlike QTest's wait, a real event loop lets go of the GIL."""
     loop = QEventLoop()
-    QTimer.singleShot(milliseconds, loop.quit)
+    timer = QTimer(singleShot=True)
+    timer.timeout.connect(loop.quit)
+    timer.start(milliseconds)
     loop.exec()
 
 

@@ -142,6 +142,7 @@ class Session(QObject):
         if self.fitting:
             self._scrubbed = None
             self.fitting.steer(paused=paused, pace=self.pace, steps=steps)
+            self._drawn = None if not self._samples else self._drawn  # the next poll draws it again, in full detail
         self.activity_changed.emit()
 
     def step(self) -> None:
@@ -285,6 +286,7 @@ class Session(QObject):
                 method=task.request.method,
                 iteration=update.step.iteration,
                 running=True,
+                paused=task.paused,
             )
         elif task and before and before.cloud is scene.cloud:  # the old fit stays up until the new one has a model
             scene = replace(
@@ -313,7 +315,7 @@ class Session(QObject):
 
     def redraw(self) -> None:
         try:
-            self.scene = self.state.problem and self._compose(self.state.problem)
+            self.scene = self._compose(self.state.problem) if self.state.problem else None
         except InputError as error:
             self.scene, self.failure = None, str(error)
         self.scene_changed.emit()

@@ -111,7 +111,7 @@ class FitTask(Task):
         if update.model is None:
             return
         first, self.newest, self.progress = self.newest is None, update, update.step.progress
-        if first or update.result or self.paused:
+        if (first and self.pace) or update.result or self.paused:  # at full speed the end may be nearer than a frame
             self.wake()
         iteration, kept = update.step.iteration, self.checkpoints
         if not kept or iteration >= kept[-1][0] + min(self._spacing, 1 + iteration // 8):

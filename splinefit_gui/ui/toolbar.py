@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QTimer
@@ -31,7 +32,8 @@ _QUICK_MILLISECONDS = 250
 
 
 def _divider() -> QFrame:
-    line = QFrame(objectName="divider")
+    line = QFrame()
+    line.setObjectName("divider")
     line.setFixedSize(1, 20)
     return line
 
@@ -63,7 +65,7 @@ class NoticeBar(QWidget):
             self.strip.setObjectName(notice.style)
             restyle(self.strip)
             for text, action in notice.actions:
-                self.buttons.addWidget(button(text, lambda action=action: self._act(action)))  # type: ignore[misc]
+                self.buttons.addWidget(button(text, partial(self._act, action)))
             if notice.style == "busy":  # quick work ends before its notice would jolt the layout
                 self._patience.start()
 
@@ -137,6 +139,5 @@ class Toolbar(QWidget):
         self._show_progress()
 
     def _show_progress(self) -> None:
-        self.progress.setValue(
-            round(100 * max((task.progress for task in self.session.tasks if not task.signal.is_set()), default=0))
-        )
+        share = max((task.progress for task in self.session.tasks if not task.signal.is_set()), default=0)
+        self.progress.setValue(4 * round(25 * share))  # each new value repaints at once

@@ -18,6 +18,8 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSlider,
+    QSpinBox,
+    QTableWidget,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -138,6 +140,19 @@ def set_text(widget: QLineEdit, text: str) -> None:
     if not widget.isModified() and widget.text() != text:
         widget.setText(text)
         widget.setCursorPosition(0)
+
+
+def spin_box(name: str, low: int, high: int, tip: str) -> QSpinBox:
+    widget = QSpinBox(minimum=low, maximum=high)
+    widget.setKeyboardTracking(False)
+    return named(widget, name, tip)
+
+
+def cell_table(name: str) -> QTableWidget:
+    widget = QTableWidget()
+    widget.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+    widget.setTabKeyNavigation(False)
+    return named(widget, name)
 
 
 class Choice(QComboBox):

@@ -111,4 +111,4 @@ class Workspace(QWidget):
     @property
     def picture(self) -> QWidget:
         """What Export takes as the plot: the error curve if it has the focus, or else the tab's."""
-        return self.history if self.history.plot.hasFocus() else self.pages.currentWidget().picture  # type: ignore[attr-defined, no-any-return]
+        return self.history if self.history.plot.hasFocus() else self.tabs[list(TABS)[self.bar.currentIndex()]].picture

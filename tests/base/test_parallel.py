@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from threadpoolctl import threadpool_info
@@ -37,3 +38,12 @@ def test_blas_gets_its_threads_back():
     with one_blas_thread(), one_blas_thread():
         assert {pool["num_threads"] for pool in threadpool_info()} == {1}
     assert threadpool_info() == before
+
+
+def test_blas_is_limited_for_whichever_thread_asks():
+    def limits():
+        with one_blas_thread():
+            return {pool["num_threads"] for pool in threadpool_info()}
+
+    with ThreadPoolExecutor(1) as other:
+        assert [limits(), other.submit(limits).result(), limits()] == [{1}] * 3

@@ -91,7 +91,7 @@ def test_a_sweep_fills_in_and_a_cell_opens_its_fit(user, fitted):
     user.click_plot(sweep.plot, 1, 2 if fitted > 1 else np.log10(sweep.summary.median[1]))
     run = user.settle()
     assert run.request.settings["hidden"] == 3 and run.result.error in [
-        cell.error for cell in sweep.cells if cell.index[0] == 1
+        cell.error for cell in sweep.cells if cell.place[0] == 1
     ]
 
 

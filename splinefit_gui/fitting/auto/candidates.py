@@ -48,7 +48,7 @@ def network_candidates(job: Job, training: Samples, folds: int, budget: float) -
     """Networks from small to large, none with far more weights than there are values to fit."""
     if any(directions_of(job)):
         return []
-    entrants = []
+    entrants: list[Candidate] = []
     for hidden in _SHAPES:
         weights = weight_count(sizes_for(training, hidden))
         epochs = 80 if len(training) < 500 else 120

@@ -30,7 +30,7 @@ def _exp(z: float) -> float:
     middle = _C[4] + _C[5] * r + r2 * (_C[6] + _C[7] * r)
     high = _C[8] + _C[9] * r + r2 * (_C[10] + _C[11] * r) + r4 * _C[12]
     power = np.int64(np.float64(shifted).view(np.int64) << 52).view(np.float64)
-    return (low + r4 * middle + r4 * r4 * high) * power  # type: ignore[no-any-return]
+    return (low + r4 * middle + r4 * r4 * high) * power
 
 
 @numba.njit(fastmath={"contract"}, error_model="numpy", forceinline=True)

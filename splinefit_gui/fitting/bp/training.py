@@ -87,7 +87,7 @@ class Watch:
         return self._checks - self._best_check > max(self._patience, self._best_check)
 
     def step(self, iteration: int, network: Network, history: dict[str, Array]) -> Step:
-        best = self.best and Outcome(self.best, "stopped")
+        best = Outcome(self.best, "stopped") if self.best else None
         return Step(iteration, iteration / self.job.settings["epochs"], network, history, best)
 
     def result(

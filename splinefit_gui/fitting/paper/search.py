@@ -77,8 +77,8 @@ def _unseen(job: Job, result: Round, most: int) -> Unseen:
 def _error_between_nodes(job: Job, result: Round) -> float:
     if job.truth:
         network = result.network
-        corners = np.array([network.x_nodes[[0, -1]], network.y_nodes[[0, -1]]]).T
-        u = np.random.default_rng(2).uniform(*corners, (1024, 2))
+        low, high = np.array([network.x_nodes[[0, -1]], network.y_nodes[[0, -1]]]).T
+        u = np.random.default_rng(2).uniform(low, high, (1024, 2))
         misfit = network.predict(u) - job.truth(u)
         return rms(misfit[np.isfinite(misfit)])
     _, rows, predicted = _unseen(job, result, 4096)

@@ -45,6 +45,7 @@ class Pattern:
                 pairs.append((entries[entry].ravel(), self.rank[near].ravel(), self.rank[far].ravel()))
         entry_of, columns, rows = map(np.concatenate, zip(*pairs, strict=True))
         slots = columns * (self.band + 1) + rows - columns
+        checkpoint()
         in_memory_order = np.argsort(slots)
         self._entries, self._columns, self._rows, self._slots = (
             a[in_memory_order] for a in (entry_of, columns, rows, slots)
@@ -91,6 +92,7 @@ class Pattern:
         padded[self.size :, 0] = 1
         # Reading the rows one place shorter shears the band into rows of the dense upper factor.
         panels = padded.reshape(count, -1)[:, : height * (height + band)].reshape(count, height, height + band)
+        checkpoint()
         pivots = np.linalg.inv(panels[:, :, :height])
         links, corners = -(pivots @ panels[:, :, height:]), pivots @ pivots.swapaxes(1, 2)
         inverse = np.empty((count, height, height + band))

@@ -41,7 +41,7 @@ def evidence(
     eigenvalues = strengths @ spectra
     penalised = eigenvalues > 0
     eigenvalues = np.where(penalised, eigenvalues, 1)
-    free = max(rows - np.count_nonzero(~penalised), 1)
+    free = max(rows - int(np.count_nonzero(~penalised)), 1)
     cost = free * np.log(misfit) + log_determinant - np.log(eigenvalues).sum()
     return float(cost), (
         strengths * (free / misfit * energies + traces - spectra @ (1 / eigenvalues))

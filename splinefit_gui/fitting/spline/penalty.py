@@ -128,7 +128,7 @@ class Penalty:
 
 
 def _spectrum(derivative: Derivative, mass: Array | None) -> Array:
-    values = np.ones(derivative.count)  # a lone term's eigenvalues only add a constant to the log determinant
+    values: Array = np.ones(derivative.count)  # a lone term's eigenvalues only add a constant to the log determinant
     if mass is not None and derivative.order:
         values = np.linalg.eigvalsh(derivative.matrix() / mass / mass[:, None])
         values = np.maximum(values, 1e-15 * values[-1])

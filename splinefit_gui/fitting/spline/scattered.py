@@ -95,6 +95,7 @@ class ScatteredSystem:
         factor = self.factor(penalty, stencil)
         coefficients = pattern.solve(factor, self.right)
         inverse, square = pattern.folded_inverse(factor), pattern.folded_square(coefficients)
+        checkpoint()
         energies = np.maximum(penalty.stencils @ square, 0)
         # yᵀy − cᵀb cancels on nearly exact data. Below its rounding error it says nothing, so that is added.
         rounding = 1e-14 * self._total + 2e-16 * float(np.abs(stencil) @ np.abs(square)) + 1e-300

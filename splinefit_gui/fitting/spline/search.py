@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -122,17 +123,18 @@ class Search:
             if leader.score < _EXACT or self.settings["grid"] != AUTO:
                 return
             # A curve goes on regardless: a ripple shows no gain at all until the grid resolves it.
-            if not (gained or strained) and (
-                (self.inputs > 1 and mean >= 20) or self.inputs > 2 or leader.score < 1e-12
-            ):
+            may_hide_detail = self.settings["smoothing"] == AUTO and (
+                self.inputs == 1 or (self.inputs == 2 and mean < 20)
+            )
+            if not (gained or strained or (may_hide_detail and leader.score > 1e-12)):
                 return
             if self.inputs > 1 and previous < math.inf:
                 ranked = sorted(found, key=self._merit)[: 2 if mean >= 20 else 3]
                 penalties = [trial.design.penalty for trial in ranked if trial.score < 1.15 * leader.score]
             previous = min(previous, leader.score)
 
-    def _vary(self, **changes: object) -> Steps[None]:
-        yield from self._try([replace(self.best.design, **changes)])  # type: ignore[arg-type]
+    def _vary(self, **changes: Any) -> Steps[None]:
+        yield from self._try([replace(self.best.design, **changes)])
 
     def run(self) -> Steps[Trial]:
         designer, settings = self.designer, self.settings

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QListWidget, QListWidgetItem, QWidget
@@ -183,12 +184,12 @@ class TableForm(QWidget):
         chosen = self.source.selection
         self._select(inputs=(*chosen.inputs[:-1], chosen.outputs[0]), outputs=(chosen.inputs[-1], *chosen.outputs[1:]))
 
-    def _select(self, **changes: object) -> None:
+    def _select(self, **changes: Any) -> None:
         """A column that takes a new role gives up its old one."""
         source = self.source
         assert source
         before: Selection = source.selection
-        chosen = replace(before, **changes)  # type: ignore[arg-type]
+        chosen = replace(before, **changes)
         if "outputs" in changes and "inputs" not in changes:
             inputs = tuple(name for name in chosen.inputs if name not in chosen.outputs)
             chosen = replace(

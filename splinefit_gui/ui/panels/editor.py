@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QWidget
@@ -146,12 +147,12 @@ class ChoiceEditor(Editor):
         self.choices = [
             Choice(
                 f"{self.title} {name}" if len(names) > 1 else name,
-                lambda value, k=k: self._chosen(k, value),
+                partial(self._chosen, k),
                 _words(setting),
                 self.help,
             )
             for k, name in enumerate(names)
-        ]  # type: ignore[misc]
+        ]
         for choice in self.choices:
             choice.setFixedWidth(7 * self.fontMetrics().height())
         rows = [

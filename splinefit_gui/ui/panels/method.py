@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from PySide6.QtWidgets import QSpinBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS
 from splinefit_gui.fitting.methods import METHODS, settings_of
 from splinefit_gui.ui.panels.editor import Editor, editor_for
 from splinefit_gui.ui.session import Session
-from splinefit_gui.ui.widgets import Choice, Section, clear, column, label, named, row
+from splinefit_gui.ui.widgets import Choice, Section, clear, column, label, named, row, spin_box
 
 
 class MethodPanel(QWidget):
@@ -22,9 +22,10 @@ class MethodPanel(QWidget):
             {name: tr(method.label) for name, method in METHODS.items()},
         )
         self.about = label("", "muted", wrap=True)
-        self.seed = named(
-            QSpinBox(maximum=2**31 - 1, keyboardTracking=False),
+        self.seed = spin_box(
             tr("Seed"),
+            0,
+            2**31 - 1,
             tr("Decides the random start and the validation split. The same seed gives the same fit."),
         )
         self.seed.setFixedWidth(7 * self.fontMetrics().height())

@@ -1,6 +1,8 @@
 """The Runs panel: every fit so far, to sort, compare, rename, pin, restore or delete."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QIcon, QKeySequence, QShortcut
@@ -12,11 +14,21 @@ from splinefit_gui.fitting.methods import settings_of
 from splinefit_gui.project.document import Run
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.theme import colour, icon, theme
-from splinefit_gui.ui.widgets import column, icon_button, label, named, number, plain_tip, row, seconds
+from splinefit_gui.ui.widgets import (
+    column,
+    icon_button,
+    label,
+    named,
+    number,
+    plain_tip,
+    row,
+    seconds,
+)
 
 
 def list_widget(name: str, headings: Sequence[str], stretched: int = 0) -> QTreeWidget:
-    tree = named(QTreeWidget(rootIsDecorated=False, uniformRowHeights=True), name)
+    tree = named(QTreeWidget(), name)
+    tree.setRootIsDecorated(False)
     tree.setHeaderLabels(list(headings))
     tree.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     tree.setMinimumWidth(1)
@@ -41,7 +53,13 @@ class _Item(QTreeWidgetItem):
             ]
         )
         self.run, self.comparable = run, comparable
-        self.keys = (run.number, run.title, (not comparable, run.result.error), report["weights"], report["seconds"])
+        self.keys: tuple[Any, ...] = (
+            run.number,
+            run.title,
+            (not comparable, run.result.error),
+            report["weights"],
+            report["seconds"],
+        )
         self.setFlags(self.flags() | Qt.ItemFlag.ItemIsEditable)
         self.setIcon(1, icon("pin", theme().accent) if run.pinned else QIcon())
         defaults = {setting.name: setting.default for setting in settings_of(run.request.method)}
@@ -57,7 +75,7 @@ class _Item(QTreeWidgetItem):
 
     def __lt__(self, other: QTreeWidgetItem) -> bool:
         k = self.treeWidget().sortColumn()
-        return bool(self.keys[k] < other.keys[k])  # type: ignore[attr-defined, operator]
+        return isinstance(other, _Item) and self.keys[k] < other.keys[k]
 
 
 class RunsPanel(QWidget):
@@ -114,7 +132,7 @@ class RunsPanel(QWidget):
 
     def _restore(self) -> None:
         for run in self._selected()[:1]:
-            self.session.travel(lambda run=run: self.session.document.restore(run))  # type: ignore[misc]
+            self.session.travel(partial(self.session.document.restore, run))
 
     def _rename(self) -> None:
         for item in self.tree.selectedItems()[:1]:

@@ -19,7 +19,7 @@ from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.theme import colour, theme
 from splinefit_gui.ui.views.base import View
-from splinefit_gui.ui.views.plot import Legend, Plot, Span, padded
+from splinefit_gui.ui.views.plot import Legend, Plot, Span
 from splinefit_gui.ui.views.rows import RowMarks
 from splinefit_gui.ui.widgets import column
 
@@ -84,6 +84,7 @@ class Unsupported(pg.GraphicsObject):
 
     def paint(self, painter: QPainter, *_: object) -> None:
         area = self.boundingRect()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         for start, end in self.stretches:
             painter.fillRect(QRectF(start, area.top(), end - start, area.height()), colour(theme().faint, 0.2))
 
@@ -104,14 +105,15 @@ class ModelCurve:
         return self.plot.add(item, 0)
 
     def points(self, point: Array, k: int, count: int) -> tuple[Array, Array]:
-        places = np.linspace(*self.plot.box.viewRange()[0], count)
+        low, high = self.plot.box.viewRange()[0]
+        places = np.linspace(low, high, count)
         x = np.tile(point, (count, 1))
         x[:, k] = self.plot.across.from_plot(places)
         return places, x
 
     def show(self, scene: Scene, point: Array, k: int, count: int, bands: bool = True) -> None:
         places, x = self.points(point, k, count)
-        models = [run.result.model for run in scene.compared] or ([scene.model] if scene.model else [])
+        models = scene.models
         self.lines.show(
             [(run_colour(n), places, self.plot.tame(scene.predict(x, model))) for n, model in enumerate(models)]
         )
@@ -178,10 +180,10 @@ class CurveView(View):
         self.plot.label(Quantity("", across.log, across.date), up)
         self.errors.label(across, Quantity(tr("difference") if scene.compared else tr("error")))
         span = scene.span(0, 0.3 if options.get("beyond") else 0.015)
-        self.plot.home(span, padded(*up.to_plot(np.array(scene.y_span)), 0.3 if options.get("beyond") else 0.1), fresh)
+        self.plot.home(span, scene.target_span(0.3 if options.get("beyond") else 0.1), fresh)
         self._drawing = False
 
-        count = 300 if scene.running else 1200
+        count = 300 if scene.moving else 1200
         self.curve.show(scene, np.zeros(1), 0, count, options.get("bands", True))
         places, x = self.curve.points(np.zeros(1), 0, count)
         exact = data.truth is not None and not data.noise

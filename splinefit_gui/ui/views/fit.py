@@ -1,5 +1,7 @@
 """The Fit tab: a curve, a surface, or predicted against measured, by the number of inputs."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QWidget
 
@@ -10,7 +12,7 @@ from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.theme import theme
 from splinefit_gui.ui.views.base import View
 from splinefit_gui.ui.views.curve import CurveView, run_colour, run_keys
-from splinefit_gui.ui.views.plot import Legend, Plot, padded
+from splinefit_gui.ui.views.plot import Legend, Plot
 from splinefit_gui.ui.views.rows import RowMarks
 from splinefit_gui.ui.views.surface import MODES, SPATIAL_MODES, SurfaceView
 from splinefit_gui.ui.widgets import column, label, row, show_text, toggle
@@ -38,7 +40,7 @@ class ParityView(View):
         self.plot.label(
             *(Quantity(text, target.log) for text in (tr("measured {name}", name=target.name), tr("predicted")))
         )
-        span = padded(*target.to_plot(np.array(scene.y_span)))
+        span = scene.target_span()
         self.plot.home(span, span, self.changed("axes", scene.cloud, target))
         self.diagonal.setData(np.array(span), np.array(span))
         model = scene.compared[0].result.model if scene.compared else scene.model
@@ -58,17 +60,13 @@ class FitTab(View):
         super().__init__(session)
         self.graphics, self.pages = graphics, QStackedLayout()
         self.views: dict[int, View] = {}
-        self.modes = {
-            mode: toggle(tr(text), lambda on, mode=mode: on and self._choose("surface", mode))
-            for mode, text in MODES.items()
-        }  # type: ignore[misc]
+        self.modes = {mode: toggle(tr(text), partial(self._choose_mode, mode)) for mode, text in MODES.items()}
         self._group = QButtonGroup(self)
         for button in self.modes.values():
             self._group.addButton(button)
         self.options = {
-            name: toggle(tr(text), lambda on, name=name: self._choose(name, on), tr(tip))
-            for name, (text, tip) in _OPTIONS.items()
-        }  # type: ignore[misc]
+            name: toggle(tr(text), partial(self._choose, name), tr(tip)) for name, (text, tip) in _OPTIONS.items()
+        }
         self.reason = label("", "muted", wrap=True)
         self._syncing = False
         self.setLayout(
@@ -89,6 +87,10 @@ class FitTab(View):
     def _follow_mode(self) -> None:
         if self.changed("excluding", self.session.excluding):
             self._redraw()
+
+    def _choose_mode(self, mode: str, on: bool) -> None:
+        if on:
+            self._choose("surface", mode)
 
     def _choose(self, name: str, value: object) -> None:
         if not self._syncing:

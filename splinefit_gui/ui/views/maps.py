@@ -1,6 +1,6 @@
 """Surfaces seen from above: heat maps with labelled contours."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
@@ -51,7 +51,8 @@ class _Contours(pg.GraphicsObject):
         if sheet is None:
             return
         self.area = QRectF(QPointF(sheet.across[0], sheet.up[0]), QPointF(sheet.across[-1], sheet.up[-1]))
-        tracer, pieces = contour_generator(sheet.across, sheet.up, sheet.values.T, line_type="Separate"), []
+        tracer: Any = contour_generator(sheet.across, sheet.up, sheet.values.T, line_type="Separate")
+        pieces: list[Any] = []
         for position, level in enumerate(round_values(scale.low, scale.high, CONTOUR_LEVELS)):
             lines = sorted(tracer.lines(level), key=len, reverse=True)[:300]
             pieces += [part for line in lines for part in (line, [[np.nan, np.nan]])]
@@ -73,7 +74,7 @@ class _Contours(pg.GraphicsObject):
         painter.setPen(pen("#10151f", 1, alpha=0.4))
         painter.drawPath(self.path)
         painter.setTransform(transform.inverted()[0], combine=True)
-        frame, taken = transform.mapRect(self.area), []
+        frame, taken = transform.mapRect(self.area), list[QRectF]()
         for place, text, dark in self.labels:
             box = QRectF(0, 0, metrics.horizontalAdvance(text) + 6, metrics.height())
             box.moveCenter(transform.map(place))

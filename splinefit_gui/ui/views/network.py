@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtWidgets import QStackedLayout, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QStackedLayout, QTableWidgetItem, QWidget
 
 from splinefit_gui.base.arrays import Array, grid_points
 from splinefit_gui.base.language import tr
@@ -23,7 +23,7 @@ from splinefit_gui.ui.views.diagram import Diagram
 from splinefit_gui.ui.views.maps import MapPlot, Sheet
 from splinefit_gui.ui.views.plot import Legend, Plot, padded
 from splinefit_gui.ui.views.surface import lattice
-from splinefit_gui.ui.widgets import Choice, button, column, frame, label, named, number, row
+from splinefit_gui.ui.widgets import Choice, button, cell_table, column, frame, label, number, row
 
 
 def without_neuron(network: Network, depth: int, position: int) -> Network:
@@ -47,8 +47,7 @@ class _NeuronsPage(QWidget):
             ColourBar(),
         )
         self.faint, self.lines = self.curve.line(theme().faint, 1, depth=3), Lines(self.curve)
-        self.table = named(QTableWidget(), tr("The last update"))
-        self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.table = cell_table(tr("The last update"))
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
         self.table.horizontalHeader().setSectionResizeMode(self.table.horizontalHeader().ResizeMode.Stretch)
         self.diagram.focus_moved.connect(tab.refresh)
@@ -204,7 +203,7 @@ class NetworkTab(View):
             session.step_sample,
             tip=tr("While gradient descent is paused, shows its next update."),
         )
-        self.plots = frame(self.pages)
+        self.plots: QWidget = frame(self.pages)
         self.setLayout(
             column(
                 row(self.member, self.step, (self.legend, 1), margin=(6, 2, 0, 0)),

@@ -40,6 +40,7 @@ class _Axis(pg.DateAxisItem):
         )
         self.setGrid(45)
         self.setZValue(-1000)
+        self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
 
     def linkToView(self, view: pg.ViewBox) -> None:
         pg.AxisItem.linkToView(self, view)  # without the calendar's limits on the range
@@ -121,6 +122,7 @@ class Plot(pg.PlotWidget):
         self.axes = {side: _Axis(side) for side in ("bottom", "left")}
         super().__init__(background=theme().surface, viewBox=self.box, axisItems=self.axes)
         self.setAntialiasing(True)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)  # a cached background would put a bitmap into every SVG
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumSize(60, 50)
         self.plotItem.hideButtons()

@@ -11,7 +11,7 @@ from splinefit_gui.ui.theme import colour, theme
 from splinefit_gui.ui.views.base import View
 from splinefit_gui.ui.views.curve import steady_limit
 from splinefit_gui.ui.views.fit import ParityView
-from splinefit_gui.ui.views.plot import Plot, padded
+from splinefit_gui.ui.views.plot import Plot
 from splinefit_gui.ui.views.rows import RowMarks
 from splinefit_gui.ui.widgets import column, frame, scrolled
 
@@ -62,7 +62,7 @@ class ResidualsTab(View):
             across = Quantity(tr("predicted"), scene.target.log) if k < 0 else scene.input(k)
             marks.plot.label(across, Quantity(tr("residual")))
             marks.plot.home(
-                padded(*across.to_plot(np.array(scene.y_span))) if k < 0 else scene.span(k, 0.04),
+                scene.target_span() if k < 0 else scene.span(k, 0.04),
                 (-limit, limit),
                 fresh,
             )

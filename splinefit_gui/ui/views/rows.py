@@ -19,6 +19,7 @@ from splinefit_gui.ui.views.plot import Plot
 Placer = Callable[[Array, Array], tuple[Array, Array]]  # rows' inputs and output -> their places on the plot
 
 _REACH_PIXELS = 9
+_MOVING_POINTS = 300
 _LASSO_CELLS = 1024
 
 
@@ -77,6 +78,7 @@ class RowMarks:
             self.plot.across,
             self.plot.up,
             visible,
+            scene.moving and key is scene.model,
             key,
         )
         if key == self._key:
@@ -85,6 +87,8 @@ class RowMarks:
         across, up = self._places
         shown = np.isfinite(across) & np.isfinite(up)
         kept, count = shown & ~scene.excluded & visible, len(across)
+        if scene.moving and key[-1] is scene.model:  # these move with every frame, so fewer are drawn
+            kept[np.arange(count) % (count // _MOVING_POINTS + 1) > 0] = False
         size = 7 if count < 100 else 5.5 if count < 600 else 4 if count < 2000 else 3
         style: dict[str, Any] = {"pen": None, "brush": colour(self.tone, 0.8 if count < 600 else 0.55)}
         if tint:

@@ -1,5 +1,7 @@
 """The Slices tab: a curve for each input through a movable point, a map over any two, and the extremes."""
 
+from functools import partial
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF
@@ -19,7 +21,7 @@ from splinefit_gui.ui.views.base import View
 from splinefit_gui.ui.views.colours import ColourBar, ColourScale
 from splinefit_gui.ui.views.curve import ModelCurve
 from splinefit_gui.ui.views.maps import MapPlot, Sheet
-from splinefit_gui.ui.views.plot import Plot, padded
+from splinefit_gui.ui.views.plot import Plot
 from splinefit_gui.ui.views.surface import lattice
 from splinefit_gui.ui.widgets import (
     Choice,
@@ -69,9 +71,9 @@ class SlicesTab(View):
         self.jumps = {
             sign: button(
                 text,
-                lambda sign=sign: self.move_to(dict(enumerate(self._found.get(sign, ())))),
+                partial(self._jump, sign),
                 tip=tr("Moves the point there."),
-            )  # type: ignore[misc]
+            )
             for sign, text in ((1, tr("Maximum")), (-1, tr("Minimum")))
         }
         self.map, self.bar = MapPlot(tr("Surface over two inputs")), ColourBar()
@@ -90,7 +92,8 @@ class SlicesTab(View):
         self.grid = QGridLayout()
         self.grid.setSpacing(0)
         self.grid.setContentsMargins(0, 0, 0, 0)
-        self.plots = frame(row((scrolled(frame(self.grid)), 1), (self.surface, 1), spacing=0))
+        self.halves = row((scrolled(frame(self.grid)), 1), (self.surface, 1), spacing=0)
+        self.plots = frame(self.halves)
         ends = row(
             *(part for sign in (1, -1) for part in (self.jumps[sign], (self.extremes[sign], 1))), margin=(6, 2, 6, 0)
         )
@@ -106,6 +109,9 @@ class SlicesTab(View):
     def move_to(self, values: dict[int, float]) -> None:
         self.point[list(values)] = list(values.values())
         self.refresh()
+
+    def _jump(self, sign: int) -> None:
+        self.move_to(dict(enumerate(self._found[sign])))
 
     def typed(self, k: int) -> None:
         try:
@@ -130,8 +136,8 @@ class SlicesTab(View):
             choice.offer(dict(enumerate(scene.data.inputs)))
             choice.select(k)
         self.surface.setVisible(scene.inputs > 1)
-        self.plots.layout().setStretch(0, 1 if columns == 1 else 3)  # type: ignore[union-attr]
-        self.plots.layout().setStretch(1, 1 if columns == 1 else 2)  # type: ignore[union-attr]
+        self.halves.setStretch(0, 1 if columns == 1 else 3)
+        self.halves.setStretch(1, 1 if columns == 1 else 2)
 
     def draw(self, scene: Scene) -> None:
         if self.changed("inputs", scene.cloud):
@@ -142,7 +148,7 @@ class SlicesTab(View):
         for k, part in enumerate(self.slices):
             quantity, place = scene.input(k), scene.input(k).to_plot(self.point[k : k + 1])
             part.plot.label(quantity, target if scene.inputs <= 2 or k % 2 == 0 else Quantity("", target.log))
-            part.plot.home(scene.span(k, 0.03), padded(*target.to_plot(np.array(scene.y_span))))
+            part.plot.home(scene.span(k, 0.03), scene.target_span())
             part.curve.show(scene, self.point, k, 160 if scene.inputs > 1 else 600)
             part.line.setValue(place[0])
             part.dot.setData(*((place, part.plot.tame(value)) if model else ([], [])))
@@ -186,8 +192,15 @@ class SlicesTab(View):
             places, values = lattice(quantities, spans, count)
             x, scale = np.tile(self.point, (count * count, 1)), ColourScale(*scene.y_span)
             x[:, pair] = np.clip(grid_points(values), scene.cloud.low[pair], scene.cloud.high[pair])
-            sheet = scene.model and Sheet(
-                places[0], places[1], scene.predict(x).reshape(count, -1), scene.model.in_range(x).reshape(count, -1)
+            sheet = (
+                Sheet(
+                    places[0],
+                    places[1],
+                    scene.predict(x).reshape(count, -1),
+                    scene.model.in_range(x).reshape(count, -1),
+                )
+                if scene.model
+                else None
             )
             self.map.show_sheet(sheet, scale)
             self.bar.show_scale(scale, scene.target.name)

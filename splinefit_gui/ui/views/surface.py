@@ -1,6 +1,6 @@
 """Two inputs: the true or measured surface beside the fitted one, in 3-D or as maps, and their difference."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
@@ -58,13 +58,13 @@ class SurfaceView(View):
         self.panes = row(*((plot, 1) for plot in self.maps), self.bar, spacing=0)
         self.setLayout(column(self.legend, (self.panes, 1), spacing=0))
         for plot in self.maps:
-            plot.box.sigRangeChangedManually.connect(self._follow_zoom)
+            plot.box.sigRangeChangedManually.connect(partial(self._follow_zoom, plot))
         self.camera.moved.connect(self._remember_camera)
 
-    def _follow_zoom(self) -> None:
+    def _follow_zoom(self, leader: MapPlot, _: object) -> None:
         for plot in self.maps:
-            if plot.box is not (leader := self.sender()):
-                plot.box.setRange(leader.viewRect(), padding=0)  # type: ignore[attr-defined]
+            if plot is not leader:
+                plot.box.setRange(leader.box.viewRect(), padding=0)
                 plot.zoomed = True
 
     def _remember_camera(self) -> None:
@@ -111,7 +111,8 @@ class SurfaceView(View):
         return self._known
 
     def _show_only(self, *shown: QWidget) -> None:
-        for plot in (*self.spaces, *self.maps):
+        plots: list[QWidget] = [*self.spaces, *self.maps]
+        for plot in plots:
             plot.setVisible(plot in shown)
 
     def draw(self, scene: Scene) -> None:
@@ -126,10 +127,10 @@ class SurfaceView(View):
         self.legend.show_entries(keys)
 
     def _draw_spaces(self, scene: Scene, scale: ColourScale) -> list[tuple[str, str, str]]:
-        count, overlay = 50 if scene.running else 90, self.mode == "overlay"
+        count, overlay = 50 if scene.moving else 90, self.mode == "overlay"
         if len(pose := self.session.view.get("camera", ())) == 3 and tuple(pose) != self.camera.pose:
             self.camera.place(*pose)
-        box = Box((*self._quantities, Quantity(scene.target.name)), (*self._spans, padded(*scene.y_span, 0.04)))  # type: ignore[arg-type]
+        box = Box((*self._quantities, Quantity(scene.target.name)), (*self._spans, padded(*scene.y_span, 0.04)))
         kept, known = ~scene.excluded, self._reference(scene, 90)
         places = (
             scene.input(0).to_plot(scene.cloud.x[kept, 0]),
@@ -138,8 +139,7 @@ class SurfaceView(View):
         )
         dotted = not known or bool(scene.data.noise) or len(scene.data) <= 1500
         points = [point_shape(box, places, rgb("#2b3342"), 0.75)] * dotted
-        models = [run.result.model for run in scene.compared] or [scene.model]
-        sheets = [self._sheet(scene, model, count) for model in models]
+        sheets = [self._sheet(scene, model, count) for model in scene.models] or [None]
         keys = [("dot", theme().data, tr("data"))] * (dotted and not scene.compared)
         right = sheets[0 if overlay or not scene.compared else 1]
         shapes: list[Shape] = [surface_shape(box, right, scale)] if right else []
@@ -176,7 +176,7 @@ class SurfaceView(View):
 
     def _draw_maps(self, scene: Scene, scale: ColourScale) -> list[tuple[str, str, str]]:
         count, (left, right), fresh = (
-            70 if scene.running else 150,
+            70 if scene.moving else 150,
             self.maps,
             self.changed("axes", scene.cloud, self._quantities),
         )

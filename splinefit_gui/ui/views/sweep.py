@@ -1,11 +1,12 @@
 """The Sweep tab: validation error over one or two settings, filling in as the fits finish."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF
-from PySide6.QtWidgets import QGridLayout, QSpinBox
+from PySide6.QtWidgets import QGridLayout
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
@@ -20,7 +21,17 @@ from splinefit_gui.ui.views.base import View
 from splinefit_gui.ui.views.colours import ColourBar, ColourScale
 from splinefit_gui.ui.views.maps import MapPlot, Sheet
 from splinefit_gui.ui.views.plot import Legend, padded
-from splinefit_gui.ui.widgets import Choice, button, column, frame, label, line_edit, named, number, row
+from splinefit_gui.ui.widgets import (
+    Choice,
+    button,
+    column,
+    frame,
+    label,
+    line_edit,
+    number,
+    row,
+    spin_box,
+)
 
 
 class SweepTab(View):
@@ -32,17 +43,16 @@ class SweepTab(View):
         self.task: Task | None = None
         self._settings: dict[str, Setting] = {}
         self.names = [
-            Choice(name, lambda _, k=k: self._suggest(k)).roomy()
+            Choice(name, partial(self._suggest, k)).roomy()
             for k, name in enumerate((tr("First setting"), tr("Second setting")))
-        ]  # type: ignore[misc]
+        ]
         tip = tr("A list such as 4, 8, 16, or low:high:count.")
         self.values = [
             line_edit(name, lambda: None, tip=tip)
             for name in (tr("Values of the first setting"), tr("Values of the second setting"))
         ]
-        self.repeats = named(
-            QSpinBox(minimum=1, maximum=100, value=3), tr("Repeats"), tr("Each repeat uses another seed.")
-        )
+        self.repeats = spin_box(tr("Repeats"), 1, 100, tr("Each repeat uses another seed."))
+        self.repeats.setValue(3)
         self.start = button(tr("Start"), self._start_or_stop, "primary")
         self.best = button(tr("Open the best"), lambda: self._open(self.summary and self.summary.best))
         self.smallest = button(
@@ -77,7 +87,7 @@ class SweepTab(View):
         )
         session.ticked.connect(self._show_cells)
 
-    def _suggest(self, k: int) -> None:
+    def _suggest(self, k: int, _: object = None) -> None:
         setting = self._settings.get(self.names[k].value)
         self.values[k].setEnabled(setting is not None)
         self.values[k].setText(", ".join(map(as_text, suggested_values(setting))) if setting else "")
@@ -147,10 +157,10 @@ class SweepTab(View):
 
     def _open(self, index: Any) -> None:
         """The repeat with the median error, which is the one that the plot shows."""
-        cells = sorted((cell for cell in self.cells if cell.index[:-1] == index), key=lambda cell: cell.error)
+        cells = sorted((cell for cell in self.cells if cell.place[:-1] == index), key=lambda cell: cell.error)
         if self.plan and cells:
             self.session.set_pace(None)
-            self.session.use_request(self.plan.request(cells[(len(cells) - 1) // 2].index))
+            self.session.use_request(self.plan.request(cells[(len(cells) - 1) // 2].place))
 
     def _show_cells(self) -> None:
         plan, cells, running = self.plan, list(self.cells), bool(self.task and not self.task.ended)
@@ -159,7 +169,7 @@ class SweepTab(View):
         ):
             return
         self.start.setText(tr("Stop") if running else tr("Start"))
-        self.summary = summary = plan and summarise(plan, cells)
+        self.summary = summary = summarise(plan, cells) if plan else None
         for widget in (self.best, self.smallest):
             widget.setEnabled(bool(summary and summary.best))
         self.plot.setVisible(plan is not None)
@@ -211,7 +221,7 @@ class SweepTab(View):
             self.failed.setData(failed[:, 0], np.full(len(failed), high))
         else:
             self.plot.label(*quantities)
-            self.plot.home(*spans)
+            self.plot.home(spans[0], spans[1])
             self.bar.show_scale(scale, title)
             self.failed.setData(*failed.T)
         for mark, index in zip(self.marks, (summary.best, summary.smallest), strict=True):

@@ -110,7 +110,7 @@ class TableTab(View):
             tip=tr("Applies to the selected rows."),
         )
         self.restore = button(
-            tr("Include all"), lambda: session.scene and session.toggle_rows(session.scene.problem.excluded)
+            tr("Include all"), lambda: session.toggle_rows(session.scene.problem.excluded) if session.scene else None
         )
         self._syncing = False
         self.setLayout(
@@ -122,7 +122,8 @@ class TableTab(View):
         )
 
     def _picked_ids(self) -> Array:
-        rows = [np.arange(part.top(), part.bottom() + 1) for part in self.table.selectionModel().selection()]  # type: ignore[attr-defined]
+        selection = self.table.selectionModel().selection()
+        rows = [np.arange(selection.at(k).top(), selection.at(k).bottom() + 1) for k in range(selection.count())]
         return (
             self.model.scene.data.row_ids(np.unique(np.concatenate(rows)))
             if rows and self.model.scene

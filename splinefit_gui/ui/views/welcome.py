@@ -1,7 +1,7 @@
 """The first screen: a place to drop a file, and the examples as pictures."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -111,9 +111,9 @@ class Welcome(QWidget):
         )
         drop = frame(row(picture, (column(words, actions, spacing=12), 1), spacing=20, margin=(32, 20, 24, 20)), "drop")
         recent = [
-            button(Path(path).name.replace("&", "&&")[:28], lambda path=path: open_path(path), tip=path)
+            button(Path(path).name.replace("&", "&&")[:28], partial(open_path, path), tip=path)
             for path in preference("recent", [])[:4]
-        ]  # type: ignore[misc]
+        ]
         grid = QGridLayout()
         grid.setSpacing(12)
         self.cards = {name: ExampleCard(example, session) for name, example in EXAMPLES.items()}
