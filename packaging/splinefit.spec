@@ -33,7 +33,8 @@ analysis = Analysis(
         ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
         for path in (ROOT / "splinefit_gui").rglob("*.py")
         if path.stem != "__main__"
-    ],
+    ]
+    + ["numba._devicearray"],  # imported from C
     excludes=UNUSED_MODULES,
     # numba keys its cache by a kernel's source file. Without one, the cache would depend on the launch directory.
     module_collection_mode={

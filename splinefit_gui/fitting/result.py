@@ -43,11 +43,8 @@ def measure(residuals: Array, inputs_at: Any) -> Errors:
 
 def error_fields(prefix: str, errors: Errors | None) -> dict[str, Any]:
     names = (f"{prefix}_rmse", f"{prefix}_max_error", f"{prefix}_max_error_at")
-    return (
-        dict(zip(names, map(as_value, (errors.rmse, errors.largest, errors.where)), strict=True))
-        if errors
-        else dict.fromkeys(names)
-    )
+    values = [as_value(errors.rmse), as_value(errors.largest), as_value(errors.where)] if errors else [None] * 3
+    return dict(zip(names, values, strict=True))
 
 
 @dataclass(frozen=True)

@@ -73,8 +73,8 @@ def launch(path: str | None) -> MainWindow:
     application, window = prepare_application(), MainWindow()
 
     def unexpected(_: type[BaseException], error: BaseException, __: TracebackType | None) -> None:
-        window.projects.autosave()
         window.session.noticed.emit(notice_for(error))
+        QTimer.singleShot(0, window, window.projects.autosave)  # this hook may be called on any thread
 
     def settle_in() -> None:
         window.session.start(_warm_up, None)

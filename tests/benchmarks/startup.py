@@ -25,6 +25,7 @@ def launch(program, home, data):
         time.sleep(0.02)
     shown = time.time() - start
     while "First fit" not in (text := log.read_text()):
+        assert "ERROR" not in text, text
         time.sleep(0.1)
     time.sleep(4)  # lets it fill the kernel cache
     app.kill()
