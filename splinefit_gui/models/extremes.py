@@ -15,8 +15,20 @@ def find_extreme(model: Model, output: int, sign: int, rows: Array) -> tuple[Arr
     """
     random, low, high = np.random.default_rng(0), model.support.low, model.support.high
 
+    spans = np.where(high > low, high - low, 1)
+    known = (rows - low) / spans
+
+    def squared_distances(points: Array) -> Array:
+        unit = (points - low) / spans
+        return (unit**2).sum(axis=1)[:, None] - 2 * unit @ known.T + (known**2).sum(axis=1)
+
+    # Among many inputs, a point can pass for every pair of them and still be far from any row.
+    between = squared_distances(rows[:300])
+    reach = np.median(np.min(between, axis=1, where=between > 1e-12, initial=np.inf)) if len(low) > 2 else np.inf
+
     def merit(points: Array) -> Array:
-        return np.where(model.in_range(points), sign * model.predict_columns(points)[:, output], -np.inf)
+        supported = model.in_range(points) & (squared_distances(points).min(axis=1) <= reach)
+        return np.where(supported, sign * model.predict_columns(points)[:, output], -np.inf)
 
     points = np.vstack([rows, random.uniform(low, high, (1000, len(low)))])
     best = points[np.argsort(-merit(points))[:_STARTS]]

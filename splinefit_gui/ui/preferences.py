@@ -1,8 +1,9 @@
 """What the app remembers between launches."""
 
+from functools import cache
 from typing import Any
 
-from PySide6.QtCore import QLocale, QSettings
+from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QSettings, QTranslator
 
 from splinefit_gui.base.language import LANGUAGES, use_language
 from splinefit_gui.base.paths import user_folder
@@ -27,9 +28,18 @@ def remember_file(path: str) -> None:
     remember("recent", [path, *(other for other in preference("recent", []) if other != path)][:MOST_RECENT_FILES])
 
 
+@cache
+def _qt_translator() -> QTranslator:
+    return QTranslator(QCoreApplication.instance())
+
+
 def apply_preferences() -> None:
     language = preference("language", "system")
     if language not in LANGUAGES:
         language = "zh_CN" if QLocale.system().language() == QLocale.Language.Chinese else "en"
     use_language(language)
+    # Qt's own buttons and dialogs.
+    QCoreApplication.removeTranslator(_qt_translator())
+    if _qt_translator().load(f"qtbase_{language}", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
+        QCoreApplication.installTranslator(_qt_translator())
     apply_theme(preference("theme", "system"), min(max(preference("text_scale", 1.0), 0.8), 2.0))

@@ -62,6 +62,7 @@ def colour(name: str, alpha: float = 1.0) -> QColor:
 
 
 def pen(tone: str, width: float = 1.0, dashed: bool = False, alpha: float = 1.0) -> QPen:
+    width *= QApplication.primaryScreen().devicePixelRatio()  # a cosmetic pen counts in device pixels
     result = QPen(colour(tone, alpha), width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
     result.setCosmetic(True)
     return result

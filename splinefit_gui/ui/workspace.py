@@ -81,7 +81,7 @@ class Workspace(QWidget):
             Qt.Orientation.Horizontal,
             (left, round(side), 0),
             (self.splitters["middle"], 700, 1),
-            (self.splitters["right"], round(side + 3 * line), 0),
+            (self.splitters["right"], round(side + 4 * line), 0),
         )
         for name, splitter in self.splitters.items():
             splitter.restoreState(preference(f"layout/{name}", QByteArray()))

@@ -162,3 +162,12 @@ def test_divergence_names_the_learning_rate(optimizer, curve):
 def test_verdicts(code, method, settings, curve):
     result = fit(*curve, method, **settings)
     assert result.report["verdict"] == code and (result.verdicts[0].remedy is None) == (code == "good")
+
+
+def test_a_noisy_diagonal_strip_stays_tame_in_the_empty_corners(random):
+    box = grid_points([np.linspace(0, 1, 20)] * 2)
+    for _ in range(10):
+        x = random.random((450, 2))
+        x = x[np.abs(x[:, 0] - x[:, 1]) < 0.2]
+        y = np.exp(6 * (x[:, 1] - x[:, 0])) + np.sin(8 * x[:, 0]) + random.normal(0, 0.5, len(x))
+        assert np.abs(fit(x, y, "spline", validation=0).model.predict(box) - y.mean()).max() < 3 * np.ptp(y)

@@ -19,7 +19,7 @@ def test_pause_step_and_pace_leave_the_result_unchanged(user):
     user.click("The tutorial's sine")
     user.wait(lambda: user.session.scene.running and user.session.scene.iteration > 10)
     user.click("Pause")
-    user.wait(lambda: user.sentence == "Paused.")
+    user.wait(lambda: user.sentence.startswith("Paused."))
     pause(150)
     before = user.session.scene.iteration
     user.click("Step")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.arrays import Array, grid_points
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.samples import Samples
@@ -55,6 +55,15 @@ class Trial:
             return fitted, left_out + 1e-24
         fitted = self.solution.squares / rows
         return fitted, fitted / max(1 - self.solution.freedom / rows, 1e-9) ** 2
+
+    @cached_property
+    def overshoot(self) -> float:
+        """How far the fit leaves the data's range anywhere in the box, in units of that range."""
+        if len(self.design.grid) == 1 or not isinstance(self.system, ScatteredSystem):
+            return 0.0
+        low, high = self.system.y_range
+        values = self.system.spline(self.solution).predict(grid_points([np.linspace(-1, 1, 7)] * len(self.design.grid)))
+        return max(float(values.max()) - high, low - float(values.min()), 0.0) / (high - low)
 
     @property
     def score(self) -> float:

@@ -54,6 +54,7 @@ class ScatteredSystem:
                 self._gram += gram
                 self.right += right
                 self._total += total
+        self.y_range = float(samples.y.min()), float(samples.y.max())
         self._widened: dict[int, Array] = {}
         self.typical = self.rows / math.prod(self.shape)  # the size of a diagonal entry
 

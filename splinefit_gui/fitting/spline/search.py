@@ -47,9 +47,11 @@ class Search:
         return self._options("penalty", supported or ["second"])
 
     def _merit(self, trial: Trial) -> float:
-        """The score, with a small charge for size, and for a profile that was itself fitted to the rows."""
+        """The score, with small charges: for size, for a profile that was itself fitted to the rows, and for running
+        wild where nothing was measured, which no left-out row can reveal."""
         size = 0.002 * min(1, 1000 / self.rows) * math.log(math.prod(trial.design.grid))
-        return math.log(trial.score) + size + trial.design.adaptive * 2.0 * self.inputs / self.rows
+        wildness = 0.15 * math.log(max(2 * trial.overshoot, 1))
+        return math.log(trial.score) + size + wildness + trial.design.adaptive * 2.0 * self.inputs / self.rows
 
     @property
     def best(self) -> Trial:
@@ -130,7 +132,9 @@ class Search:
                 return
             if self.inputs > 1 and previous < math.inf:
                 ranked = sorted(found, key=self._merit)[: 2 if mean >= 20 else 3]
-                penalties = [trial.design.penalty for trial in ranked if trial.score < 1.15 * leader.score]
+                penalties = [
+                    trial.design.penalty for trial in ranked if self._merit(trial) < self._merit(leader) + 0.14
+                ]
             previous = min(previous, leader.score)
 
     def _vary(self, **changes: Any) -> Steps[None]:

@@ -114,6 +114,12 @@ class NumberEditor(Editor):
         self.entry.setPlaceholderText(
             tr("none") if value is None else tr("auto") if shown in (AUTO, None) else f"{tr('auto')}: {as_text(shown)}"
         )
+        metrics = self.fontMetrics()
+        needed = metrics.horizontalAdvance(self.entry.text() or self.entry.placeholderText()) + 20
+        if needed > 10 * metrics.height() and shown not in (AUTO, None):
+            self.entry.setPlaceholderText(as_text(shown))
+        self.entry.setFixedWidth(min(max(needed, 7 * metrics.height()), 10 * metrics.height()))
+        self.entry.setToolTip(plain_tip(f"{self.help}\n{self.entry.text() or self.entry.placeholderText()}"))
         self.reset.setVisible(value != self.setting.default)
         if self.slider.property("automatic") != open_ended:
             self.slider.setProperty("automatic", open_ended)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QTreeWidgetItem, QWidget
 
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.steps import Entry
+from splinefit_gui.fitting.methods import METHODS
 from splinefit_gui.fitting.result import STOP_REASONS, Remedy, Result
 from splinefit_gui.ui.panels.runs import list_widget
 from splinefit_gui.ui.scene import Scene
@@ -81,6 +82,9 @@ class ResultPanel(QWidget):
                 if task.newest and task.newest.result
                 else tr("Fitting…")
             )
+            if scene and scene.running and (task.paused or task.pace):  # slow enough to read
+                latest = [f"{tr(name)}: {number(rows[-1, 1])}" for name, rows in scene.history.items() if len(rows)]
+                stage = "\n".join([stage, f"{tr(METHODS[scene.method].iteration_name)}: {scene.iteration}", *latest])
             self._say("busy", stage)
         elif result and not session.state.is_fitted:
             self._say("warning", tr("Out of date: this fit is for other settings or rows."), tr("Fit again"))
@@ -123,7 +127,7 @@ class ResultPanel(QWidget):
                 )
                 item.setToolTip(0, plain_tip(entry.label))
             self.board.setFixedHeight(
-                self.board.header().sizeHint().height() + len(entries) * max(self.board.sizeHintForRow(0), 0) + 2
+                self.board.header().sizeHint().height() + sum(map(self.board.sizeHintForRow, range(len(entries)))) + 4
             )
 
     def _show_figures(self, result: Result, scene: Scene) -> None:

@@ -90,6 +90,11 @@ class ColourBar(QWidget):
     @staticmethod
     def _ticks(scale: ColourScale) -> list[tuple[float, str]]:
         values = round_values(scale.low, scale.high, 5).tolist()
+        if scale.log:
+            values = sorted(
+                {math.log10(float(f"{10.0**value:.{0 if scale.high - scale.low > 0.7 else 2}e}")) for value in values}
+            )
+            values = [value for value in values if scale.low <= value <= scale.high] or [scale.low]
         return [
             (value, number(10.0**value, 3) if scale.log else tick_text(value, scale.low, scale.high))
             for value in values

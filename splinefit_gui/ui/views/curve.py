@@ -97,6 +97,7 @@ class ModelCurve:
         self.shade = plot.add(Unsupported(), -5)
         self.bands = {"prediction": self._band(0.09), "confidence": self._band(0.22)}
         self.has_bands = False
+        self._key: object = None
 
     def _band(self, alpha: float) -> QGraphicsPathItem:
         item = QGraphicsPathItem()
@@ -114,6 +115,10 @@ class ModelCurve:
     def show(self, scene: Scene, point: Array, k: int, count: int, bands: bool = True) -> None:
         places, x = self.points(point, k, count)
         models = scene.models
+        key = models, scene.output, x[[0, -1]].tolist(), count, bands, self.plot.up, scene.y_span
+        if key == self._key:
+            return
+        self._key = key
         self.lines.show(
             [(run_colour(n), places, self.plot.tame(scene.predict(x, model))) for n, model in enumerate(models)]
         )
@@ -148,7 +153,10 @@ class CurveView(View):
         self.truth = self.plot.line(theme().truth, 2, depth=4)
         self.knots = self.plot.dots(theme().accent, 8, symbol="d", depth=7)
         self.sample = self.plot.dots(theme().bad, 13, hollow=True, depth=10)
-        self.residuals, self.error_lines = RowMarks(self.errors, session, theme().bad), Lines(self.errors, 1.6)
+        self.residuals, self.error_lines = (
+            RowMarks(self.errors, session, theme().bad, most=1500),
+            Lines(self.errors, 1.6),
+        )
         self.errors.rule(0)
         self._limit, self._drawing = 0.0, False
         self.plot.box.sigXRangeChanged.connect(self._panned)
@@ -183,7 +191,7 @@ class CurveView(View):
         self.plot.home(span, scene.target_span(0.3 if options.get("beyond") else 0.1), fresh)
         self._drawing = False
 
-        count = 300 if scene.moving else 1200
+        count = 300 if scene.moving else 800
         self.curve.show(scene, np.zeros(1), 0, count, options.get("bands", True))
         places, x = self.curve.points(np.zeros(1), 0, count)
         exact = data.truth is not None and not data.noise

@@ -23,11 +23,14 @@ class Box(NamedTuple):
 
     def unit(self, k: int, places: Array) -> Array:
         low, high = self.spans[k]
-        return np.clip((places - low) / (high - low) * 2 - 1, -1.6, 1.6) * HALF_SIZES[k]
+        return np.clip((places - low) / (high - low) * 2 - 1, -1.2, 1.2) * HALF_SIZES[k]
 
     def nodes(self, sheet: Sheet) -> Array:
         across, up = np.meshgrid(self.unit(0, sheet.across), self.unit(1, sheet.up), indexing="ij")
-        return np.dstack([across, up, self.unit(2, sheet.values)])
+        heights = self.unit(2, sheet.values)
+        if sheet.supported is not None:  # guesses far outside the box would hide the fit
+            heights[~sheet.supported & (np.abs(heights) > 1.15 * HALF_SIZES[2])] = np.nan
+        return np.dstack([across, up, heights])
 
 
 @lru_cache(maxsize=4)

@@ -79,16 +79,28 @@ class _Axis(pg.DateAxisItem):
             values = values[(values >= low) & (values <= high)]
         elif self.quantity.log:
             values = values[values == values.round()]
-        return [(1.0, (values[values == values.round()] if self.quantity.whole else values).tolist())]
+        ticks = (values[values == values.round()] if self.quantity.whole else values).tolist()
+        # Long labels, or the crowded end of a log axis, leave room for only some of the ticks.
+        widest = max(map(QFontMetrics(self.label.font()).horizontalAdvance, self._texts(ticks)), default=0)
+        needed, kept = (
+            (widest + line if self.orientation == "bottom" else 1.05 * line) * (high - low) / max(size, 1),
+            ticks[:1],
+        )
+        for tick in ticks[1:]:
+            kept += [tick] * (tick - kept[-1] >= needed)
+        return [(1.0, kept)]
 
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        if self.quantity.date and max(map(abs, self.range)) < 1e11:
-            return super().tickStrings(values, scale, spacing)
+    def _texts(self, values: list[float]) -> list[str]:
         if self.quantity.log:
             return [
                 number(10.0 ** min(value, 308), 4 if self.range[1] - self.range[0] > 0.1 else 8) for value in values
             ]
-        texts = [tick_text(value, *self.range) for value in values]
+        return [tick_text(value, *self.range) for value in values]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        if self.quantity.date and max(map(abs, self.range)) < 1e11:
+            return super().tickStrings(values, scale, spacing)
+        texts = self._texts(values)
         if self.orientation == "left" and texts:
             metrics = QFontMetrics(self.label.font())
             needed = max(max(map(metrics.horizontalAdvance, texts)) + 1.7 * metrics.height(), 4.3 * metrics.height())

@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage, QPainter, QPolygonF
 
 from splinefit_gui.base.arrays import Array, blocks
 from splinefit_gui.base.language import tr
-from splinefit_gui.ui.scene import Scene, among
+from splinefit_gui.ui.scene import MOST_DRAWN_POINTS, Scene, among
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.theme import colour, pen, theme
 from splinefit_gui.ui.views.colours import ColourScale
@@ -42,7 +42,8 @@ def inside_outline(outline: Array, across: Array, up: Array) -> Array:
 
 
 class RowMarks:
-    def __init__(self, plot: Plot, session: Session, tone: str | None = None) -> None:
+    def __init__(self, plot: Plot, session: Session, tone: str | None = None, most: int = MOST_DRAWN_POINTS) -> None:
+        self.most = most
         self.plot, self.session, self.tone, colours = plot, session, tone or theme().data, theme()
         self.kept = plot.dots(self.tone)
         self.excluded = plot.dots(colours.faint, 9, symbol="x", depth=3)
@@ -87,8 +88,8 @@ class RowMarks:
         across, up = self._places
         shown = np.isfinite(across) & np.isfinite(up)
         kept, count = shown & ~scene.excluded & visible, len(across)
-        if scene.moving and key[-1] is scene.model:  # these move with every frame, so fewer are drawn
-            kept[np.arange(count) % (count // _MOVING_POINTS + 1) > 0] = False
+        most = _MOVING_POINTS if scene.moving and key[-1] is scene.model else self.most  # these move with every frame
+        kept[np.arange(count) % -(-count // most) > 0] = False
         size = 7 if count < 100 else 5.5 if count < 600 else 4 if count < 2000 else 3
         style: dict[str, Any] = {"pen": None, "brush": colour(self.tone, 0.8 if count < 600 else 0.55)}
         if tint:

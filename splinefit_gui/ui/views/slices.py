@@ -218,7 +218,15 @@ class SlicesTab(View):
             y = np.where(among(data.row_ids(), scene.problem.excluded), np.nan, data.y[:, scene.output])
             rows = {sign: int(np.argmax(np.nan_to_num(sign * y, nan=-np.inf))) for sign in (1, -1)}
             return {
-                sign: (*find_extreme(model, scene.output, sign, np.vstack([scene.cloud.x[::4], data.x[row]])), row)
+                sign: (
+                    *find_extreme(
+                        model,
+                        scene.output,
+                        sign,
+                        np.vstack([scene.cloud.x[~scene.excluded][:: len(scene.y) // 1500 + 1], data.x[row]]),
+                    ),
+                    row,
+                )
                 for sign, row in rows.items()
             }
 

@@ -27,7 +27,7 @@ class Camera(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.pose = HOME  # azimuth and elevation in degrees, zoom
+        self.pose = self.home = HOME  # azimuth and elevation in degrees, zoom
 
     def place(self, azimuth: float, elevation: float, zoom: float) -> None:
         self.pose = azimuth, min(max(elevation, -20), 89), min(max(zoom, 0.5), 5)
@@ -136,7 +136,7 @@ class SpacePlot(QWidget):
             painter.drawLine(foot, foot + QPointF(*outward * 3))
             if not box.intersects(last) and not any(box.intersects(other) for other in self._written):
                 painter.drawText(box.adjusted(-2, 0, 2, 0), Qt.AlignmentFlag.AlignCenter, text)
-                self._written.append(box)
+                self._written.append(box.adjusted(-5, 0, 5, 0))
             depth, last = max(depth, 2 * reach), box
         angle = math.degrees(math.atan2(along[1], along[0]))
         painter.save()
@@ -206,7 +206,7 @@ class SpacePlot(QWidget):
             QToolTip.showText(event.globalPosition().toPoint(), text and plain_tip(text), self)
 
     def mouseDoubleClickEvent(self, _: QMouseEvent) -> None:
-        self.camera.place(*HOME)
+        self.camera.place(*self.camera.home)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.camera.nudge(zoom=1.001 ** event.angleDelta().y())
@@ -220,6 +220,6 @@ class SpacePlot(QWidget):
         if event.key() in nudges:
             self.camera.nudge(*nudges[event.key()])
         elif event.key() == key.Key_Home:
-            self.camera.place(*HOME)
+            self.camera.place(*self.camera.home)
         else:
             event.ignore()

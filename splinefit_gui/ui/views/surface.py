@@ -20,7 +20,7 @@ from splinefit_gui.ui.views.meshes import Box, point_shape, surface_shape, wire_
 from splinefit_gui.ui.views.plot import Legend, Span, padded
 from splinefit_gui.ui.views.renderer import Renderer, Shape
 from splinefit_gui.ui.views.rows import Placer, RowMarks
-from splinefit_gui.ui.views.space import Camera, SpacePlot
+from splinefit_gui.ui.views.space import HOME, Camera, SpacePlot
 from splinefit_gui.ui.widgets import column, row
 
 MODES = {
@@ -45,6 +45,12 @@ def _supported(support: Support, quantities: tuple[Quantity, ...], spans: tuple[
     return support.contains(np.where(np.isclose(points, nearest, rtol=1e-12, atol=0), nearest, points)).reshape(
         count, count
     )
+
+
+def _uphill_azimuth(scene: Scene) -> float:
+    """Looking from the lowest corner, the least of the surface hides behind itself."""
+    rises = (scene.cloud.x - scene.cloud.x.mean(axis=0)).T @ (scene.y - scene.y.mean()) >= 0
+    return HOME[0] + {(True, True): 0, (False, True): 90, (False, False): 180, (True, False): 270}[rises[0], rises[1]]
 
 
 class SurfaceView(View):
@@ -128,8 +134,14 @@ class SurfaceView(View):
 
     def _draw_spaces(self, scene: Scene, scale: ColourScale) -> list[tuple[str, str, str]]:
         count, overlay = 50 if scene.moving else 90, self.mode == "overlay"
-        if len(pose := self.session.view.get("camera", ())) == 3 and tuple(pose) != self.camera.pose:
+        view, subject = self.session.view, [*scene.data.inputs, scene.target.name, *scene.y_span]
+        if self.changed("subject", subject):
+            self.camera.home = (_uphill_azimuth(scene), *HOME[1:])
+        pose = view.get("camera", ()) if view.get("camera for") == subject else ()
+        view["camera for"] = subject
+        if (pose := tuple(pose) if len(pose) == 3 else self.camera.home) != self.camera.pose:
             self.camera.place(*pose)
+        self._remember_camera()
         box = Box((*self._quantities, Quantity(scene.target.name)), (*self._spans, padded(*scene.y_span, 0.04)))
         kept, known = ~scene.excluded, self._reference(scene, 90)
         places = (

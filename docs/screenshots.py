@@ -1,0 +1,77 @@
+"""Make the manual's screenshots again. Needs a display of 2560 × 1520 or more, such as Xvfb's."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from splinefit_gui.project.examples import EXAMPLES
+from splinefit_gui.ui.application import prepare_application
+from splinefit_gui.ui.preferences import remember
+from splinefit_gui.ui.self_test import pause, wait_until
+from splinefit_gui.ui.views.network import NetworkTab
+from splinefit_gui.ui.views.sweep import SweepTab
+from splinefit_gui.ui.window import MainWindow
+
+IMAGES = Path(__file__).parent / "images"
+
+
+def shoot(window: MainWindow, name: str) -> None:
+    wait_until(lambda: window.session.paused or not window.session.tasks)
+    if focused := window.focusWidget():
+        focused.clearFocus()
+    pause(200)
+    window.grab().save(str(IMAGES / f"{name}.png"))
+
+
+def show_example(window: MainWindow, name: str) -> None:
+    window.session.open(EXAMPLES[name].problem, EXAMPLES[name].request)
+    wait_until(lambda: not window.session.tasks)
+
+
+def main() -> None:
+    os.environ.update(SPLINEFIT_HOME=tempfile.mkdtemp(), QT_SCALE_FACTOR="1.5")
+    prepare_application()
+    remember("language", "en")
+    remember("theme", "light")
+    window = MainWindow()
+    window.resize(1400, 760)
+    window.show()
+    session = window.session
+    shoot(window, "welcome")
+    for name in ("noisy-curve", "franke"):
+        show_example(window, name)
+    session.configure({}, "bp")
+    wait_until(lambda: not session.tasks)
+    session.configure({}, "spline")
+    shoot(window, "surface")
+    show_example(window, "noisy-curve")
+    shoot(window, "curve")
+
+    window.prefer("theme", "dark")
+    session.open_example(EXAMPLES["tutorial-sine"])
+    wait_until(lambda: session.scene and (session.scene.iteration or 0) > 450)
+    session.pause(True)
+    window.show_tab("Network")
+    pause(200)
+    network = window.workspace.tabs["Network"]
+    assert isinstance(network, NetworkTab)
+    network.step.click()
+    shoot(window, "network")
+
+    session.set_pace(None)
+    session.configure({"epochs": 1000})
+    window.show_tab("Sweep")
+    sweep = window.workspace.tabs["Sweep"]
+    assert isinstance(sweep, SweepTab)
+    sweep.names[1].select("learning_rate")
+    for entry, text in zip(sweep.values, ("4:40:10", "0.005:0.3:8"), strict=True):
+        entry.setEnabled(True)
+        entry.setText(text)
+    sweep.start.click()
+    shoot(window, "sweep")
+    session.document.saved_state = session.state
+    window.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from splinefit_gui.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLES = [
+    block
+    for page in PAGES
+    for block in re.findall(r"```(console|python)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+]
+
+
+@pytest.mark.parametrize(("language", "code"), EXAMPLES, ids=range(len(EXAMPLES)))
+def test_an_example_runs(language, code, tmp_path, monkeypatch, random):
+    monkeypatch.chdir(tmp_path)
+    a, b = random.random((2, 90))
+    np.savetxt(
+        "data.csv",
+        np.column_stack([a, b, a + b * b + random.normal(0, 0.01, 90)]),
+        delimiter=",",
+        header="a,b,c",
+        comments="",
+    )
+    if language == "python":
+        Path("example.py").write_text(code, encoding="utf-8")
+        assert runpy.run_path("example.py")["result"].report["verdict"] == "good"
+    else:
+        assert [line for line in code.splitlines() if main(shlex.split(line)[1:])] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([\w./-]+)\)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
