@@ -1,5 +1,9 @@
 ; A per-user installer for dist\splinefit: makensis -DVERSION=1.0.0 installer.nsi
-Unicode true
+!ifdef AMD64 ; a 64-bit Wine cannot run the usual 32-bit installer
+  Target amd64-unicode
+!else
+  Unicode true
+!endif
 !include MUI2.nsh
 !define UNINSTALL "Software\Microsoft\Windows\CurrentVersion\Uninstall\SplineFit"
 !define MUI_ICON "..\..\build\made\splinefit.ico"

@@ -81,22 +81,31 @@ def _figure(value: Any) -> str:
     )
 
 
+def _value(value: float, is_date: bool) -> str:
+    return str(np.datetime64(round(value), "s")).removesuffix("T00:00:00") if is_date else f"{value:.7g}"
+
+
 def _print_rows(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
-def _print_report(report: dict[str, Any]) -> None:
+def _print_report(report: dict[str, Any], dates: frozenset[str]) -> None:
     rows = [
         ("model", f"{report['model']}: {', '.join(report['outputs'])} from {', '.join(report['inputs'])}"),
         ("rows", f"{report['rows']:,}"),
-        ("stopped", f"{report['stop_reason']}, after {report['iterations']} iterations and {report['seconds']:.3g} s"),
+        ("stopped", f"{report['stop_reason']}, at iteration {report['iterations']}, after {report['seconds']:.3g} s"),
     ]
     for key, label in (("train", "training"), ("validation", report["validation_kind"])):
         if label:
             rmse, largest, where = (report[f"{key}_{part}"] for part in ("rmse", "max_error", "max_error_at"))
-            at = f" at ({_figure(where)})" if len(report["outputs"]) == 1 else ""
+            at = ""
+            if len(report["outputs"]) == 1:
+                at = " at " + ", ".join(
+                    f"{name} = {_value(value, name in dates)}"
+                    for name, value in zip(report["inputs"], where, strict=True)
+                )
             rows.append((label, f"RMSE {_figure(rmse)}, largest {_figure(largest)}{at}"))
     rows += [
         (key, _figure(report[key]))
@@ -114,13 +123,14 @@ def _print_report(report: dict[str, Any]) -> None:
 
 
 def fit(arguments: Namespace) -> int:
-    result = fit_dataset(*_problem(arguments))
+    data, request = _problem(arguments)
+    result = fit_dataset(data, request)
     if arguments.out:
         result.model.save(arguments.out)
     if arguments.json:
         print(json.dumps(result.report, indent=2))
     else:
-        _print_report(result.report)
+        _print_report(result.report, data.dates)
     print(*result.report["notes"], sep="\n", file=sys.stderr)
     return int(result.report["stop_reason"] == "diverged")
 
@@ -160,29 +170,20 @@ def predict(arguments: Namespace) -> int:
 
 
 def inspect(arguments: Namespace) -> int:
-    def describe(table: Table) -> dict[str, Any]:
-        columns = [
-            {
-                "name": name,
-                "missing": int(np.count_nonzero(~np.isfinite(values))),
-                "sum": float(values.sum(where=np.isfinite(values))),
-            }
-            for name, values in table.columns.items()
-        ]
-        return {"name": table.name, "rows": len(table), "summary": table.summary, "columns": columns}
-
-    tables = [describe(table) for table in ([_table(arguments)] if arguments.table else _tables(arguments))]
+    described = []
+    for number, table in enumerate([_table(arguments)] if arguments.table else _tables(arguments), 1):
+        columns, rows = [], [["", "column", "missing", "least", "most"]]
+        for name, values in table.columns.items():
+            known = values[np.isfinite(values)]
+            columns.append({"name": name, "missing": len(values) - len(known), "sum": float(known.sum())})
+            ends = [_value(float(end(known)), name in table.dates) if len(known) else "-" for end in (np.min, np.max)]
+            rows.append(["", name, str(len(values) - len(known)), *ends])
+        described.append({"name": table.name, "rows": len(table), "summary": table.summary, "columns": columns})
+        if not arguments.json:
+            print(f"{number}. {table.name}, {len(table):,} rows: {table.summary}")
+            _print_rows(rows)
     if arguments.json:
-        print(json.dumps({"tables": tables}, indent=2))
-        return 0
-    for number, table in enumerate(tables, 1):
-        print(f"{number}. {table['name']}: {table['summary']}")
-        _print_rows(
-            [
-                ["", "column", "missing", "sum"],
-                *(["", c["name"], str(c["missing"]), f"{c['sum']:.10g}"] for c in table["columns"]),
-            ]
-        )
+        print(json.dumps({"tables": described}, indent=2))
     return 0
 
 

@@ -59,14 +59,24 @@ def _tame(values: Array, supported: Array, axes: Sequence[Array], probes: Array,
 
     Those that a supported point interpolates from keep the model's trend. The rest copy the nearest of the others.
     """
-    from scipy.ndimage import distance_transform_edt
-
     seen = np.concatenate([exact, values[supported]])
     values = np.clip(values, seen.min(axis=0), seen.max(axis=0))
     needed = supported.copy()
     for index, _ in _corners(axes, probes):
         needed[index] = True
-    return values[tuple(distance_transform_edt(~needed, return_distances=False, return_indices=True))]
+    return _spread(values, needed)
+
+
+def _spread(values: Array, known: Array) -> Array:
+    """Fill the other cells outwards from the `known` ones, a neighbour at a time."""
+    while known.any() and not known.all():
+        before = known.copy()
+        for axis in range(known.ndim):
+            cells, filled, sources = (np.moveaxis(table, axis, 0) for table in (values, known, before))
+            for to, origin in ((slice(1, None), slice(-1)), (slice(-1), slice(1, None))):
+                reached = sources[origin] & ~filled[to]
+                cells[to][reached], filled[to][reached] = cells[origin][reached], True
+    return values
 
 
 def _tabulate(model: Model, axes: Sequence[Array]) -> tuple[Lookup, Array]:

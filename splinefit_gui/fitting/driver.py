@@ -159,7 +159,11 @@ class _Reporter:
             **outcome.figures,
         }
         verdicts = judge(report, data.inputs, self.x, self.residuals, self.spread, data.noise, self.outlier_count)
-        dropped = [tr("Rows left out for a missing value: {count:,}.", count=data.dropped)] if data.dropped else []
+        dropped = (
+            [tr("Rows left out for a missing or undefined value: {count:,}.", count=data.dropped)]
+            if data.dropped
+            else []
+        )
         report["verdict"] = verdicts[0].code
         report["outlier_rows"] = (self.outliers + 1).tolist()
         report["notes"] = [*(verdict.sentence for verdict in verdicts), *dropped, *prepared.notes, *outcome.notes]
@@ -201,6 +205,7 @@ def run(data: Dataset, request: Request, stride: Callable[[], int] | None = None
                     yield Update(last, prepared.model(last.core) if last.core else None)
                     waited += time.perf_counter() - paused
             history = {name: np.concatenate(parts) for name, parts in series.items()}
+            outcome = replace(outcome, iterations=outcome.iterations or last.iteration)
             best, reporter = outcome, _Reporter(prepared, method, outcome, history)
         except Stopped:
             if best is None:

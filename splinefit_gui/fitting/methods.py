@@ -25,4 +25,17 @@ def settings_of(method: str) -> tuple[Setting, ...]:
 
 
 def complete_settings(method: str, given: Settings) -> dict[str, Any]:
-    return complete(settings_of(method), given, method)
+    declared = settings_of(method)
+    for name in sorted(given.keys() - {setting.name for setting in declared}):
+        if owners := [
+            other.name for other in METHODS.values() if any(setting.name == name for setting in other.settings)
+        ]:
+            raise InputError(
+                tr(
+                    "{name} is a setting of the method {owner}, not of {method}.",
+                    name=name,
+                    owner=owners[0],
+                    method=method,
+                )
+            )
+    return complete(declared, given, method)

@@ -108,6 +108,13 @@ def judge(
 def _summary(report: dict[str, Any], spread: Array) -> str:
     if not spread.any():
         return tr("The output is constant, and so is the model.")
+    if tolerance := report["settings"].get("tolerance"):
+        worst = float(np.max(report["train_max_error"]))
+        return tr(
+            "Every row is within the tolerance of {tolerance:g}: the worst is off by {worst:.3g}.",
+            tolerance=tolerance,
+            worst=worst,
+        )
     if report["validation_rmse"] is None:
         return tr("The fit follows its rows, but has not been tested on unseen points.")
     share = rms(np.atleast_1d(report["validation_rmse"])[spread > 0] / spread[spread > 0])

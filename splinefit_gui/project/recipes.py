@@ -33,7 +33,7 @@ def _spans(ids: Array) -> str:
     return ",".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
 
 
-def range_text(name: str, low: float, high: float) -> str:
+def _range_text(name: str, low: float, high: float) -> str:
     return f"{name}=" + ":".join(as_text(end) if math.isfinite(end) else "" for end in (low, high))
 
 
@@ -56,7 +56,7 @@ def command_line(problem: Problem, request: Request) -> str:
         options += [
             ("weights", chosen.weights),
             ("sigma", chosen.sigma),
-            *(("range", range_text(*span)) for span in chosen.ranges),
+            *(("range", _range_text(*span)) for span in chosen.ranges),
         ]
     options += [("exclude", _spans(problem.excluded) if len(problem.excluded) else None), ("method", request.method)]
     options += [("set", f"{name}={as_text(value)}") for name, value in _changed(request).items()]

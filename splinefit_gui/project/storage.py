@@ -31,7 +31,17 @@ FORMAT = "splinefit-project"
 FORMAT_VERSION = 1
 _DOCUMENT = "project.json"
 _LARGEST_UNPACKED = 8 << 30
-_REPORT_KEYS = {"settings", "train_rmse", "validation_rmse", "validation_kind", "notes", "seconds", "weights"}
+_REPORT_KEYS = {
+    "settings",
+    "train_rmse",
+    "validation_rmse",
+    "validation_kind",
+    "notes",
+    "seconds",
+    "weights",
+    "inputs",
+    "outputs",
+}
 
 
 class _Writer:

@@ -21,6 +21,7 @@ from splinefit_gui.fitting.methods import method_named
 from splinefit_gui.project.document import Run
 from splinefit_gui.project.storage import load_project, save_project
 from splinefit_gui.ui.application import prepare_application
+from splinefit_gui.ui.pictures import save_picture
 from splinefit_gui.ui.theme import theme
 from splinefit_gui.ui.views.colours import ColourScale, rgb
 from splinefit_gui.ui.window import MainWindow
@@ -120,8 +121,11 @@ class _Trial:
             export_model(model, name, folder / f"model{target.suffix}")
         from scipy.io import savemat
 
+        from splinefit_gui.export.lookup import make_lookup, parse_breakpoints, write_lookup
         from splinefit_gui.export.predictions import write_table
 
+        write_lookup(make_lookup(model, parse_breakpoints("8", model), run.problem.dataset()), folder / "table.xlsx")
+        save_picture(self.window.workspace.picture, str(folder / "plot.pdf"))
         write_table(read_table(folder / "data.csv"), folder / "data.xlsx")
         savemat(folder / "data.mat", {"x": x, "y": np.sin(x)})
         self.check(

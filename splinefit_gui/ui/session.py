@@ -184,7 +184,7 @@ class Session(QObject):
         if self.fitting and self.fitting.gesture is gesture and self.fitting.newest is None:
             self._waiting = gesture
         else:
-            self.fit(gesture=gesture)
+            self.fit(paused=self.paused and not always, gesture=gesture)
 
     def open(self, problem: Problem, request: Request | None = None, pace: float | None = None) -> None:
         gesture, self.pace = object(), pace

@@ -15,7 +15,7 @@ def test_a_dropped_file_fits_with_no_question_then_swaps_and_narrows(user):
     content.setUrls([QUrl.fromLocalFile(str(user.csv(1)))])
     user.window.dropEvent(QDropEvent(QPointF(9, 9), Qt.CopyAction, content, Qt.LeftButton, Qt.NoModifier))
     assert user.settle().result.error < 0.05
-    user.type("Range", "0:1.4")
+    user.type("to", "1.4")
     assert user.settle().result.model.support.high[0] <= 1.4
     user.click("Swap the output and the last input")
     model = user.settle().result.model

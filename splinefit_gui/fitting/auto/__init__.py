@@ -7,7 +7,9 @@ from splinefit_gui.fitting.core.steps import Method
 METHOD = Method(
     "auto",
     phrase("Auto"),
-    phrase("Tries splines and networks, and keeps what predicts unseen rows best. It needs no settings."),
+    phrase(
+        "Tries splines and networks, and keeps what predicts unseen rows best. For a tolerance, choose the spline network."
+    ),
     phrase("candidate"),
     (),
     frozenset({"weights", "monotone", "robust"}),

@@ -124,6 +124,8 @@ SCALING = Setting(
 
 # These describe the problem, not a method, and so keep their values when the method changes.
 PROBLEM_SETTINGS = (
+    Setting("lower_limit", phrase("Lower limit"), phrase("No prediction falls below this value."), "float", None),
+    Setting("upper_limit", phrase("Upper limit"), phrase("No prediction rises above this value."), "float", None),
     Setting(
         "monotone", phrase("Monotone"), phrase("Forces the fit to only rise, or only fall, along an input."),
         "choice", "none", choices=(phrase("none"), phrase("rising"), phrase("falling")), most=200, per_input=True,
@@ -141,8 +143,6 @@ PROBLEM_SETTINGS = (
         "robust", phrase("Discount outliers"), phrase("Gives little weight to rows far from the fit, and marks them."),
         "bool", False,
     ),
-    Setting("lower_limit", phrase("Lower limit"), phrase("No prediction falls below this value."), "float", None),
-    Setting("upper_limit", phrase("Upper limit"), phrase("No prediction rises above this value."), "float", None),
     Setting(
         "validation", phrase("Hold out"),
         phrase("The share of rows that tests the fit; 0 for none. Auto cross-validates small data. The final fit uses all rows."),

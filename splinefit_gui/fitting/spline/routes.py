@@ -127,9 +127,9 @@ def _within_tolerance(job: Job) -> Steps[Outcome]:
         degree = _degree(job, 5 if tolerance < 1e-4 * job.unit else 3)
         tried = yield from meet_for_formula(job, degree, tolerance)
         if tried.largest <= tolerance:
-            return Outcome(tried.spline, "goal", 1, {"degree": degree})
+            return Outcome(tried.spline, "goal", chosen={"degree": degree})
         why = tr("the formula is not smooth enough there, or the tolerance is near the limit of rounding.")
-        return Outcome(tried.spline, "tolerance not met", 1, {"degree": degree}, notes=[_miss(job, tried, why)])
+        return Outcome(tried.spline, "tolerance not met", chosen={"degree": degree}, notes=[_miss(job, tried, why)])
     else:
         degree = _degree(job, 3)
         spline = _interpolation(job) if samples.inputs == 4 else None
@@ -137,7 +137,7 @@ def _within_tolerance(job: Job) -> Steps[Outcome]:
             tried = yield from meet_for_data(job, degree, tolerance)
             spline = tried.spline if tried.largest <= tolerance else _interpolation(job) if samples.axes else None
         if spline:
-            return Outcome(spline, "goal", 1, {"degree": degree})
+            return Outcome(spline, "goal", chosen={"degree": degree})
         outcome = yield from relay(_smooth(job), lambda step: replace(step, history={}))
         why = tr("the data scatters by more than the tolerance, so a smooth fit is given instead.")
     assert isinstance(outcome.core, BSpline)

@@ -1,5 +1,6 @@
 """The Data panel: a table's columns, or a formula and its domain."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -11,10 +12,9 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.formula import Formula, FormulaError, parse_number
 from splinefit_gui.data.sampling import FormulaSource
-from splinefit_gui.data.selection import Selection, parse_ranges
+from splinefit_gui.data.selection import Selection, parse_value
 from splinefit_gui.fitting.core.settings import as_text
-from splinefit_gui.project.problem import Source, TableSource
-from splinefit_gui.project.recipes import range_text
+from splinefit_gui.project.problem import Problem, Source, TableSource
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.widgets import (
     Choice,
@@ -24,6 +24,7 @@ from splinefit_gui.ui.widgets import (
     icon_button,
     label,
     line_edit,
+    moment,
     named,
     plain_tip,
     row,
@@ -31,6 +32,7 @@ from splinefit_gui.ui.widgets import (
     show_text,
 )
 
+_OPEN = (-math.inf, math.inf)
 Apply = Callable[[Callable[[], Source]], None]
 
 
@@ -136,12 +138,10 @@ class TableForm(QWidget):
         self.inputs = ColumnList(tr("Inputs"), lambda names: self._select(inputs=names))
         self.output = Choice(tr("Output"), lambda name: self._select(outputs=(name,)))
         self.swap = icon_button("swap", tr("Swap the output and the last input"), self._swap)
-        self.range = line_edit(
-            tr("Range"),
-            self._ranged,
-            tr("all rows"),
-            tr("Fits only the rows within a range: name=low:high. Either end may be empty."),
-        )
+        tip = tr("Fits only the rows within a range of this column. Either end may be empty.")
+        self.ranged = Choice(tr("Range"), lambda _: self._show_range(), tip=tip)
+        self.ends = [line_edit(name, self._range_typed, name, tip) for name in (tr("from"), tr("to"))]
+        self.kept = label("", "muted", wrap=True)
         self.outputs = ColumnList(tr("Outputs"), lambda names: self._select(outputs=names))
         self.sigma = Choice(
             tr("σ column"),
@@ -155,9 +155,9 @@ class TableForm(QWidget):
                 _form((tr("σ column"), self.sigma), (tr("Weights"), self.weights)), label(tr("Outputs")), self.outputs
             ),
         )
-        picks = _form((tr("Output"), self.output), (tr("Range"), self.range))
+        picks = _form((tr("Output"), self.output), (tr("Range"), self.ranged))
         picks.addWidget(self.swap, 0, 2)
-        picks.addWidget(self.range, 1, 1, 1, 2)
+        picks.addLayout(row(*self.ends), 2, 1)
         self.setLayout(
             column(
                 self.name,
@@ -165,19 +165,42 @@ class TableForm(QWidget):
                 label(tr("Inputs")),
                 self.inputs,
                 picks,
+                self.kept,
                 self.more,
                 spacing=5,
             )
         )
 
-    def _ranged(self) -> None:
+    def _range_typed(self) -> None:
         def source() -> TableSource:
             assert self.source
-            text, chosen = self.range.text(), self.source.selection
-            ranges = parse_ranges(text if "=" in text or not text.strip() else f"{chosen.inputs[0]}={text}")
-            return replace(self.source, selection=replace(chosen, ranges=ranges))
+            chosen, name = self.source.selection, self.ranged.value
+            low, high = (
+                parse_value(entry.text()) if entry.text().strip() else end
+                for entry, end in zip(self.ends, _OPEN, strict=True)
+            )
+            ranges = [span for span in chosen.ranges if span[0] != name] + [(name, low, high)] * ((low, high) != _OPEN)
+            return replace(self.source, selection=replace(chosen, ranges=tuple(ranges)))
 
         self.apply(source)
+
+    def _show_range(self) -> None:
+        assert self.source
+        name, ranges = self.ranged.value, self.source.selection.ranges
+        ends = next((span[1:] for span in ranges if span[0] == name), _OPEN)
+        for entry, end in zip(self.ends, ends, strict=True):
+            set_text(entry, "" if end in _OPEN else moment(end) if name in self.source.table.dates else as_text(end))
+        if ranges:
+            count, names = len(Problem(self.source).all_rows()), ", ".join(span[0] for span in ranges)
+            self.kept.setText(
+                tr(
+                    "{count:,} of {rows:,} rows are within the range of {names}.",
+                    count=count,
+                    rows=len(self.source.table),
+                    names=names,
+                )
+            )
+        self.kept.setVisible(bool(ranges))
 
     def _swap(self) -> None:
         assert self.source
@@ -208,6 +231,7 @@ class TableForm(QWidget):
         self.apply(checked)
 
     def display(self, source: TableSource) -> None:
+        fresh = self.source is None or self.source.table is not source.table
         self.source, chosen = source, source.selection
         names = list(dict.fromkeys([*source.table.columns, *chosen.inputs, *chosen.outputs]))
         self.name.setText(
@@ -228,7 +252,10 @@ class TableForm(QWidget):
             )
             choice.select(value)
         self.more.setVisible(len(names) > 2)
-        set_text(self.range, ", ".join(range_text(*span) for span in chosen.ranges))
+        self.ranged.offer({name: name for name in names})
+        if fresh:
+            self.ranged.select(chosen.ranges[0][0] if chosen.ranges else chosen.inputs[0])
+        self._show_range()
 
 
 class DataPanel(QWidget):

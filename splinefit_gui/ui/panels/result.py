@@ -36,7 +36,13 @@ class ResultPanel(QWidget):
         self.grid.setColumnStretch(1, 1)
         self._lines: list[tuple[QLabel, QLabel]] = []
         self.board = list_widget(tr("Leaderboard"), [tr("Candidate"), "RMSE", tr("Share")])
-        self.board.setToolTip(plain_tip(tr("Click a candidate to open it as an ordinary run.")))
+        self.board.setToolTip(
+            plain_tip(
+                tr(
+                    "Each candidate's error on held-out rows, and its share of the model. “Out” was dropped early. Click one to open it as an ordinary run."
+                )
+            )
+        )
         self.board.itemClicked.connect(self._open_entry)
         self.board.itemActivated.connect(self._open_entry)
         self._entries: Sequence[Entry] = ()
@@ -150,7 +156,10 @@ class ResultPanel(QWidget):
         lines = largest(tr("Largest error"), "validation") if validated else []
         lines += [(tr("Training RMSE"), number(own("train_rmse"))), *largest(tr("Largest in training"), "train")]
         lines.append(
-            ("R²", f"{own('r_squared'):.5f}" if abs(own("r_squared") or 1e9) < 100 else number(own("r_squared")))
+            (
+                tr("Training R²"),
+                f"{own('r_squared'):.5f}" if abs(own("r_squared") or 1e9) < 100 else number(own("r_squared")),
+            )
         )
         if "total_error" in report:
             lines += [

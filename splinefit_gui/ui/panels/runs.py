@@ -66,7 +66,19 @@ class _Item(QTreeWidgetItem):
         changed = [
             f"{name} = {as_text(value)}" for name, value in run.request.settings.items() if value != defaults[name]
         ]
-        self.setToolTip(1, plain_tip("\n".join([run.title, run.request.method, *changed])))
+        self.setToolTip(
+            1,
+            plain_tip(
+                "\n".join(
+                    [
+                        run.title,
+                        f"{', '.join(report['inputs'])} → {', '.join(report['outputs'])}",
+                        run.request.method,
+                        *changed,
+                    ]
+                )
+            ),
+        )
         if not comparable:
             self.setForeground(2, colour(theme().muted))
             self.setToolTip(

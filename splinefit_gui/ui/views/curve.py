@@ -146,8 +146,7 @@ class CurveView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.plot, self.errors, self.legend = Plot(tr("Fitted curve")), Plot(tr("Error of the fit")), Legend()
-        self.errors.setXLink(self.plot)
-        self.plot.axes["bottom"].setStyle(showValues=False)
+        self.plot.stack_on(self.errors)
         self.plot.readout = self._readout
         self.curve, self.marks = ModelCurve(self.plot), RowMarks(self.plot, session)
         self.truth = self.plot.line(theme().truth, 2, depth=4)
@@ -160,7 +159,7 @@ class CurveView(View):
         self.errors.rule(0)
         self._limit, self._drawing = 0.0, False
         self.plot.box.sigXRangeChanged.connect(self._panned)
-        self.setLayout(column(self.legend, (self.plot, 5), (self.errors, 2), spacing=0))
+        self.setLayout(column(self.legend, (self.plot, 2), (self.errors, 1), spacing=0))
 
     def suits(self, scene: Scene) -> bool:
         return scene.inputs == 1

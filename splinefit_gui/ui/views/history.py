@@ -124,6 +124,9 @@ class HistoryView(View):
         if len(heights):
             first, last = min(across[0] for _, across, _ in lines), max(across[-1] for _, across, _ in lines)
             low, high = float(heights.min()), float(heights.max())
+            if len(unseen := scene.history.get(VALIDATION, ())) and not scene.compared:
+                # A training error that falls to rounding would flatten the curve that matters.
+                low = max(low, float(plotted(np.asarray(unseen), floor)[1].min()) - 2)
             if scene.running:  # in jumps: an axis that moves with every frame is hard to read
                 last, low, high = (
                     first + 10 * 2 ** math.ceil(math.log2(max(last - first, 10) / 10)),

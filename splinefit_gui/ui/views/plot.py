@@ -25,6 +25,8 @@ class _Axis(pg.DateAxisItem):
     """Plain, logarithmic or calendar ticks. Values arrive already as logarithms, so a zero cannot blank the plot."""
 
     quantity = Quantity("")
+    needed = 0.0  # the width that its labels take
+    aligned: Sequence["_Axis"] = ()  # the axes of plots stacked with this one
 
     def __init__(self, orientation: str) -> None:
         super().__init__(orientation, utcOffset=0, maxTickLength=0)
@@ -71,6 +73,8 @@ class _Axis(pg.DateAxisItem):
         line = QFontMetrics(self.label.font()).height()
         count = max(2 + (size > 3.5 * line), round(size / line / (5.5 if self.orientation == "bottom" else 3)))
         values = round_values(low, high, count)
+        if low == -high and count <= 3:  # an error strip: one tick each way says the most
+            values = round_values(0, high, 2)[-1] * np.array([-1, 0, 1])
         if self.quantity.log and high - low < 0.8:
             values = np.log10(round_values(10 ** min(low, 300), 10 ** min(high, 300), count))
         elif self.quantity.log and high - low < count:
@@ -103,9 +107,12 @@ class _Axis(pg.DateAxisItem):
         texts = self._texts(values)
         if self.orientation == "left" and texts:
             metrics = QFontMetrics(self.label.font())
-            needed = max(max(map(metrics.horizontalAdvance, texts)) + 1.7 * metrics.height(), 4.3 * metrics.height())
-            if not 0 <= self.fixedWidth - needed < metrics.height():
-                self.setWidth(needed)
+            needed = max(max(map(metrics.horizontalAdvance, texts)) + 2.2 * metrics.height(), 4.3 * metrics.height())
+            self.needed, together = needed, (self, *self.aligned)
+            needed = max(axis.needed for axis in together)
+            for axis in together:
+                if not 0 <= axis.fixedWidth - needed < metrics.height():
+                    axis.setWidth(needed)
         return texts
 
 
@@ -162,6 +169,12 @@ class Plot(pg.PlotWidget):
     def label(self, across: Quantity, up: Quantity) -> None:
         self.axes["bottom"].show_quantity(across)
         self.axes["left"].show_quantity(up)
+
+    def stack_on(self, other: "Plot") -> None:
+        """Share the horizontal axis of the plot below."""
+        other.setXLink(self)
+        self.axes["bottom"].setStyle(showValues=False)
+        self.axes["left"].aligned, other.axes["left"].aligned = [other.axes["left"]], [self.axes["left"]]
 
     def heading(self, text: str) -> None:
         if self.plotItem.titleLabel.text != html.escape(text):
@@ -259,7 +272,7 @@ def padded(low: float, high: float, share: float = 0.06) -> Span:
 
 
 class Legend(QWidget):
-    """A line of keys beside a plot, where it covers no data. A mark is `line`, `dash`, `dot`, `ring` or `area`."""
+    """A line of keys beside a plot, where it covers no data. A mark is `line`, `cross`, `dot`, `ring` or `area`."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -281,11 +294,14 @@ class Legend(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for (mark, tone, text), width in zip(self.entries, widths, strict=True):
-                painter.setPen(pen(tone, 2, mark == "dash") if mark in ("line", "dash", "ring") else Qt.PenStyle.NoPen)
+                painter.setPen(pen(tone, 2) if mark in ("line", "cross", "ring") else Qt.PenStyle.NoPen)
                 painter.setBrush(
                     Qt.BrushStyle.NoBrush if mark == "ring" else colour(tone, 0.25 if mark == "area" else 1)
                 )
-                if mark in ("line", "dash"):
+                if mark == "cross":
+                    for slope in (-3, 3):
+                        painter.drawLine(QPointF(x + 7, middle - slope), QPointF(x + 13, middle + slope))
+                elif mark == "line":
                     painter.drawLine(QPointF(x, middle), QPointF(x + 15, middle))
                 elif mark == "area":
                     painter.drawRect(QRectF(x, middle - 5, 15, 10))

@@ -114,7 +114,7 @@ class RowMarks:
 
     def legend(self) -> list[tuple[str, str, str]]:
         keys = (
-            (self.excluded, "dot", theme().faint, tr("excluded")),
+            (self.excluded, "cross", theme().faint, tr("excluded")),
             (self.outliers, "ring", theme().bad, tr("outlier")),
         )
         return [(mark, tone, text) for item, mark, tone, text in keys if len(item.data)]

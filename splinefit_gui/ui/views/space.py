@@ -125,7 +125,7 @@ class SpacePlot(QWidget):
         outward = np.array([along[1], -along[0]])
         outward *= 1 if outward @ (self._current[0] @ edge)[:2] > 0 else -1
         painter.setPen(colour(theme().muted))
-        depth, last = 0.0, QRectF()
+        depth = 0.0
         for place, text in self._ticks(k):
             box, foot = (
                 QRectF(0, 0, metrics.horizontalAdvance(text), metrics.height()),
@@ -134,13 +134,13 @@ class SpacePlot(QWidget):
             reach = abs(outward[0]) * box.width() / 2 + abs(outward[1]) * box.height() / 2
             box.moveCenter(foot + QPointF(*outward * (reach + 5)))
             painter.drawLine(foot, foot + QPointF(*outward * 3))
-            if not box.intersects(last) and not any(box.intersects(other) for other in self._written):
+            if not any(box.intersects(other) for other in self._written):
                 painter.drawText(box.adjusted(-2, 0, 2, 0), Qt.AlignmentFlag.AlignCenter, text)
-                self._written.append(box.adjusted(-5, 0, 5, 0))
-            depth, last = max(depth, 2 * reach), box
+                self._written.append(box.adjusted(-5, 3, 5, -3))
+            depth = max(depth, 2 * reach)
         angle = math.degrees(math.atan2(along[1], along[0]))
         painter.save()
-        painter.translate(middle + QPointF(*outward * (depth + 6 + metrics.height() / 2)))
+        painter.translate(middle + QPointF(*outward * (depth + 9 + metrics.height() / 2)))
         painter.rotate(-90 if k == 2 else (angle + 90) % 180 - 90)
         painter.setPen(colour(theme().text))
         name = metrics.elidedText(self.box.quantities[k].name, Qt.TextElideMode.ElideRight, 11 * metrics.height())

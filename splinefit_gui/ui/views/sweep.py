@@ -79,6 +79,7 @@ class SweepTab(View):
         form.addLayout(row(label(tr("Repeats")), self.repeats), 0, 3)
         form.addWidget(self.start, 1, 3)
         form.setColumnStretch(2, 1)
+        form.setSpacing(6)
         self.plots = frame(column(self.legend, (row((self.plot, 1), self.bar, spacing=0), 1), spacing=0))
         self.setLayout(
             column(
@@ -228,6 +229,6 @@ class SweepTab(View):
             mark.setData(*(([index[0]], [logs[index] if curve else index[1]]) if index else ([], [])))
         keys = [("ring", theme().truth, tr("best")), ("ring", theme().bad, tr("smallest adequate"))]
         keys += [("area", theme().accent, tr("spread over seeds"))] * curve + [
-            ("dot", theme().faint, tr("failed"))
+            ("cross", theme().faint, tr("failed"))
         ] * bool(len(failed))
         self.legend.show_entries(keys)
