@@ -108,8 +108,8 @@ def judge(
 def _summary(report: dict[str, Any], spread: Array) -> str:
     if not spread.any():
         return tr("The output is constant, and so is the model.")
-    if tolerance := report["settings"].get("tolerance"):
-        worst = float(np.max(report["train_max_error"]))
+    tolerance, worst = report["settings"].get("tolerance"), float(np.max(report["train_max_error"]))
+    if tolerance and worst <= tolerance:
         return tr(
             "Every row is within the tolerance of {tolerance:g}: the worst is off by {worst:.3g}.",
             tolerance=tolerance,

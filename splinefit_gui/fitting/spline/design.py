@@ -63,7 +63,7 @@ class Trial:
             return 0.0
         low, high = self.system.y_range
         values = self.system.spline(self.solution).predict(grid_points([np.linspace(-1, 1, 7)] * len(self.design.grid)))
-        return max(float(values.max()) - high, low - float(values.min()), 0.0) / (high - low)
+        return max(float(values.max()) - high, low - float(values.min()), 0.0) / (high - low or 1.0)
 
     @property
     def score(self) -> float:

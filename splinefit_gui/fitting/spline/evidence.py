@@ -54,20 +54,13 @@ def best_smoothing(solve: Callable[[Array], Solution], penalty: Penalty, start: 
     free, axes = np.isnan(fixed), len(penalty.axes)
     low, high = (np.where(free, bound, np.clip(fixed, low - 3, high)) for bound in (low, high))
 
-    def attempt(parameters: Array) -> Solution | None:
-        try:
-            return solve(np.clip(parameters, low, high))
-        except np.linalg.LinAlgError:
-            return None
-
     def even(log_smoothing: float) -> Array:
         return np.array([log_smoothing] * axes + [np.log(0.02)] * penalty.field)
 
     # A curve is cheap to scan, and often has two minima: one for its trend and one for its ripple.
     starts = [*map(even, _SCAN[np.log(0.1 / penalty.axes[0].count) < _SCAN])] if axes == 1 else []
     starts = starts or [even(np.log(0.03)) if start is None else start]
-    found = [solution for guess in np.unique(np.clip(starts, low, high), axis=0) if (solution := attempt(guess))]
-    best = min(found, key=lambda solution: solution.cost) if found else solve(np.clip(even(np.log(0.01)), low, high))
+    best = min(map(solve, np.unique(np.clip(starts, low, high), axis=0)), key=lambda solution: solution.cost)
 
     longest = np.array([2.5 / penalty.order] * axes + [2.5] * penalty.field)
     curvature = np.diag([max(1.5 * penalty.order * best.freedom / axes**2, 4.0)] * axes + [2.0] * penalty.field)
@@ -78,10 +71,7 @@ def best_smoothing(solve: Callable[[Array], Solution], penalty: Penalty, start: 
         step[moving] = -np.linalg.lstsq(curvature[np.ix_(moving, moving)], slope[moving])[0]
         if -slope @ step < 0.02 + 1e-4 * best.freedom:
             break
-        trial = attempt(here + step / max(1, np.abs(step / longest).max()))
-        if trial is None:
-            curvature *= 4
-            continue
+        trial = solve(np.clip(here + step / max(1, np.abs(step / longest).max()), low, high))
         moved, turned = trial.parameters - here, trial.gradient - slope
         expected = curvature @ moved
         if not moved.any():

@@ -136,7 +136,7 @@ def _within_tolerance(job: Job) -> Steps[Outcome]:
         if spline is None:
             tried = yield from meet_for_data(job, degree, tolerance)
             spline = tried.spline if tried.largest <= tolerance else _interpolation(job) if samples.axes else None
-        if spline:
+        if spline and attempt(job, spline, samples.u, samples.y).largest <= tolerance:
             return Outcome(spline, "goal", chosen={"degree": degree})
         outcome = yield from relay(_smooth(job), lambda step: replace(step, history={}))
         why = tr("the data scatters by more than the tolerance, so a smooth fit is given instead.")

@@ -85,7 +85,10 @@ class ScatteredSystem:
 
     def factor(self, penalty: Penalty, stencil: Array) -> Array:
         # The ridge settles what neither the data nor the penalty sees, such as the slope across a line of points.
-        return self.pattern(penalty).factor(stencil, 1e-13 * self.typical)
+        try:
+            return self.pattern(penalty).factor(stencil, 1e-13 * self.typical)
+        except np.linalg.LinAlgError:  # there, a stiff penalty's rounding has outweighed the ridge
+            return self.pattern(penalty).factor(stencil, 1e-13 * max(self.typical, 10 * float(stencil.max())))
 
     def coefficients(self, penalty: Penalty, stencil: Array) -> Array:
         return self.pattern(penalty).solve(self.factor(penalty, stencil), self.right)

@@ -91,7 +91,8 @@ class _Axis(pg.DateAxisItem):
             ticks[:1],
         )
         for tick in ticks[1:]:
-            kept += [tick] * (tick - kept[-1] >= needed)
+            if tick - kept[-1] >= needed:
+                kept.append(tick)
         return [(1.0, kept)]
 
     def _texts(self, values: list[float]) -> list[str]:
