@@ -56,15 +56,25 @@ class Workspace(QWidget):
         self.session, self.graphics = session, graphics
         self.data, self.method = DataPanel(session, review, reload), MethodPanel(session)
         self.result, self.runs, self.history = ResultPanel(session), RunsPanel(session), HistoryView(session)
-        self.bar, self.pages = named(QTabBar(expanding=False), tr("Views")), QStackedLayout()
+        self.bar, self.pages = (
+            named(
+                QTabBar(expanding=False, usesScrollButtons=False, elideMode=Qt.TextElideMode.ElideRight), tr("Views")
+            ),
+            QStackedLayout(),
+        )
         self.tabs: dict[str, View] = {}  # each is built when it is first shown
         for name in TABS:
             self.bar.addTab(tr(name))
         self.bar.currentChanged.connect(lambda index: self.show_tab(list(TABS)[index]))
         self.output = Choice(tr("Output on show"), lambda k: session.look_at(output=k)).roomy()
-        top = row((self.bar, 1), self.output, action_button(exclude), margin=(4, 0, 0, 0))
+        top = row(
+            (self.bar, 1),
+            self.output,
+            action_button(exclude, text=self.fontMetrics().height() < 21),
+            margin=(4, 0, 0, 0),
+        )
         line = self.fontMetrics().height()
-        side = min(max(16.5 * line, 236), 340)
+        side = max(16.5 * line, 236)
         left = frame(
             column(scrolled(frame(column(self.data, self.method, None, spacing=14, margin=11))), margin=1), "card"
         )
@@ -81,7 +91,7 @@ class Workspace(QWidget):
             Qt.Orientation.Horizontal,
             (left, round(side), 0),
             (self.splitters["middle"], 700, 1),
-            (self.splitters["right"], round(side + 4 * line), 0),
+            (self.splitters["right"], round(min(side + 4 * line, 330)), 0),
         )
         for name, splitter in self.splitters.items():
             splitter.restoreState(preference(f"layout/{name}", QByteArray()))

@@ -36,8 +36,8 @@ class Candidate:
 
 
 def allowance(rows: int) -> float:
-    """The work that networks may do in all, about one second of one core for each 6e10."""
-    return float(np.interp(np.log(rows), np.log([50, 500, 2000, 10_000]), [6e10, 2e11, 1.1e12, 4e12]))
+    """The work that networks may do in all, about one second of one core for each 1e11."""
+    return float(np.interp(np.log(rows), np.log([50, 500, 2000, 10_000]), [6e10, 2e11, 9e11, 3.2e12]))
 
 
 def spline_candidates(job: Job) -> list[Candidate]:

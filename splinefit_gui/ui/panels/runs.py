@@ -42,7 +42,9 @@ def list_widget(name: str, headings: Sequence[str], stretched: int = 0) -> QTree
 class _Item(QTreeWidgetItem):
     def __init__(self, run: Run, comparable: bool) -> None:
         report = run.result.report
-        error = number(run.result.error, 3)
+        error = number(run.result.error, 3 if comparable else 2)
+        if 0 < run.result.error < 1e-3:  # short, to leave room for the name
+            error = f"{run.result.error:.1e}".replace("e-0", "e-")
         super().__init__(
             [
                 str(run.number),

@@ -150,7 +150,7 @@ class CurveView(View):
         self.plot.readout = self._readout
         self.curve, self.marks = ModelCurve(self.plot), RowMarks(self.plot, session)
         self.truth = self.plot.line(theme().truth, 2, depth=4)
-        self.knots = self.plot.dots(theme().accent, 8, symbol="d", depth=7)
+        self.knots = self.plot.dots(theme().text, 10, symbol="d", hollow=True, depth=7)
         self.sample = self.plot.dots(theme().bad, 13, hollow=True, depth=10)
         self.residuals, self.error_lines = (
             RowMarks(self.errors, session, theme().bad, most=1500),
@@ -238,5 +238,6 @@ class CurveView(View):
         keys = [("dot", theme().data, tr("data"))] * dotted + [("line", theme().truth, tr("true"))] * bool(data.truth)
         keys += run_keys(scene.compared) or [("line", theme().accent, tr("fitted"))] * bool(scene.model)
         keys += [("area", theme().accent, tr("95% bands"))] * self.curve.has_bands
+        keys += [("ring", theme().text, tr("Knots"))] * bool(len(knots))
         keys += [("area", theme().faint, tr("no data"))] * bool(self.curve.shade.stretches)
         self.legend.show_entries(keys + self.marks.legend())

@@ -66,7 +66,6 @@ class HistoryView(View):
         self.cursor_line.setPen(pen(theme().text, 1.5))
         self.back = button(tr("Back to the end"), lambda: session.scrub(None))
         self.back.setStyleSheet("padding: 0 8px")
-        self._ranges = (0.0, 1.0), (0.0, 1.0)
         self.setLayout(
             column(row(self.caption, self.back, (self.legend, 1), margin=(6, 0, 0, 0)), (self.plot, 1), spacing=0)
         )

@@ -50,6 +50,7 @@ class _Axis(pg.DateAxisItem):
     def show_quantity(self, quantity: Quantity) -> None:
         if quantity != self.quantity:
             self.quantity, self.picture = quantity, None
+            self.setStyle(maxTickLevel=int(quantity.date), maxTextLevel=int(quantity.date))  # months between the years
             self._fit_label()
 
     def _fit_label(self) -> None:
@@ -72,6 +73,9 @@ class _Axis(pg.DateAxisItem):
             return super().tickValues(low, high, size)
         line = QFontMetrics(self.label.font()).height()
         count = max(2 + (size > 3.5 * line), round(size / line / (5.5 if self.orientation == "bottom" else 3)))
+        if self.orientation == "left" and size > 2 * line:  # a label that would stick out is not drawn at all
+            inset = (high - low) * line / size / 2
+            low, high, size = low + inset, high - inset, size - line
         values = round_values(low, high, count)
         if low == -high and count <= 3:  # an error strip: one tick each way says the most
             values = round_values(0, high, 2)[-1] * np.array([-1, 0, 1])

@@ -70,13 +70,13 @@ class RowsModel(QAbstractTableModel):
         (row_id, excluded, values), k = self._row(index.row()), index.column() - 1
         if role == _ROLE.DisplayRole:
             if 0 <= k < self.scene.inputs:
-                return self.scene.input(k).text(values[k], 8)
+                return self.scene.input(k).text(values[k], 7)
             return (
                 str(row_id + 1)
                 if k < 0
                 else ""
                 if np.isnan(values[k])
-                else number(values[k], (8, 6, 3)[k - self.scene.inputs])
+                else number(values[k], (7, 6, 3)[k - self.scene.inputs])
             )
         if role == _ROLE.CheckStateRole:
             return None if k >= 0 else Qt.CheckState.Unchecked if excluded else Qt.CheckState.Checked
