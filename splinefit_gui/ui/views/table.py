@@ -149,16 +149,10 @@ class TableTab(View):
                 header.moveSection(header.visualIndex(k), place)
             metrics = self.fontMetrics()
             for k, heading in enumerate(self.model.headings):
-                sample = (
-                    f"{len(scene.data)}0000"
-                    if k == 0
-                    else "0000-00-00 00:00:00"
-                    if heading in scene.data.dates
-                    else "-0.000000"
-                )
-                self.table.setColumnWidth(
-                    k, min(max(map(metrics.horizontalAdvance, (heading, sample))), 10 * metrics.height()) + 12
-                )
+                texts = [self.model.data(self.model.index(position, k)) for position in range(min(len(scene.data), 20))]
+                texts += [heading, f"{len(scene.data)}000" if k == 0 else "-0.000000"]
+                widest = max(map(metrics.horizontalAdvance, texts))
+                self.table.setColumnWidth(k, min(widest, 11 * metrics.height()) + 14)
         if self.changed("selected", scene.selected):
             self.table.clearSelection()
             for position in scene.rows_of(np.array(scene.selected[:1], int)).tolist():
