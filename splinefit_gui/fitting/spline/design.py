@@ -142,7 +142,10 @@ class Designer:
 
     def fit(self, design: Design, near: Trial | None = None) -> Trial:
         system = self.system(design)
-        penalty = Penalty(system.axes, design.penalty)
+        # On a surface, roughness counts from knot to knot: where people measure densely, they expect fine detail.
+        stretched = design.knots == "data" and len(design.grid) > 1 and not self.gridded
+        axes = [even_axis(axis.count, axis.degree) for axis in system.axes] if stretched else system.axes
+        penalty = Penalty(axes, design.penalty)
         start = None
         if near and not design.adaptive:  # an adaptive profile must not depend on the path that the search took
             shrinkage = near.solution.parameters[-1] if near.penalty.field else np.log(0.02)
@@ -155,7 +158,7 @@ class Designer:
         if design.adaptive:
             pilot = best_smoothing(partial(system.solve, penalty), penalty, None, self._given(penalty) * np.nan)
             penalty = Penalty(
-                system.axes, design.penalty, roughness_profiles(penalty, pilot.coefficients, np.exp(pilot.parameters))
+                axes, design.penalty, roughness_profiles(penalty, pilot.coefficients, np.exp(pilot.parameters))
             )
             start = pilot.parameters
         return Trial(
