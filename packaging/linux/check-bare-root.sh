@@ -18,8 +18,8 @@ chmod -R a-w,a+rX "$root$folder"
 
 mount -t proc proc "$root/proc"
 trap 'umount "$root/proc"' EXIT
-for glx in +extension -extension; do
-  chroot --userspec=nobody "$root" env -i PATH=/usr/bin LANG=C.UTF-8 HOME=/tmp/home \
-    xvfb-run -a -s "-screen 0 1600x1000x24 $glx GLX" "$folder/splinefit" self-test
+for opengl in xcb_glx none; do
+  chroot --userspec=nobody "$root" env -i PATH=/usr/bin LANG=C.UTF-8 HOME=/tmp/home QT_XCB_GL_INTEGRATION=$opengl \
+    xvfb-run -a -s "-screen 0 1600x1000x24" "$folder/splinefit" self-test
 done
 echo "Oldest glibc: $(find dist/splinefit -type f \( -name '*.so*' -o -name splinefit \) -exec objdump -T {} + 2>/dev/null | grep -o 'GLIBC_2[0-9.]*' | sort -V | tail -n 1)"
