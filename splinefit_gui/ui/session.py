@@ -19,7 +19,7 @@ from splinefit_gui.project.problem import Problem, Source
 from splinefit_gui.ui.scene import Scene, cloud_of
 from splinefit_gui.ui.tasks import FitTask, Task, describe
 
-FRAME_MILLISECONDS = 30
+FRAME_MILLISECONDS = 31
 
 
 @dataclass(frozen=True)

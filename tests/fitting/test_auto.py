@@ -68,3 +68,10 @@ def test_a_sweep_marks_the_best_and_the_smallest_adequate_and_survives_a_failure
     plan = Sweep(Request("spline"), {"grid": [4, 12, 60, 10**6]})
     summary = summarise(plan, list(plan.run(from_arrays(x, np.sin(2 * x) + random.normal(0, 0.1, 200)))))
     assert summary.smallest == (1,) and summary.best in ((1,), (2,)) and summary.median[3] == np.inf
+
+
+def test_detail_that_only_all_the_rows_reveal_is_kept(random):
+    x = random.random((200_000, 2))
+    truth = np.tanh(5 * (x[:, 0] - x[:, 1])) + 0.05 * np.sin(45 * x[:, 0]) * np.sin(45 * x[:, 1])
+    model = fit(x, truth + random.normal(0, 0.25, len(x)), validation=0).model
+    assert np.std(model.predict(x) - truth) < 0.02  # the ripple alone is 0.025

@@ -40,8 +40,9 @@ def allowance(rows: int) -> float:
     return float(np.interp(np.log(rows), np.log([50, 500, 2000, 10_000]), [6e10, 2e11, 9e11, 3.2e12]))
 
 
-def spline_candidates(job: Job) -> list[Candidate]:
-    return [Candidate(spline.METHOD, {})] if can_fit(job) or any(directions_of(job)) else []
+def spline_candidate(job: Job) -> Candidate | None:
+    """Only a spline can be monotone, so then it enters even where it will have to refuse."""
+    return Candidate(spline.METHOD, {}) if can_fit(job) or any(directions_of(job)) else None
 
 
 def network_candidates(job: Job, training: Samples, folds: int, budget: float) -> list[Candidate]:

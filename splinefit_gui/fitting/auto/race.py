@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from splinefit_gui.base.arrays import Array, rms, robust_deviation
-from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.base.parallel import Batch
 from splinefit_gui.fitting import bp
 from splinefit_gui.fitting.auto.blending import choose_shares, is_clearly_worse
-from splinefit_gui.fitting.auto.candidates import Candidate, allowance, network_candidates, spline_candidates
+from splinefit_gui.fitting.auto.candidates import Candidate, allowance, network_candidates, spline_candidate
 from splinefit_gui.fitting.core.samples import Samples, Split, split_samples
 from splinefit_gui.fitting.core.simplest import run_method
 from splinefit_gui.fitting.core.steps import VALIDATION, Entry, Job, Outcome, Step, Steps, Unseen, finish, relay
@@ -21,6 +21,7 @@ from splinefit_gui.models.core import Core
 BEST_SO_FAR = phrase("best so far")
 
 _MOST_RACED_ROWS = 12_000
+_EXACT = 1e-13  # a scaled mean square error that no network would better
 _HOPELESS = 1.6  # times the leader's mean square error; anything nearer may still earn a share of a blend
 
 
@@ -135,62 +136,46 @@ class Race:
         return Step(self.finishers, progress, best.core, history, best)
 
 
-def _preview(step: Step, start: float, end: float) -> Step:
-    return Step(0, start + (end - start) * step.progress, step.core)
+def _preview(share: float, step: Step) -> Step:
+    return Step(0, share * step.progress, step.core)
 
 
 def _refit(job: Job, arena: Race, winners: list[tuple[Runner, float]], budget: float) -> Steps[None]:
     """Train the winning networks on all rows, as committees where the budget allows."""
     networks = [runner for runner, _ in winners if runner.outcome is None]
-    most = (
-        1 if len(job.samples) > _MOST_RACED_ROWS else max(2, min(2 + job.samples.inputs, 12 // max(len(networks), 1)))
-    )
     for runner in networks:
-        restarts = int(np.clip(budget / len(networks) / runner.candidate.work(job.samples), 1, most))
-        runner.candidate = runner.candidate.having({"restarts": restarts, "combine": "average"})
-    with Batch(
-        lambda runner: finish(run_method(bp.METHOD, runner.candidate.job(job.unwatched()))), networks
-    ) as outcomes:
+        affordable = budget / len(networks) / runner.candidate.work(job.samples)
+        most = 1 if len(job.samples) > _MOST_RACED_ROWS else min(2 + job.samples.inputs, 12 // len(networks))
+        runner.candidate = runner.candidate.having(
+            {"restarts": int(np.clip(affordable, 1, most)), "combine": "average"}
+        )
+
+    def train(runner: Runner) -> Outcome:
+        return finish(run_method(bp.METHOD, runner.candidate.job(job.unwatched())))
+
+    with Batch(train, networks) as outcomes:
         for done, (runner, outcome) in enumerate(zip(networks, outcomes, strict=True), 1):
             runner.outcome = replace(outcome, chosen={})
             best = arena.outcome(winners)
             yield Step(arena.finishers, 0.7 + 0.3 * done / len(networks), best.core, best=best)
 
 
-def race(job: Job) -> Steps[Outcome]:
-    every = job.every_row or job.samples
-    large = len(every) > _MOST_RACED_ROWS
-    samples = every.thinned(_MOST_RACED_ROWS)
-    split = job.split if job.split and not large else split_samples(samples, None, job.seed)
-    splines = spline_candidates(job)
-    opener = splines[0] if splines else Candidate(bp.METHOD, {"hidden": 3, "epochs": 12, "restarts": 1})
-    first_job = (
-        opener.job(job, probe=None) if splines else opener.job(job, probe=None, samples=job.samples.thinned(2000))
-    )
-    first = yield from relay(
-        run_method(opener.method, first_job), lambda step: _preview(step, 0, 0.2 if splines else 0.02)
-    )
-    if split is None or (splines and every.is_large_grid and (large or every.inputs > 3)):
-        # Too few rows to race on, or a grid on which only the spline can use every row.
-        return replace(
-            first,
-            chosen={},
-            refit=(opener.method, {**opener.job(job).settings, **(first.refit[1] if first.refit else {})}),
-        )
+def _validated_as(outcome: Outcome, job: Job, candidate: Candidate, own: Outcome) -> Outcome:
+    """`outcome`, telling the driver to fit its folds as `candidate`, with what that chose in its `own` fit."""
+    settings = {**candidate.job(job).settings, **(own.refit[1] if own.refit else {})}
+    return replace(outcome, chosen={}, refit=(candidate.method, settings))
 
-    arena, folds = Race(job, samples, split, reported=split is job.split), len(split.folds)
-    budget = allowance(len(samples)) * (0.5 if splines else 1)
-    if splines:
-        # On a sample of the rows, the grid chosen for all of them would be no fair test of either.
-        arena.runners.append(Runner(opener, replace(first, refit=None) if large else first))
-        try:
-            yield from arena.run_folds(arena.runners, range(folds), (0.2, 0.3))
-        except InputError:
-            return replace(first, chosen={})
-    exact = splines and arena.losses(arena.runners[0]).mean() < 1e-13
-    networks = (
-        [] if exact else [Runner(entrant) for entrant in network_candidates(job, arena.training[0], folds, budget)]
-    )
+
+def _error_on_many(samples: Samples, outcome: Outcome) -> float:
+    """With rows far outnumbering weights, the training error needs only a small allowance for them."""
+    probe, freedom = samples.thinned(100_000), outcome.figures.get("effective_weights", outcome.core.size)
+    return probe.mean_square(outcome.core.predict(probe.u) - probe.y) / max(1 - freedom / len(samples), 0.1) ** 2
+
+
+def _run_networks(arena: Race, budget: float) -> Steps[float]:
+    """A first heat on a few folds, then the rest for those still in it. Returns the work that is left."""
+    folds, training = len(arena.training), arena.training[0]
+    networks = [Runner(entrant) for entrant in network_candidates(arena.job, training, folds, budget)]
     arena.runners += networks
     heat = min(folds, max(2, folds // 3))
     yield from arena.run_folds(networks, range(heat), (0.3, 0.5))
@@ -199,17 +184,46 @@ def race(job: Job) -> Steps[Outcome]:
         yield from arena.run_folds(
             [runner for runner in networks if not runner.dropped], range(heat, folds), (0.5, 0.7)
         )
+    return budget - sum(runner.candidate.work(training) * len(runner.cores) for runner in networks)
+
+
+def race(job: Job) -> Steps[Outcome]:
+    every = job.every_row or job.samples
+    large, samples = len(every) > _MOST_RACED_ROWS, every.thinned(_MOST_RACED_ROWS)
+    split = job.split if job.split and not large else split_samples(samples, None, job.seed)
+    spline = spline_candidate(job)
+    opener = spline or Candidate(bp.METHOD, {"hidden": 3, "epochs": 12, "restarts": 1})
+    first_job = opener.job(job, probe=None, samples=job.samples if spline else job.samples.thinned(2000))
+    first = yield from relay(run_method(opener.method, first_job), partial(_preview, 0.2 if spline else 0.02))
+    if split is None or (spline and every.is_large_grid and (large or every.inputs > 3)):
+        return _validated_as(first, job, opener, first)  # too few rows to race on, or a grid made for the spline
+
+    arena, budget = Race(job, samples, split, reported=split is job.split), allowance(len(samples))
+    if spline:
+        # On a sample of the rows, the grid chosen for all of them would be no fair test.
+        arena.runners.append(Runner(spline, replace(first, refit=None) if large else first))
+        yield from arena.run_folds(arena.runners, range(len(split.folds)), (0.2, 0.3))
+    if not (spline and arena.losses(arena.runners[0]).mean() < _EXACT):
+        budget = yield from _run_networks(arena, budget / 2 if spline else budget)
 
     winners = arena.shares(1 if large else 3)
-    spent = sum(runner.candidate.work(arena.training[0]) * len(runner.cores) for runner in networks)
-    yield from _refit(job, arena, winners, budget - spent)
-    outcome = arena.outcome(winners)
+    yield from _refit(job, arena, winners, budget)
     if len(winners) > 1:
         parts = ", ".join(f"{share:.0%} {runner.label}" for runner, share in winners)
-        return replace(outcome, notes=[tr("A blend predicted unseen rows best: {parts}.", parts=parts)])
+        return replace(arena.outcome(winners), notes=[tr("A blend predicted unseen rows best: {parts}.", parts=parts)])
     winner = winners[0][0]
-    settings = {
-        **winner.candidate.job(job).settings,
-        **(first.refit[1] if first.refit and winner.candidate is opener else {}),
-    }
-    return replace(outcome, refit=(winner.candidate.method, settings))
+    assert winner.outcome
+    # All the rows can show the spline detail that the sample hid.
+    if (
+        large
+        and spline
+        and winner.candidate is not spline
+        and _error_on_many(every, first) <= _error_on_many(every, winner.outcome)
+    ):
+        winner = arena.runners[0]
+    return _validated_as(
+        arena.outcome([(winner, 1.0)]),
+        job,
+        winner.candidate,
+        first if winner.candidate is spline else winner.outcome or first,
+    )

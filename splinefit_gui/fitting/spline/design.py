@@ -45,12 +45,13 @@ class Trial:
     system: System
     penalty: Penalty
     solution: Solution
+    leaves_out: bool  # whether each row is left out in turn, or generalised cross-validation stands in
 
     @cached_property
     def errors(self) -> tuple[float, float]:
         """Mean square errors: on the rows, and on each row had it been left out."""
         system, rows = self.system, self.system.rows
-        if isinstance(system, ScatteredSystem) and rows <= MOST_LEFT_OUT_ROWS:
+        if isinstance(system, ScatteredSystem) and self.leaves_out:
             fitted, left_out = map(system.samples.mean_square, system.residuals(self.penalty, self.solution))
             return fitted, left_out + 1e-24
         fitted = self.solution.squares / rows
@@ -161,12 +162,10 @@ class Designer:
                 axes, design.penalty, roughness_profiles(penalty, pilot.coefficients, np.exp(pilot.parameters))
             )
             start = pilot.parameters
-        return Trial(
-            design,
-            system,
-            penalty,
-            best_smoothing(partial(system.solve, penalty), penalty, start, self._given(penalty)),
-        )
+        solution = best_smoothing(partial(system.solve, penalty), penalty, start, self._given(penalty))
+        # With the smoothing given, only the grid is at stake, and someone may be waiting at a slider.
+        most_rows = MOST_LEFT_OUT_ROWS if self.job.settings["smoothing"] == AUTO else 2000
+        return Trial(design, system, penalty, solution, system.rows <= most_rows)
 
     def deliver(self, trial: Trial) -> tuple[BSpline, Trial]:
         """The spline for the smoothing as it is displayed, with its constraints and its standard error."""
