@@ -76,16 +76,20 @@ def _predict_folds(job: Job, method: Method, outcome: Outcome) -> Unseen | None:
     rows = job.every_row
     other, settings = outcome.refit or (None, outcome.chosen)
 
-    def predict(fold: Fold) -> Array:
-        part = job.unwatched(
-            samples=fold.training(rows), settings={**job.settings, **settings}, split=None, delivered=False
-        )
-        return finish(run_method(other or method, part)).core.predict(rows.take(fold.held).u)
+    def predict(fold: Fold) -> tuple[Array, Array]:
+        training, u = fold.training(rows), rows.take(fold.held).u
+        part = job.unwatched(samples=training, settings={**job.settings, **settings}, split=None, delivered=False)
+        counted = np.ones(len(u), bool)
+        if outcome.swings and rows.inputs == 1:
+            # A curve through every row is for use between them. Its wild end slopes would swamp that error.
+            counted = (u[:, 0] >= training.u.min()) & (u[:, 0] <= training.u.max())
+        return finish(run_method(other or method, part)).core.predict(u), counted
 
     try:
-        return Unseen(job.split.kind, job.split.held, np.concatenate(in_parallel(predict, job.split.folds)))
+        predicted, counted = map(np.concatenate, zip(*in_parallel(predict, job.split.folds), strict=True))
     except InputError:
         return None  # the method needs every row, as a spline does on a small grid of four inputs
+    return Unseen(job.split.kind, job.split.held[counted], predicted[counted])
 
 
 def _validate(prepared: Prepared, model: Model, unseen: Unseen | None) -> tuple[str | None, Errors | None]:

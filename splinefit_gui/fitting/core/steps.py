@@ -54,6 +54,7 @@ class Outcome:
     figures: Mapping[str, Any] = field(default_factory=dict)  # added to the report
     unseen: Unseen | None = None  # for a method that validates as it goes
     leaderboard: Sequence[Entry] = ()
+    swings: bool = False  # it passes through every row, however far it must swing to do so
 
 
 class SampleUpdate(NamedTuple):

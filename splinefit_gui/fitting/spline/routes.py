@@ -97,7 +97,7 @@ def _smooth(job: Job) -> Steps[Outcome]:
         and (spline := _interpolation(job))
     ):
         yield Step(1, 1.0, spline)
-        return Outcome(spline, "solved", 1, {"degree": _degree(job, 3)})
+        return Outcome(spline, "solved", 1, {"degree": _degree(job, 3)}, swings=_degree(job, 3) > 1)
     designer = Designer(job, job.samples)
     if job.samples.inputs == 4 and not designer.gridded:
         raise InputError(tr("With four inputs, the penalty cannot be a field or adaptive."))
