@@ -278,3 +278,8 @@ def test_mangled_text_gives_a_table_or_a_clear_error(saved):
         assert {len(column) for column in (table.columns | table.texts).values()} == {len(table)}
         assert sorted(table.order) == sorted(table.columns | table.texts)
     assert read > 500
+
+
+def test_a_unit_typed_into_every_cell_joins_the_name():
+    assert_columns(pasted("x;Load\n1;2,5 kN\n2;NA\n3;-4kN\n"), {"x": X, "Load (kN)": [2.5, NAN, -4]})
+    assert list(pasted("x,U\n1,5 mV\n2,2 V\n3,1 V\n").texts) == ["U"]

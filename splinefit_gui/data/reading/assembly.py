@@ -15,13 +15,25 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.data.reading import dates
 from splinefit_gui.data.reading.blocks import Block, BlockFinder, Row
-from splinefit_gui.data.reading.cells import DATE, EMPTY, MISSING, NUMBER, TEXT, VALUES, Cell, decimal_marks, number
+from splinefit_gui.data.reading.cells import (
+    DATE,
+    EMPTY,
+    MISSING,
+    MISSING_MARKS,
+    NUMBER,
+    TEXT,
+    VALUES,
+    Cell,
+    decimal_marks,
+    number,
+)
 from splinefit_gui.data.reading.headings import column_names, find_header, label, title
 from splinefit_gui.data.reading.matrices import find_top, is_axis, long_form, matrix_names
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.table import Table, unique_names
 
 _STEP = 10_000  # cells between checkpoints
+_QUANTITY = re.compile(r"([-+−]?[0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?)\s*((?:[^\W\d]|°)[\w°/·^]{0,7})")
 _SUMMARY_ROW = re.compile(
     r"(?i)((grand |sub)?totals?|sum|mean|average|avg|median|std\.? ?dev|summe|gesamt|mittelwert|moyenne|合计|总计|平均值?):?"
 )
@@ -31,6 +43,19 @@ class _Column(NamedTuple):
     values: Array
     is_date: bool = False
     unreadable: int = 0
+    unit: str = ""  # if it was typed into every cell
+
+
+def _with_unit(texts: Array, decimal: str | None) -> _Column | None:
+    """A column such as 12 kg, 15 kg as numbers. With more than one unit it stays text: 5 mV is not 5 V."""
+    filled = (text for text in texts if text and text not in MISSING_MARKS)
+    if not (first := _QUANTITY.fullmatch(next(filled, ""))):
+        return None
+    unit = first[2]
+    if not all((match := _QUANTITY.fullmatch(text)) and match[2] == unit for text in filled):
+        return None
+    bare = [text.removesuffix(unit).rstrip() for text in texts]
+    return _Column(_converted(number, np.array(bare, object), decimal or decimal_marks([bare])[0]), unit=unit)
 
 
 def column_kinds(rows: list[Row], width: int) -> str:
@@ -95,10 +120,10 @@ def _columns(block: Block, options: ReadOptions) -> tuple[list[_Column], str]:
             is_time = dates.are_times([text for text in values[:: len(values) // 500 + 1] if text])
             order = None if is_time else options.date_order or dates.date_order(values)
             columns.append(_Column(_converted(dates.seconds, values, order), not is_time, strangers))
+        elif column := _Column(values, False, strangers) if numeric else _with_unit(values, known):
+            columns.append(column._replace(values=blank_out(column.values, options.missing)))
         else:
-            columns.append(
-                _Column(blank_out(values, options.missing), False, strangers) if numeric else _Column(values)
-            )
+            columns.append(_Column(values))
     return columns, "," if "," in marks else "."
 
 
@@ -186,6 +211,9 @@ def _table(block: Block, options: ReadOptions, commas: bool) -> tuple[Table, int
     block = _trimmed(block, header, commas)
     columns, decimal = _columns(block, options)
     given = column_names(header, units, len(columns))
+    given = [
+        f"{name} ({c.unit})" if name and c.unit not in name else name for name, c in zip(given, columns, strict=True)
+    ]
     shown = [k for k in range(len(columns)) if given[k] or block.shape[k] != EMPTY or block.bulk]
     shown = [k for k in shown if given[k] or columns[k].values.dtype != float or not np.isnan(columns[k].values).all()]
     names = unique_names(given[k] or f"column{position}" for position, k in enumerate(shown, 1))

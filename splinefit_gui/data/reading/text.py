@@ -78,9 +78,11 @@ def _score(rows: list[Row]) -> float:
 
 def _sample(source: Source) -> str:
     """Lines from the start and from the middle, which is past any preamble."""
-    head, middle = source.piece(0, _SMALL_PIECE), source.size // 2
+    # The middle of a long file is sure to be data, so fewer lines will do.
+    size = _SMALL_PIECE if source.size < 10 * _SMALL_FILE else _SMALL_PIECE // 3
+    head, middle = source.piece(0, size), source.size // 2
     middle = max(len(head), middle + len(source.piece(middle, 0)))
-    return source.decode(head + source.piece(middle, _SMALL_PIECE))
+    return source.decode(head + source.piece(middle, size))
 
 
 def _find_separator(sample: str, decimal: str | None) -> str:
