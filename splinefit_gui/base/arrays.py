@@ -20,6 +20,12 @@ def grid_points(axes: Sequence[Array]) -> Array:
     return np.stack(np.meshgrid(*axes, indexing="ij", copy=False), axis=-1).reshape(-1, len(axes))
 
 
+def grid_rows(axes: Sequence[Array], rows: Array) -> Array:
+    """Some rows of `grid_points`, without forming the rest."""
+    nodes = np.unravel_index(rows, [len(axis) for axis in axes])
+    return np.column_stack([axis[index] for axis, index in zip(axes, nodes, strict=True)])
+
+
 def outer(factors: Sequence[Array]) -> Array:
     return reduce(np.multiply.outer, factors)
 

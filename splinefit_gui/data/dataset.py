@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array, grid_points
+from splinefit_gui.base.arrays import Array, grid_points, grid_rows
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 
@@ -58,10 +58,7 @@ class Dataset:
         return replace(self, y=self.y[kept], points=self.x[kept], axes=None, weights=weights, ids=self.row_ids(kept))
 
     def inputs_at(self, rows: Array) -> Array:
-        if self.axes is None:
-            return self.x[rows]
-        nodes = np.unravel_index(rows, [len(axis) for axis in self.axes])
-        return np.column_stack([axis[index] for axis, index in zip(self.axes, nodes, strict=True)])
+        return self.x[rows] if self.axes is None else grid_rows(self.axes, rows)
 
 
 def as_columns(values: Any, name: str) -> Array:

@@ -18,7 +18,7 @@ from splinefit_gui.fitting.core.preparation import Prepared, prepare
 from splinefit_gui.fitting.core.samples import RANDOM_POINTS, Fold, Samples
 from splinefit_gui.fitting.core.settings import Settings, as_list, as_value
 from splinefit_gui.fitting.core.simplest import run_method
-from splinefit_gui.fitting.core.steps import History, Job, Method, Outcome, Step, Unseen, finish
+from splinefit_gui.fitting.core.steps import Job, Method, Outcome, Step, Unseen, finish
 from splinefit_gui.fitting.methods import DEFAULT_METHOD, complete_settings, method_named
 from splinefit_gui.fitting.result import Errors, Result, error_fields, measure
 from splinefit_gui.fitting.verdict import find_outliers, judge
@@ -109,8 +109,9 @@ def _validate(prepared: Prepared, model: Model, unseen: Unseen | None) -> tuple[
 class _Reporter:
     """Measures a model on its own rows once, then reports with or without the validation figures."""
 
-    def __init__(self, prepared: Prepared, method: Method, outcome: Outcome, history: History) -> None:
-        self.prepared, self.method, self.outcome, self.history = prepared, method, outcome, history
+    def __init__(self, prepared: Prepared, method: Method, outcome: Outcome, series: dict[str, list[Array]]) -> None:
+        self.prepared, self.method, self.outcome = prepared, method, outcome
+        self.history = {name: np.concatenate(parts) for name, parts in series.items()}
         self.model = model = prepared.model(outcome.core)
         data = prepared.data
         sample = thinned(len(data), _JUDGED_ROWS)
@@ -208,18 +209,15 @@ def run(data: Dataset, request: Request, stride: Callable[[], int] | None = None
                     paused = time.perf_counter()
                     yield Update(last, prepared.model(last.core) if last.core else None)
                     waited += time.perf_counter() - paused
-            history = {name: np.concatenate(parts) for name, parts in series.items()}
-            outcome = replace(outcome, iterations=outcome.iterations or last.iteration)
-            best, reporter = outcome, _Reporter(prepared, method, outcome, history)
+            best = outcome = replace(outcome, iterations=outcome.iterations or last.iteration)
+            reporter = _Reporter(prepared, method, outcome, series)
         except Stopped:
             if best is None:
                 raise
             outcome = replace(best, stop_reason="stopped", iterations=last.iteration)
-            history = {name: np.concatenate(parts) for name, parts in series.items()}
             with stoppable(None):
-                return _Reporter(prepared, method, outcome, history).result(
-                    outcome.unseen, time.perf_counter() - started - waited
-                )
+                reporter = _Reporter(prepared, method, outcome, series)
+                return reporter.result(outcome.unseen, time.perf_counter() - started - waited)
 
         seconds, unseen = time.perf_counter() - started - waited, outcome.unseen
         if unseen is None and job.split and outcome.stop_reason != "diverged" and not method.validates_itself:

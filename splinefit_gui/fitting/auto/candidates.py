@@ -10,7 +10,6 @@ from splinefit_gui.fitting.bp.search import iteration_work, sizes_for
 from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.core.settings import Settings, as_list, as_value, complete
 from splinefit_gui.fitting.core.steps import Job, Method
-from splinefit_gui.fitting.spline.monotone import directions_of
 from splinefit_gui.fitting.spline.routes import can_fit
 from splinefit_gui.models.network import weight_count
 
@@ -42,12 +41,12 @@ def allowance(rows: int) -> float:
 
 def spline_candidate(job: Job) -> Candidate | None:
     """Only a spline can be monotone, so then it enters even where it will have to refuse."""
-    return Candidate(spline.METHOD, {}) if can_fit(job) or any(directions_of(job)) else None
+    return Candidate(spline.METHOD, {}) if can_fit(job) or any(job.directions) else None
 
 
 def network_candidates(job: Job, training: Samples, folds: int, budget: float) -> list[Candidate]:
     """Networks from small to large, none with far more weights than there are values to fit."""
-    if any(directions_of(job)):
+    if any(job.directions):
         return []
     entrants: list[Candidate] = []
     for hidden in _SHAPES:

@@ -48,7 +48,7 @@ def goal_weights(job: Job) -> Array:
 
 
 def is_falling(errors: Sequence[float] | Array) -> bool:
-    """Whether the last fifth of a run still gained a twentieth on the fifth before it."""
+    """Whether the last fifth of a run still gained a tenth on the fifth before it."""
     fifth = max(len(errors) // 5, 1)
     return len(errors) < 5 or bool(np.mean(errors[-fifth:]) < 0.9 * np.mean(errors[-2 * fifth : -fifth]))
 

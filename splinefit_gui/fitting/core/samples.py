@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array, blocks, grid_points, outer
+from splinefit_gui.base.arrays import Array, blocks, grid_points, grid_rows, outer
 from splinefit_gui.base.language import phrase
 
 Rows = Array | slice
@@ -52,8 +52,7 @@ class Samples:
 
     def take(self, rows: Rows) -> "Samples":
         if self.points is None and self.axes and isinstance(rows, np.ndarray):
-            nodes = np.unravel_index(rows, [len(axis) for axis in self.axes])
-            points = np.column_stack([axis[index] for axis, index in zip(self.axes, nodes, strict=True)])
+            points = grid_rows(self.axes, rows)
         else:
             points = self.u[rows]
         return Samples(self.y[rows], points, None if self.weights is None else self.weights[rows])

@@ -26,7 +26,7 @@ def run_method(method: Method, job: Job) -> Steps[Outcome]:
         return Outcome(Network((samples.inputs, len(mean)), "tanh", weights), "solved", notes=notes)
     if len(samples) <= samples.inputs + 1 and job.truth is None:
         plane = fit_plane(samples)
-        signs = np.array([{"rising": 1, "falling": -1}.get(direction, 0) for direction in job.per_input("monotone")])
+        signs = np.array(job.directions)
         free = np.ones(samples.inputs, bool)
         while (against := (plane.layers[0][:-1] * signs[:, None] < -1e-12).any(axis=1)).any():
             free &= ~against

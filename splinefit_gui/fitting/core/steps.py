@@ -103,6 +103,11 @@ class Job:
         return per_input(name, self.settings[name], len(self.scaling.inputs), self.scaling.used)
 
     @property
+    def directions(self) -> list[int]:
+        """For each input: 1 if the fit must rise along it, −1 if it must fall, or else 0."""
+        return [{"rising": 1, "falling": -1, "none": 0}[word] for word in self.per_input("monotone")]
+
+    @property
     def unit(self) -> float:
         """The size of one scaled unit of output, for the error curve."""
         return rms(np.array([scale.spread for scale in self.scaling.outputs]))

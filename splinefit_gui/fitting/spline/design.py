@@ -17,7 +17,7 @@ from splinefit_gui.fitting.spline.banded import solve_work
 from splinefit_gui.fitting.spline.evidence import Solution, best_smoothing
 from splinefit_gui.fitting.spline.gridded import GriddedSystem
 from splinefit_gui.fitting.spline.knots import data_axis, even_axis, interpolating_axis, levels, resample
-from splinefit_gui.fitting.spline.monotone import directions_of, monotone_coefficients
+from splinefit_gui.fitting.spline.monotone import monotone_coefficients
 from splinefit_gui.fitting.spline.penalty import PENALTIES, Penalty, roughness_profiles
 from splinefit_gui.fitting.spline.scattered import MOST_LEFT_OUT_ROWS, ScatteredSystem
 from splinefit_gui.models.basis import Axis
@@ -92,7 +92,7 @@ class Designer:
 
     def __init__(self, job: Job, samples: Samples) -> None:
         self.job, self.samples = job, samples
-        self.directions = directions_of(job)
+        self.directions = job.directions
         self.gridded = (
             samples.is_large_grid
             and samples.weights is None

@@ -5,15 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.fitting.core.steps import Job
 from splinefit_gui.fitting.spline.penalty import Penalty
 from splinefit_gui.fitting.spline.scattered import ScatteredSystem
 
 _MOST_ROUNDS = 80
-
-
-def directions_of(job: Job) -> list[int]:
-    return [{"rising": 1, "falling": -1, "none": 0}[word] for word in job.per_input("monotone")]
 
 
 def _entries(count: int, k: int, start: int, offset: int, length: int) -> tuple[slice | int, ...]:

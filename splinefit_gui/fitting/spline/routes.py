@@ -13,7 +13,6 @@ from splinefit_gui.fitting.core.simplest import fit_plane
 from splinefit_gui.fitting.core.steps import Job, Outcome, Step, Steps, delayed, finish, relay
 from splinefit_gui.fitting.spline.design import Design, Designer
 from splinefit_gui.fitting.spline.gridded import interpolate
-from splinefit_gui.fitting.spline.monotone import directions_of
 from splinefit_gui.fitting.spline.scattered import ScatteredSystem
 from splinefit_gui.fitting.spline.search import Search
 from splinefit_gui.fitting.spline.tolerance import Attempt, attempt, meet_for_data, meet_for_formula
@@ -26,7 +25,7 @@ _RECHOSEN_ROWS = 300  # with fewer rows, folds choose their own smoothing, or va
 
 def can_fit(job: Job) -> bool:
     samples = job.samples
-    plain = samples.weights is None and not any(directions_of(job)) and not job.settings["robust"]
+    plain = samples.weights is None and not any(job.directions) and not job.settings["robust"]
     sampled = job.truth is not None and job.settings.get("tolerance") is not None
     return samples.inputs <= 3 or (samples.inputs == 4 and plain and (samples.axes is not None or sampled))
 
@@ -38,7 +37,7 @@ def _degree(job: Job, automatic: int) -> int:
 def _interpolation(job: Job) -> BSpline | None:
     """The spline through the data, where the data is a grid or a curve. Replicates count through their mean."""
     samples = job.samples
-    if any(directions_of(job)) or not (samples.axes or samples.inputs == 1):
+    if any(job.directions) or not (samples.axes or samples.inputs == 1):
         return None
     nodes, values = samples.axes, samples.y
     if nodes is None:
@@ -123,7 +122,7 @@ def _within_tolerance(job: Job) -> Steps[Outcome]:
     samples, tolerance = job.samples, job.settings["tolerance"]
     if job.settings["grid"] != AUTO:
         outcome, why = (yield from _smooth(job)), tr("the grid that you set is too coarse.")
-    elif job.truth and not any(directions_of(job)):
+    elif job.truth and not any(job.directions):
         degree = _degree(job, 5 if tolerance < 1e-4 * job.unit else 3)
         tried = yield from meet_for_formula(job, degree, tolerance)
         if tried.largest <= tolerance:
@@ -172,7 +171,7 @@ def _output_job(job: Job, k: int) -> Job:
 
 def fit_spline(job: Job) -> Steps[Outcome]:
     if not can_fit(job):
-        if any(directions_of(job)):
+        if any(job.directions):
             raise InputError(tr("A monotone fit takes at most three inputs."))
         raise InputError(tr("spline takes up to three inputs, or four on a full grid without weights. Use bp or auto."))
     count = job.samples.y.shape[1]

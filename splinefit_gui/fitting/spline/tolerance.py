@@ -15,7 +15,7 @@ from splinefit_gui.fitting.core.steps import Job, Step, Steps
 from splinefit_gui.fitting.spline.banded import solve_work
 from splinefit_gui.fitting.spline.gridded import interpolate, interpolate_along
 from splinefit_gui.fitting.spline.knots import interpolating_axis
-from splinefit_gui.fitting.spline.monotone import directions_of, monotone_coefficients
+from splinefit_gui.fitting.spline.monotone import monotone_coefficients
 from splinefit_gui.fitting.spline.penalty import Penalty
 from splinefit_gui.fitting.spline.scattered import ScatteredSystem
 from splinefit_gui.models.basis import Axis
@@ -73,13 +73,13 @@ def _on_lines(lines: Array, k: int, places: Array) -> Array:
 
 def _graded_nodes(job: Job, k: int, lines: Array, nodes: Array, degree: int, allowed: float) -> Array:
     """Nodes for axis k that keep the error within `allowed` on `lines`, which run along that axis."""
+    from splinefit_gui.models.grid_kernels import multiply_band
+
     assert job.truth
     truth, most = job.truth, _MOST_NODES[lines.shape[1]]
 
     def along(places: Array) -> Array:
         return _defined(truth, _on_lines(lines, k, places)).reshape(len(places), -1)
-
-    from splinefit_gui.models.grid_kernels import multiply_band
 
     best, least = nodes, math.inf
     for _ in range(40):
@@ -145,7 +145,7 @@ def meet_for_formula(job: Job, degree: int, tolerance: float) -> Steps[Attempt]:
 def _least_squares(job: Job, samples: Samples, axes: Sequence[Axis]) -> Attempt:
     system, penalty = ScatteredSystem(samples, axes), Penalty(axes, "second")
     stencil = system.normal_stencil(penalty, penalty.bounds[0])  # only enough to bridge empty cells
-    directions = directions_of(job)
+    directions = job.directions
     table = (
         monotone_coefficients(system, penalty, stencil, directions)
         if any(directions)

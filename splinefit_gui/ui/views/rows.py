@@ -43,8 +43,8 @@ def inside_outline(outline: Array, across: Array, up: Array) -> Array:
 
 class RowMarks:
     def __init__(self, plot: Plot, session: Session, tone: str | None = None, most: int = MOST_DRAWN_POINTS) -> None:
-        self.most = most
-        self.plot, self.session, self.tone, colours = plot, session, tone or theme().data, theme()
+        colours = theme()
+        self.plot, self.session, self.tone, self.most = plot, session, tone or colours.data, most
         self.kept = plot.dots(self.tone)
         self.excluded = plot.dots(colours.faint, 9, symbol="x", depth=3)
         self.outliers = plot.dots(colours.bad, 12, hollow=True, depth=8)
