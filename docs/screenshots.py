@@ -59,6 +59,7 @@ def main() -> None:
     shoot(window, "network")
 
     session.set_pace(None)
+    session.pause(False)
     session.configure({"epochs": 1000})
     window.show_tab("Sweep")
     sweep = window.workspace.tabs["Sweep"]

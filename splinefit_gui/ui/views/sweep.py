@@ -200,6 +200,7 @@ class SweepTab(View):
         quantities = [Quantity(labels[name]) for name in plan.values]
         for side, values in zip(("bottom", "left"), [*plan.values.values(), None], strict=False):
             self.plot.axes[side].setTicks(values and [list(enumerate(map(as_text, values)))[:: len(values) // 13 + 1]])
+        self.plot.axes["left"].setWidth(6 * self.fontMetrics().height())
         curve, title = logs.ndim == 1, tr("validation RMSE")
         for item in (self.line, self.dots, self.spread):
             item.setVisible(curve)
