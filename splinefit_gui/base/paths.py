@@ -53,10 +53,14 @@ def write_text(path: PathLike, text: str) -> None:
         scratch.write_text(text, encoding="utf-8")
 
 
-def read_bytes(path: PathLike) -> bytes:
+def cannot_open(path: PathLike, error: OSError) -> InputError:
     from splinefit_gui.base.language import tr
 
+    return InputError(tr("Cannot open {path}: {reason}.", path=path, reason=error.strerror))
+
+
+def read_bytes(path: PathLike) -> bytes:
     try:
         return Path(path).read_bytes()
     except OSError as error:
-        raise InputError(tr("Cannot open {path}: {reason}.", path=path, reason=error.strerror)) from error
+        raise cannot_open(path, error) from error

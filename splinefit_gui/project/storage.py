@@ -13,7 +13,7 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.base.paths import PathLike, replacing
+from splinefit_gui.base.paths import PathLike, cannot_open, replacing
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.data.selection import Selection, column_of
@@ -194,7 +194,7 @@ def load_project(path: PathLike) -> tuple[State, dict[str, Any]]:
     except NewerFormat:
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise InputError(tr("Cannot open {path}: {reason}.", path=path, reason=error.strerror)) from error
+        raise cannot_open(path, error) from error
     except (
         *DAMAGE,
         OSError,

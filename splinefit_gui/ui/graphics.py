@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 
 from splinefit_gui.base.language import tr
-from splinefit_gui.ui.opengl import opengl_problem
+from splinefit_gui.ui.opengl import NO_OPENGL, opengl_problem
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.tasks import Task
 
@@ -39,7 +39,7 @@ class Graphics(QObject):
 
             self._renderer = Renderer()
             if not self._renderer.works:
-                self.problem = tr("This display has no working OpenGL, so surfaces are shown as maps.")
+                self.problem = tr(NO_OPENGL)
         return None if self.problem else self._renderer
 
     def release(self) -> None:

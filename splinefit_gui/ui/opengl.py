@@ -10,7 +10,7 @@ from PySide6.QtGui import QGuiApplication
 
 from splinefit_gui import __version__
 from splinefit_gui.base.errors import InputError
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.base.paths import user_folder, write_text
 
 _ENVIRONMENT = (
@@ -25,6 +25,7 @@ _ENVIRONMENT = (
     "QT_OPENGL",
 )
 _PATIENCE_SECONDS = 20
+NO_OPENGL = phrase("This display has no working OpenGL, so surfaces are shown as maps.")
 
 
 def probe_here() -> int:
@@ -63,4 +64,4 @@ def opengl_problem(platform: str) -> str:
             cache.parent.mkdir(parents=True, exist_ok=True)
             write_text(cache, key)
         return ""
-    return tr("This display has no working OpenGL, so surfaces are shown as maps.")
+    return tr(NO_OPENGL)

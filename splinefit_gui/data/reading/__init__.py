@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import Stopped
-from splinefit_gui.base.paths import PathLike
+from splinefit_gui.base.paths import PathLike, cannot_open
 from splinefit_gui.data.reading.options import MOST_BYTES, MOST_UNPACKED_BYTES, ReadOptions, require_at_most
 from splinefit_gui.data.reading.source import SAMPLE_BYTES, Source, find_encoding
 from splinefit_gui.data.reading.text import read_delimited
@@ -32,7 +32,7 @@ def _opened(path: PathLike) -> Iterator[BinaryIO]:
         with Path(path).open("rb") as file:
             yield file if file.seekable() else io.BytesIO(file.read(MOST_BYTES + 1))
     except OSError as error:
-        raise InputError(tr("Cannot open {path}: {reason}.", path=path, reason=error.strerror)) from error
+        raise cannot_open(path, error) from error
 
 
 def _is_binary(path: PathLike, content: bytes) -> bool:

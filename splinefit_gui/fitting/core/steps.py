@@ -102,6 +102,15 @@ class Job:
     def per_input(self, name: str) -> list[Any]:
         return per_input(name, self.settings[name], len(self.scaling.inputs), self.scaling.used)
 
+    def formula_at(self, u: Array) -> Array:
+        """The formula's scaled values at nodes of a grid, all of which must have one."""
+        assert self.truth
+        checkpoint()
+        values = self.truth(u)
+        if not np.isfinite(values).all():
+            raise InputError(tr("The formula is undefined at a node of the grid. Narrow the domain."))
+        return values
+
     @property
     def directions(self) -> list[int]:
         """For each input: 1 if the fit must rise along it, −1 if it must fall, or else 0."""

@@ -45,9 +45,7 @@ def _solve(job: Job, n: int) -> Round:
     if job.truth:
         low, high = samples.u.min(axis=0), samples.u.max(axis=0)
         nodes = [np.linspace(low[0], high[0], n + 1), np.linspace(low[1], high[1], n + 3)]
-        targets, unused = job.truth(grid_points(nodes)), np.empty(0, int)
-        if not np.isfinite(targets).all():
-            raise InputError(tr("The formula is undefined at a node of the grid. Narrow the domain."))
+        targets, unused = job.formula_at(grid_points(nodes)), np.empty(0, int)
     else:
         assert samples.axes
         lines = [

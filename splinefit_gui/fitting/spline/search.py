@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from splinefit_gui.base.parallel import Batch
-from splinefit_gui.fitting.core.settings import AUTO
+from splinefit_gui.fitting.core.settings import AUTO, as_list
 from splinefit_gui.fitting.core.steps import Outcome, Step, Steps
 from splinefit_gui.fitting.spline.banded import solve_work
 from splinefit_gui.fitting.spline.design import Design, Designer, Trial
@@ -30,8 +30,8 @@ class Search:
         self.trials: list[Trial] = []
         self._progress = 0.0
 
-    def _options(self, name: str, automatic: Sequence[object]) -> list:
-        return list(automatic) if self.settings[name] == AUTO else [self.settings[name]]
+    def _setting(self, name: str, automatic: Any) -> Any:
+        return automatic if self.settings[name] == AUTO else self.settings[name]
 
     def _penalties(self) -> list[str]:
         names = ["second", "third"]
@@ -44,7 +44,7 @@ class Search:
         supported = [
             name for name in names if PENALTIES[name].field or 2 * PENALTIES[name].order ** self.inputs <= self.rows
         ]
-        return self._options("penalty", supported or ["second"])
+        return as_list(self._setting("penalty", supported or ["second"]))
 
     def _merit(self, trial: Trial) -> float:
         """The score, with small charges: for size, for a profile that was itself fitted to the rows, and for running
@@ -137,24 +137,19 @@ class Search:
                 ]
             previous = min(previous, leader.score)
 
-    def _vary(self, **changes: Any) -> Steps[None]:
-        yield from self._try([replace(self.best.design, **changes)])
-
     def run(self) -> Steps[Trial]:
         designer, settings = self.designer, self.settings
         ladder = _GRIDDED_LADDER if designer.gridded else _LADDERS[self.inputs]
         # With a grid given, the rest stays plain: such a fit is meant to be quick and predictable.
         searching = settings["grid"] == AUTO and settings["smoothing"] == AUTO
         uneven = searching and not designer.gridded and any(map(is_uneven, designer.levels))
-        degree, knots = (
-            self._options("degree", [3])[0],
-            self._options("knots", ["data" if uneven and self.inputs == 1 else "even"])[0],
-        )
+        degree = self._setting("degree", 3)
+        knots = self._setting("knots", "data" if uneven and self.inputs == 1 else "even")
         yield from self._climb(degree, knots, self._penalties(), ladder)
         if not searching or self.best.score < _EXACT:
             return self.best
         if uneven and self.inputs > 1 and settings["knots"] == AUTO:
-            yield from self._vary(knots="data")
+            yield from self._try([replace(self.best.design, knots="data")])
         if (
             self.best.score < _PRECISE
             and self.best.penalty.order > 2

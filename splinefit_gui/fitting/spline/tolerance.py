@@ -1,15 +1,13 @@
 """The smallest spline that keeps its largest error within a tolerance."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from splinefit_gui.base.arrays import Array, grid_points, rms
-from splinefit_gui.base.errors import InputError
-from splinefit_gui.base.language import phrase, tr
-from splinefit_gui.base.parallel import checkpoint
+from splinefit_gui.base.language import phrase
 from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.core.steps import Job, Step, Steps
 from splinefit_gui.fitting.spline.banded import solve_work
@@ -52,14 +50,6 @@ def _step(number: int, tried: Attempt, tolerance: float) -> Step:
     return Step(number, progress, tried.spline, {LARGEST_ERROR: np.array([[number, tried.largest]])})
 
 
-def _defined(truth: Callable[[Array], Array], u: Array) -> Array:
-    checkpoint()
-    values = truth(u)
-    if not np.isfinite(values).all():
-        raise InputError(tr("The formula is undefined at a node of the grid. Narrow the domain."))
-    return values
-
-
 def _between(nodes: Array) -> Array:
     return (nodes[:-1, None] + np.diff(nodes)[:, None] * _WITHIN_CELL).ravel()
 
@@ -75,11 +65,10 @@ def _graded_nodes(job: Job, k: int, lines: Array, nodes: Array, degree: int, all
     """Nodes for axis k that keep the error within `allowed` on `lines`, which run along that axis."""
     from splinefit_gui.models.grid_kernels import multiply_band
 
-    assert job.truth
-    truth, most = job.truth, _MOST_NODES[lines.shape[1]]
+    most = _MOST_NODES[lines.shape[1]]
 
     def along(places: Array) -> Array:
-        return _defined(truth, _on_lines(lines, k, places)).reshape(len(places), -1)
+        return job.formula_at(_on_lines(lines, k, places)).reshape(len(places), -1)
 
     best, least = nodes, math.inf
     for _ in range(40):
@@ -115,11 +104,10 @@ def _graded(density: Array, ratio: float = 1.25) -> Array:
 
 def meet_for_formula(job: Job, degree: int, tolerance: float) -> Steps[Attempt]:
     """Interpolate the formula on a grid that is graded axis by axis, then check it at random points."""
-    assert job.truth
     inputs, random = job.samples.inputs, np.random.default_rng(3)
     u = random.uniform(-1, 1, (30_000, inputs))
     u[::3] = np.sin(u[::3] * np.pi / 2)  # errors gather at the edges
-    y = _defined(job.truth, u)
+    y = job.formula_at(u)
     lines = np.vstack([grid_points([np.array([-1.0, 0.0, 1.0])] * inputs), u[: 20 * (inputs - 1)]])[
         : 1 if inputs == 1 else None
     ]
@@ -128,8 +116,8 @@ def meet_for_formula(job: Job, degree: int, tolerance: float) -> Steps[Attempt]:
         nodes = [_graded_nodes(job, k, lines, nodes[k], degree, allowed) for k in range(inputs)]
         # Random points would miss a kink or jump that the nodes have crowded around, so every cell is tried as well.
         cells = np.vstack([_on_lines(lines[:: -len(lines) // 8], k, _between(line)) for k, line in enumerate(nodes)])
-        spline = interpolate(nodes, _defined(job.truth, grid_points(nodes)), degree)
-        tried = attempt(job, spline, np.vstack([u, cells]), np.vstack([y, _defined(job.truth, cells)]))
+        spline = interpolate(nodes, job.formula_at(grid_points(nodes)), degree)
+        tried = attempt(job, spline, np.vstack([u, cells]), np.vstack([y, job.formula_at(cells)]))
         yield _step(number, tried, tolerance)
         stuck = best is not None and tried.largest > 0.9 * best.largest and number > 2
         best = tried if best is None or tried.largest < best.largest else best
