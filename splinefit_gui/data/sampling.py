@@ -11,7 +11,7 @@ from splinefit_gui.base.arrays import Array, grid_points
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.dataset import Dataset, from_arrays
-from splinefit_gui.data.formula import Formula, parse_number
+from splinefit_gui.expressions.formula import Formula, parse_number
 
 MOST_SAMPLES = 20_000_000
 _COMMA_OUTSIDE_BRACKETS = re.compile(r"[,;，](?![^(]*\))")

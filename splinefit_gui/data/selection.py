@@ -11,9 +11,9 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.dataset import Dataset, from_arrays
-from splinefit_gui.data.formula import parse_number
 from splinefit_gui.data.reading.dates import parse_date
 from splinefit_gui.data.table import Table
+from splinefit_gui.expressions.formula import parse_number
 
 Range = tuple[str, float, float]
 

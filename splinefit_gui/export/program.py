@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.models.blend import parts_of
-from splinefit_gui.models.bspline import BSpline
-from splinefit_gui.models.core import Core
+from splinefit_gui.models.cores.blend import parts_of
+from splinefit_gui.models.cores.bspline import BSpline
+from splinefit_gui.models.cores.core import Core
+from splinefit_gui.models.cores.network import Network
+from splinefit_gui.models.cores.paper import PaperNetwork
 from splinefit_gui.models.model import Model
-from splinefit_gui.models.network import Network
-from splinefit_gui.models.paper import PaperNetwork
 
 INPUTS = "u"
 

@@ -8,7 +8,7 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.paths import PathLike, write_text
 from splinefit_gui.export import printing
 from splinefit_gui.export.program import Layer, Paper, Program, Spline, Step
-from splinefit_gui.models.paper import ON_LINE
+from splinefit_gui.models.cores.paper import ON_LINE
 
 _NUMPY = printing.Dialect("np.log np.exp np.maximum np.minimum np.abs np.tanh", lambda name, k: f"{name}[:, {k}]")
 _USAGE = [

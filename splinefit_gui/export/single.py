@@ -5,7 +5,7 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.export.program import INPUTS, Layer, Program, Spline
-from splinefit_gui.models.network import ACTIVATIONS
+from splinefit_gui.models.cores.network import ACTIVATIONS
 
 
 def _layer(step: Layer, source: Array) -> Array:

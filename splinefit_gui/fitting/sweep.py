@@ -14,7 +14,7 @@ from splinefit_gui.base.errors import FitError, InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import Batch, one_blas_thread
 from splinefit_gui.data.dataset import Dataset
-from splinefit_gui.data.formula import parse_number
+from splinefit_gui.expressions.formula import parse_number
 from splinefit_gui.fitting.core.settings import Setting, significant
 from splinefit_gui.fitting.driver import Request, fit_dataset
 from splinefit_gui.fitting.methods import complete_settings

@@ -15,9 +15,9 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import in_parallel
 from splinefit_gui.base.paths import PathLike, read_bytes, write_text
 from splinefit_gui.data.dataset import as_columns
-from splinefit_gui.models import blend, bspline, network, paper  # noqa: F401 - a core loads once it is imported
-from splinefit_gui.models.basis import BLOCK_ROWS
-from splinefit_gui.models.core import Core, load_core, save_core
+from splinefit_gui.models.cores import blend, bspline, network, paper  # noqa: F401 - a core loads once it is imported
+from splinefit_gui.models.cores.basis import BLOCK_ROWS
+from splinefit_gui.models.cores.core import Core, load_core, save_core
 from splinefit_gui.models.scaling import Scaling
 from splinefit_gui.models.support import Support, load_scales
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, blocks
 from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.models.core import finite_array
+from splinefit_gui.models.cores.core import finite_array
 from splinefit_gui.models.scaling import Scale
 
 _MOST_PAIRED_INPUTS = 10

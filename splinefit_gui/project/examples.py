@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.data.problem import Problem
 from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.fitting.core.settings import Settings
 from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods import complete_settings
-from splinefit_gui.project.problem import Problem
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
+from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.fitting.core.settings import as_text
 from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods import settings_of
-from splinefit_gui.project.problem import Problem, TableSource
 
 _PASTED = "pasted.csv"
 

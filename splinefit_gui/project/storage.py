@@ -14,6 +14,7 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.base.paths import PathLike, cannot_open, replacing
+from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.data.selection import Selection, column_of
@@ -24,7 +25,6 @@ from splinefit_gui.fitting.methods import complete_settings
 from splinefit_gui.fitting.result import Remedy, Result, Verdict
 from splinefit_gui.models.model import DAMAGE, Model, NewerFormat, require_version
 from splinefit_gui.project.document import Run, State
-from splinefit_gui.project.problem import Problem, TableSource
 
 SUFFIX = ".splinefit"
 FORMAT = "splinefit-project"

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QWidget
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.problem import TableSource
 from splinefit_gui.data.reading import read_table
 from splinefit_gui.data.selection import column_of
 from splinefit_gui.data.table import Table
 from splinefit_gui.export import TARGETS, export_model
 from splinefit_gui.project.document import Run
-from splinefit_gui.project.problem import TableSource
 from splinefit_gui.project.recipes import command_line, python_code
 from splinefit_gui.ui.opening import ask_for_data
 from splinefit_gui.ui.projects import ask_where

@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.problem import Problem, TableSource, follow_rows
 from splinefit_gui.data.reading import SUFFIXES, choose_table, read_tables, read_text
 from splinefit_gui.data.reading.options import AmbiguousFile, ReadOptions
 from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.data.selection import choose_columns
 from splinefit_gui.data.table import Table
-from splinefit_gui.project.problem import Problem, TableSource, follow_rows
 from splinefit_gui.project.storage import SUFFIX
 from splinefit_gui.ui.preferences import preference, remember, remember_file
 from splinefit_gui.ui.projects import Projects

@@ -8,11 +8,11 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, column_ranges, thinned
 from splinefit_gui.data.dataset import Dataset, find_grid
+from splinefit_gui.data.problem import Problem
 from splinefit_gui.fitting.core.steps import SampleUpdate
 from splinefit_gui.fitting.result import Result
 from splinefit_gui.models.model import Model
 from splinefit_gui.project.document import Run
-from splinefit_gui.project.problem import Problem
 from splinefit_gui.ui.widgets import moment, number
 
 MOST_DRAWN_POINTS = 4000

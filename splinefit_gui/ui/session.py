@@ -9,13 +9,13 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.problem import Problem, Source
 from splinefit_gui.fitting.core.settings import Settings
 from splinefit_gui.fitting.core.steps import SampleUpdate
 from splinefit_gui.fitting.driver import Request, Update
 from splinefit_gui.models.model import Model
 from splinefit_gui.project.document import Document, Run, State
 from splinefit_gui.project.examples import Example
-from splinefit_gui.project.problem import Problem, Source
 from splinefit_gui.ui.scene import Scene, cloud_of
 from splinefit_gui.ui.tasks import FitTask, Task, describe
 

@@ -12,10 +12,10 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import FitError, InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import Stopped, stoppable
+from splinefit_gui.data.problem import Problem
 from splinefit_gui.fitting.driver import Request, Update, run
 from splinefit_gui.fitting.result import Result
 from splinefit_gui.models.model import Model
-from splinefit_gui.project.problem import Problem
 
 MOST_CHECKPOINTS = 120
 _CHECKPOINT_WEIGHTS = 300_000  # for one run

@@ -15,12 +15,12 @@ from PySide6.QtWidgets import QApplication
 from timing import noisy_franke
 
 from splinefit_gui.base import kernels  # noqa: F401 - keeps the user's kernel cache when the home moves
+from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.data.selection import choose_columns
 from splinefit_gui.data.table import Table
 from splinefit_gui.fitting.driver import Request, fit_dataset
 from splinefit_gui.fitting.methods import complete_settings
 from splinefit_gui.project.examples import EXAMPLES
-from splinefit_gui.project.problem import Problem, TableSource
 from splinefit_gui.ui.application import prepare_application
 from splinefit_gui.ui.self_test import pause, wait_until
 from splinefit_gui.ui.window import MainWindow

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from splinefit_gui import InputError
-from splinefit_gui.data.formula import Formula, FormulaError
 from splinefit_gui.data.sampling import FormulaSource
+from splinefit_gui.expressions.formula import Formula, FormulaError
 
 
 def value(text, x):

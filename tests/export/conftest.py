@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from splinefit_gui.models.basis import Axis
-from splinefit_gui.models.blend import Blend
-from splinefit_gui.models.bspline import BSpline
+from splinefit_gui.models.cores.basis import Axis
+from splinefit_gui.models.cores.blend import Blend
+from splinefit_gui.models.cores.bspline import BSpline
+from splinefit_gui.models.cores.network import Network, weight_count
 from splinefit_gui.models.model import Model
-from splinefit_gui.models.network import Network, weight_count
 from splinefit_gui.models.scaling import Scale, Scaling
 from splinefit_gui.models.support import find_support
 

@@ -10,7 +10,7 @@ from splinefit_gui.fitting.bp.training import first_weights
 from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.core.steps import finish
 from splinefit_gui.fitting.driver import Request, fit_dataset, run
-from splinefit_gui.models.network import ACTIVATIONS
+from splinefit_gui.models.cores.network import ACTIVATIONS
 from splinefit_gui.project.examples import EXAMPLES
 
 TUTORIAL = EXAMPLES["tutorial-sine"]

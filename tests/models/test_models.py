@@ -6,8 +6,8 @@ import pytest
 from scipy.interpolate import BSpline as ScipySpline
 
 from splinefit_gui import InputError, fit, load_model
-from splinefit_gui.models.basis import BLOCK_ROWS, Axis
-from splinefit_gui.models.extremes import find_extreme
+from splinefit_gui.models.cores.basis import BLOCK_ROWS, Axis
+from splinefit_gui.models.questions.extremes import find_extreme
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 

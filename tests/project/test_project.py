@@ -14,12 +14,12 @@ import pytest
 
 from splinefit_gui import InputError, load_model, read_table
 from splinefit_gui.cli import main
+from splinefit_gui.data.problem import Problem, TableSource, follow_rows
 from splinefit_gui.data.selection import Selection
 from splinefit_gui.data.table import Table
 from splinefit_gui.fitting.driver import Request, fit_dataset
 from splinefit_gui.project.document import MOST_UNPINNED_RUNS, Document, Run, State
 from splinefit_gui.project.examples import EXAMPLES
-from splinefit_gui.project.problem import Problem, TableSource, follow_rows
 from splinefit_gui.project.recipes import command_line, python_code
 from splinefit_gui.project.storage import load_project, save_project
 

@@ -11,7 +11,7 @@ from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.core.settings import Settings, as_list, as_value, complete
 from splinefit_gui.fitting.core.steps import Job, Method
 from splinefit_gui.fitting.spline.routes import can_fit
-from splinefit_gui.models.network import weight_count
+from splinefit_gui.models.cores.network import weight_count
 
 _SHAPES = ([3], [8], [6, 4], [16], [10, 6], [16, 10], [24, 14], [32, 20])
 _OVERHEAD = 1.2e7  # an iteration's fixed cost, as floating-point operations that take as long

@@ -15,8 +15,8 @@ from splinefit_gui.fitting.auto.candidates import Candidate, allowance, network_
 from splinefit_gui.fitting.core.samples import Samples, Split, split_samples
 from splinefit_gui.fitting.core.simplest import run_method
 from splinefit_gui.fitting.core.steps import VALIDATION, Entry, Job, Outcome, Step, Steps, Unseen, finish, relay
-from splinefit_gui.models.blend import blend, parts_of
-from splinefit_gui.models.core import Core
+from splinefit_gui.models.cores.blend import blend, parts_of
+from splinefit_gui.models.cores.core import Core
 
 BEST_SO_FAR = phrase("best so far")
 

@@ -12,7 +12,7 @@ from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.fitting.bp.training import Trained, Watch, goal_weights
 from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.core.steps import TRAINING, Job, SampleUpdate, Steps
-from splinefit_gui.models.network import Network
+from splinefit_gui.models.cores.network import Network
 
 DIVERGED_ERROR = 1e8  # times the error of predicting zero
 _WEIGHT_UPDATES_PER_STEP = 8_000_000  # a few milliseconds

@@ -15,7 +15,7 @@ from splinefit_gui.fitting.bp.training import Trained, Watch, goal_weights
 from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.core.settings import AUTO
 from splinefit_gui.fitting.core.steps import Job, Steps
-from splinefit_gui.models.network import Network, split_layers
+from splinefit_gui.models.cores.network import Network, split_layers
 
 _EXPLORING_ROWS = 20_000
 _POLISHING_WORK = 1.2e12  # rows × weights² × iterations, for the last iterations on all of many rows

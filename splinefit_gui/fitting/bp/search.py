@@ -16,8 +16,8 @@ from splinefit_gui.fitting.bp.training import Trained, first_weights
 from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.core.settings import AUTO, as_list, as_value, significant
 from splinefit_gui.fitting.core.steps import Job, Outcome, Step, Steps, delayed, finish, relay
-from splinefit_gui.models.blend import blend
-from splinefit_gui.models.network import Network, weight_count
+from splinefit_gui.models.cores.blend import blend
+from splinefit_gui.models.cores.network import Network, weight_count
 
 MOST_LM_WEIGHTS = 3000
 MOST_WEIGHTS = 1_000_000

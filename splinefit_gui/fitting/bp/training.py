@@ -8,7 +8,7 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.fitting.core.samples import Samples, lottery
 from splinefit_gui.fitting.core.steps import Job, Outcome, Step
-from splinefit_gui.models.network import ACTIVATIONS, Network, weight_count
+from splinefit_gui.models.cores.network import ACTIVATIONS, Network, weight_count
 
 
 @dataclass(frozen=True)

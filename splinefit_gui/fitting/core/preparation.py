@@ -23,7 +23,7 @@ from splinefit_gui.fitting.core.samples import (
 )
 from splinefit_gui.fitting.core.settings import AUTO, Settings, as_value
 from splinefit_gui.fitting.core.steps import Job, per_input
-from splinefit_gui.models.core import Core
+from splinefit_gui.models.cores.core import Core
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.scaling import Scale, Scaling
 from splinefit_gui.models.support import Support, find_support

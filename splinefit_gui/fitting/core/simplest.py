@@ -5,7 +5,7 @@ import numpy as np
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.core.steps import Job, Method, Outcome, Steps
-from splinefit_gui.models.network import Network
+from splinefit_gui.models.cores.network import Network
 
 
 def fit_plane(samples: Samples, free: list[bool] | None = None) -> Network:

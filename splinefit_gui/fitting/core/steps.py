@@ -12,7 +12,7 @@ from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.fitting.core.samples import Samples, Split
 from splinefit_gui.fitting.core.settings import Setting, Settings, as_list
-from splinefit_gui.models.core import Core
+from splinefit_gui.models.cores.core import Core
 from splinefit_gui.models.scaling import Scaling
 
 Value = TypeVar("Value")

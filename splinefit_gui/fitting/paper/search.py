@@ -11,7 +11,7 @@ from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.fitting.core.samples import GRID_LINES, MOST_HELD_ROWS
 from splinefit_gui.fitting.core.settings import AUTO, significant
 from splinefit_gui.fitting.core.steps import Job, Outcome, Step, Steps, Unseen
-from splinefit_gui.models.paper import PaperNetwork, hidden_layer
+from splinefit_gui.models.cores.paper import PaperNetwork, hidden_layer
 
 TOTAL_ERROR = phrase("total error at the nodes")
 MEAN_ERROR = phrase("mean error per node")

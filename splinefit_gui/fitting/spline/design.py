@@ -20,8 +20,8 @@ from splinefit_gui.fitting.spline.knots import data_axis, even_axis, interpolati
 from splinefit_gui.fitting.spline.monotone import monotone_coefficients
 from splinefit_gui.fitting.spline.penalty import PENALTIES, Penalty, roughness_profiles
 from splinefit_gui.fitting.spline.scattered import MOST_LEFT_OUT_ROWS, ScatteredSystem
-from splinefit_gui.models.basis import Axis
-from splinefit_gui.models.bspline import BSpline
+from splinefit_gui.models.cores.basis import Axis
+from splinefit_gui.models.cores.bspline import BSpline
 
 System = ScatteredSystem | GriddedSystem
 

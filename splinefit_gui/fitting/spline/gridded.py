@@ -10,12 +10,12 @@ from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.spline.evidence import Solution, evidence
 from splinefit_gui.fitting.spline.knots import interpolating_axis
 from splinefit_gui.fitting.spline.penalty import Penalty
-from splinefit_gui.models.basis import Axis
-from splinefit_gui.models.bspline import BSpline
+from splinefit_gui.models.cores.basis import Axis
+from splinefit_gui.models.cores.bspline import BSpline
 
 
 def interpolate_along(axis: Axis, nodes: Array, table: Array, k: int) -> Array:
-    from splinefit_gui.models.grid_kernels import solve_band
+    from splinefit_gui.models.cores.grid_kernels import solve_band
 
     first, values, _ = axis.basis(nodes)
     return solve_band(first, values, table, k)

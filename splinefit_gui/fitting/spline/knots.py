@@ -4,7 +4,7 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.fitting.core.samples import SAME_POINT
-from splinefit_gui.models.basis import Axis
+from splinefit_gui.models.cores.basis import Axis
 
 
 def levels(column: Array) -> Array:

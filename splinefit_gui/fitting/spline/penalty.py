@@ -16,7 +16,7 @@ import numpy as np
 from splinefit_gui.base.arrays import Array, outer
 from splinefit_gui.base.language import phrase
 from splinefit_gui.fitting.spline.banded import kronecker
-from splinefit_gui.models.basis import Axis
+from splinefit_gui.models.cores.basis import Axis
 
 
 class Family(NamedTuple):

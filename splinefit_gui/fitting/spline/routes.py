@@ -16,9 +16,9 @@ from splinefit_gui.fitting.spline.gridded import interpolate
 from splinefit_gui.fitting.spline.scattered import ScatteredSystem
 from splinefit_gui.fitting.spline.search import Search
 from splinefit_gui.fitting.spline.tolerance import Attempt, attempt, meet_for_data, meet_for_formula
-from splinefit_gui.models.blend import blend
-from splinefit_gui.models.bspline import BSpline
-from splinefit_gui.models.core import Core
+from splinefit_gui.models.cores.blend import blend
+from splinefit_gui.models.cores.bspline import BSpline
+from splinefit_gui.models.cores.core import Core
 
 _RECHOSEN_ROWS = 300  # with fewer rows, folds choose their own smoothing, or validation would flatter the fit
 

@@ -12,8 +12,8 @@ from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.spline.banded import Pattern, pattern_for
 from splinefit_gui.fitting.spline.evidence import Solution, evidence
 from splinefit_gui.fitting.spline.penalty import Penalty
-from splinefit_gui.models.basis import BLOCK_ROWS, Axis, Factor, TensorRows
-from splinefit_gui.models.bspline import BSpline
+from splinefit_gui.models.cores.basis import BLOCK_ROWS, Axis, Factor, TensorRows
+from splinefit_gui.models.cores.bspline import BSpline
 
 MOST_LEFT_OUT_ROWS = 12_000  # beyond this, generalised cross-validation is as good and needs no pass
 
@@ -28,7 +28,7 @@ def _pair_places(degree: int, width: int, last: bool) -> tuple[Array, Array, Arr
 
 def _pair_rows(factors: Sequence[Factor], shape: Sequence[int], width: int) -> TensorRows:
     """Each row's share of a stencil: the products of its B-splines, two at a time."""
-    from splinefit_gui.models.bspline_kernels import pair_products
+    from splinefit_gui.models.cores.bspline_kernels import pair_products
 
     pairs = []
     for k, (first, values, _) in enumerate(factors, 1):

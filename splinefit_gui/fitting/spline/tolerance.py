@@ -16,8 +16,8 @@ from splinefit_gui.fitting.spline.knots import interpolating_axis
 from splinefit_gui.fitting.spline.monotone import monotone_coefficients
 from splinefit_gui.fitting.spline.penalty import Penalty
 from splinefit_gui.fitting.spline.scattered import ScatteredSystem
-from splinefit_gui.models.basis import Axis
-from splinefit_gui.models.bspline import BSpline
+from splinefit_gui.models.cores.basis import Axis
+from splinefit_gui.models.cores.bspline import BSpline
 
 LARGEST_ERROR = phrase("largest error")
 
@@ -63,7 +63,7 @@ def _on_lines(lines: Array, k: int, places: Array) -> Array:
 
 def _graded_nodes(job: Job, k: int, lines: Array, nodes: Array, degree: int, allowed: float) -> Array:
     """Nodes for axis k that keep the error within `allowed` on `lines`, which run along that axis."""
-    from splinefit_gui.models.grid_kernels import multiply_band
+    from splinefit_gui.models.cores.grid_kernels import multiply_band
 
     most = _MOST_NODES[lines.shape[1]]
 

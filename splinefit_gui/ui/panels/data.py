@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QListWidget, QListWidgetIt
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.formula import Formula, FormulaError, parse_number
+from splinefit_gui.data.problem import Problem, Source, TableSource
 from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.data.selection import Selection, parse_value
+from splinefit_gui.expressions.formula import Formula, FormulaError, parse_number
 from splinefit_gui.fitting.core.settings import as_text
-from splinefit_gui.project.problem import Problem, Source, TableSource
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.widgets import (
     Choice,

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QGraphicsPathItem
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
-from splinefit_gui.models.blend import parts_of
-from splinefit_gui.models.bspline import BSpline
+from splinefit_gui.models.cores.blend import parts_of
+from splinefit_gui.models.cores.bspline import BSpline
+from splinefit_gui.models.cores.paper import PaperNetwork
 from splinefit_gui.models.model import Model
-from splinefit_gui.models.paper import PaperNetwork
 from splinefit_gui.project.document import Run
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session

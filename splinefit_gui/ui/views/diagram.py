@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
-from splinefit_gui.models.network import Network, split_layers
+from splinefit_gui.models.cores.network import Network, split_layers
 from splinefit_gui.ui.theme import colour, pen, theme
 from splinefit_gui.ui.widgets import named
 

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QStackedLayout, QTableWidgetItem, QWidget
 from splinefit_gui.base.arrays import Array, grid_points
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.steps import SampleUpdate
-from splinefit_gui.models.blend import parts_of
-from splinefit_gui.models.bspline import BSpline
+from splinefit_gui.models.cores.blend import parts_of
+from splinefit_gui.models.cores.bspline import BSpline
+from splinefit_gui.models.cores.network import Network, split_layers
+from splinefit_gui.models.cores.paper import PaperNetwork, hidden_layer
 from splinefit_gui.models.model import Model
-from splinefit_gui.models.network import Network, split_layers
-from splinefit_gui.models.paper import PaperNetwork, hidden_layer
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.theme import theme

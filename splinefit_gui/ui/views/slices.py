@@ -12,7 +12,7 @@ from splinefit_gui.base.arrays import Array, grid_points
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.selection import parse_value
-from splinefit_gui.models.extremes import find_extreme
+from splinefit_gui.models.questions.extremes import find_extreme
 from splinefit_gui.ui.scene import Quantity, Scene, among
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.tasks import Task

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from splinefit_gui.base.arrays import Array, blocks
-from splinefit_gui.models.core import Core, finite_array
+from splinefit_gui.models.cores.core import Core, finite_array
 
 # Scaling can move a point on a grid line by a rounding error; it must still count as on the line.
 ON_LINE = 1e-9

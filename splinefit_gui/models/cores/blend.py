@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.models.core import Core, finite_array, load_core, save_core
+from splinefit_gui.models.cores.core import Core, finite_array, load_core, save_core
 
 
 @dataclass(frozen=True, eq=False)

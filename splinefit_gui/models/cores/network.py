@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from splinefit_gui.base.arrays import Array, blocks
-from splinefit_gui.models.core import Core, finite_array
+from splinefit_gui.models.cores.core import Core, finite_array
 
 
 class Activation(NamedTuple):

@@ -88,7 +88,7 @@ class Axis:
         return np.roll(scaled, -1, axis=1)
 
     def basis(self, x: Array, slope: bool = False) -> Factor:
-        from splinefit_gui.models.bspline_kernels import basis
+        from splinefit_gui.models.cores.bspline_kernels import basis
 
         first, values = np.empty(len(x), np.int64), np.empty((len(x), self.degree + 1))
         pieces = self._slope_pieces if slope else self._pieces
@@ -107,7 +107,7 @@ class TensorRows:
     """The row-wise tensor product of one factor for each axis of a table. The last factor's places are 0, 1, 2…"""
 
     def __init__(self, factors: Sequence[Factor], shape: Sequence[int]) -> None:
-        from splinefit_gui.models import bspline_kernels
+        from splinefit_gui.models.cores import bspline_kernels
 
         self._kernels = bspline_kernels
         rows = len(factors[0].first)

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from splinefit_gui.base.arrays import Array, blocks
-from splinefit_gui.models.basis import BLOCK_ROWS, Axis, TensorRows
-from splinefit_gui.models.core import Core, finite_array, load_core, save_core
+from splinefit_gui.models.cores.basis import BLOCK_ROWS, Axis, TensorRows
+from splinefit_gui.models.cores.core import Core, finite_array, load_core, save_core
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class BSpline(Core):
 
     def predict_grid(self, axes: Sequence[Array]) -> Array:
         """One axis at a time, which takes degree + 1 products a node for each axis instead of their product."""
-        from splinefit_gui.models.grid_kernels import multiply_band
+        from splinefit_gui.models.cores.grid_kernels import multiply_band
 
         table = self.coefficients
         for k, (axis, nodes) in enumerate(zip(self.axes, axes, strict=True)):
