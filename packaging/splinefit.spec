@@ -38,7 +38,7 @@ analysis = Analysis(
     excludes=UNUSED_MODULES,
     # numba keys its cache by a kernel's source file. Without one, the cache would depend on the launch directory.
     module_collection_mode={
-        f"splinefit_gui.{name}": "py" for name in ("models.cores.bspline_kernels", "models.cores.grid_kernels", "fitting.bp.descent_kernel")
+        f"splinefit_gui.{name}": "py" for name in ("models.cores.bspline_kernels", "models.cores.grid_kernels", "fitting.methods.bp.descent_kernel")
     },
 )
 binaries, datas = ([entry for entry in toc if not UNUSED_FILES.search(entry[0].replace("\\", "/"))] for toc in (analysis.binaries, analysis.datas))

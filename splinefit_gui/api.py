@@ -12,7 +12,7 @@ from splinefit_gui.data.sampling import FormulaSource, parse_domain
 from splinefit_gui.data.selection import choose_columns, select
 from splinefit_gui.data.table import Table
 from splinefit_gui.fitting.driver import Request, fit_dataset
-from splinefit_gui.fitting.methods import DEFAULT_METHOD
+from splinefit_gui.fitting.methods.table import DEFAULT_METHOD
 from splinefit_gui.fitting.result import Result
 from splinefit_gui.fitting.sweep import Sweep
 

@@ -18,7 +18,7 @@ from splinefit_gui.data.selection import choose_columns, parse_ranges, parse_row
 from splinefit_gui.data.table import Table
 from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS, as_list, as_text
 from splinefit_gui.fitting.driver import Request, fit_dataset
-from splinefit_gui.fitting.methods import DEFAULT_METHOD, METHODS, complete_settings, method_named, settings_of
+from splinefit_gui.fitting.methods.table import DEFAULT_METHOD, METHODS, complete_settings, method_named, settings_of
 from splinefit_gui.fitting.sweep import Sweep, parse_values, summarise
 from splinefit_gui.models.model import load_model
 from splinefit_gui.project.examples import example_named

@@ -14,14 +14,14 @@ from splinefit_gui.base.errors import FitError, InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import Stopped, checkpoint, in_parallel, one_blas_thread, stoppable
 from splinefit_gui.data.dataset import Dataset
-from splinefit_gui.fitting.core.preparation import Prepared, prepare
 from splinefit_gui.fitting.core.samples import RANDOM_POINTS, Fold, Samples
 from splinefit_gui.fitting.core.settings import Settings, as_list, as_value
 from splinefit_gui.fitting.core.simplest import run_method
 from splinefit_gui.fitting.core.steps import Job, Method, Outcome, Step, Unseen, finish
-from splinefit_gui.fitting.methods import DEFAULT_METHOD, complete_settings, method_named
+from splinefit_gui.fitting.judging.verdict import find_outliers, judge
+from splinefit_gui.fitting.methods.table import DEFAULT_METHOD, complete_settings, method_named
+from splinefit_gui.fitting.preparing.preparation import Prepared, prepare
 from splinefit_gui.fitting.result import Errors, Result, error_fields, measure
-from splinefit_gui.fitting.verdict import find_outliers, judge
 from splinefit_gui.models.model import Model
 
 _JUDGED_ROWS = 20_000

@@ -17,7 +17,7 @@ from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.expressions.formula import parse_number
 from splinefit_gui.fitting.core.settings import Setting, significant
 from splinefit_gui.fitting.driver import Request, fit_dataset
-from splinefit_gui.fitting.methods import complete_settings
+from splinefit_gui.fitting.methods.table import complete_settings
 
 MOST_RUNS = 10_000
 _ADEQUATE = 1.1  # times the best error

@@ -9,7 +9,7 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.data.problem import Problem, Source, TableSource, input_names
 from splinefit_gui.fitting.core.settings import AUTO, PROBLEM_SETTINGS, Settings, as_list, as_value
 from splinefit_gui.fitting.driver import Request
-from splinefit_gui.fitting.methods import complete_settings, settings_of
+from splinefit_gui.fitting.methods.table import complete_settings, settings_of
 from splinefit_gui.fitting.result import Result
 from splinefit_gui.models.model import Model
 from splinefit_gui.project.examples import is_plain_example

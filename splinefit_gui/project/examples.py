@@ -8,7 +8,7 @@ from splinefit_gui.data.problem import Problem
 from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.fitting.core.settings import Settings
 from splinefit_gui.fitting.driver import Request
-from splinefit_gui.fitting.methods import complete_settings
+from splinefit_gui.fitting.methods.table import complete_settings
 
 
 @dataclass(frozen=True)

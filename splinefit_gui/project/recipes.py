@@ -14,7 +14,7 @@ from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.fitting.core.settings import as_text
 from splinefit_gui.fitting.driver import Request
-from splinefit_gui.fitting.methods import settings_of
+from splinefit_gui.fitting.methods.table import settings_of
 
 _PASTED = "pasted.csv"
 

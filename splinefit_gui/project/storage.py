@@ -21,7 +21,7 @@ from splinefit_gui.data.selection import Selection, column_of
 from splinefit_gui.data.table import Table
 from splinefit_gui.fitting.core.steps import Entry
 from splinefit_gui.fitting.driver import Request
-from splinefit_gui.fitting.methods import complete_settings
+from splinefit_gui.fitting.methods.table import complete_settings
 from splinefit_gui.fitting.result import Remedy, Result, Verdict
 from splinefit_gui.models.model import DAMAGE, Model, NewerFormat, require_version
 from splinefit_gui.project.document import Run, State

@@ -17,7 +17,7 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import FitError
 from splinefit_gui.data.reading import read_table
 from splinefit_gui.export import TARGETS, export_model
-from splinefit_gui.fitting.methods import method_named
+from splinefit_gui.fitting.methods.table import method_named
 from splinefit_gui.project.document import Run
 from splinefit_gui.project.storage import load_project, save_project
 from splinefit_gui.ui.application import prepare_application

@@ -10,7 +10,7 @@ from scipy.optimize import least_squares
 from timing import franke, rmse, timed
 
 from splinefit_gui import fit
-from splinefit_gui.fitting.bp.training import first_weights
+from splinefit_gui.fitting.methods.bp.training import first_weights
 
 ROWS, EPOCHS = 1000, 500
 FANN_LINEAR, FANN_SIGMOID, FANN_INCREMENTAL = 0, 3, 0

@@ -19,7 +19,7 @@ from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.data.selection import choose_columns
 from splinefit_gui.data.table import Table
 from splinefit_gui.fitting.driver import Request, fit_dataset
-from splinefit_gui.fitting.methods import complete_settings
+from splinefit_gui.fitting.methods.table import complete_settings
 from splinefit_gui.project.examples import EXAMPLES
 from splinefit_gui.ui.application import prepare_application
 from splinefit_gui.ui.self_test import pause, wait_until

@@ -3,9 +3,9 @@ import pytest
 
 from splinefit_gui import InputError, fit, sweep
 from splinefit_gui.data.dataset import from_arrays
-from splinefit_gui.fitting.auto.blending import choose_shares
 from splinefit_gui.fitting.core.samples import Samples, split_samples
 from splinefit_gui.fitting.driver import Request
+from splinefit_gui.fitting.methods.auto.blending import choose_shares
 from splinefit_gui.fitting.sweep import Sweep, summarise
 
 

@@ -13,7 +13,7 @@ from splinefit_gui.base.parallel import stoppable
 from splinefit_gui.data.dataset import from_arrays
 from splinefit_gui.fitting.core.settings import as_text
 from splinefit_gui.fitting.driver import Request, run
-from splinefit_gui.fitting.methods import METHODS
+from splinefit_gui.fitting.methods.table import METHODS
 from splinefit_gui.fitting.result import STOP_REASONS
 
 # A noisy full grid, which every method accepts.

@@ -7,10 +7,10 @@ from scipy.interpolate import RectBivariateSpline, make_interp_spline
 from splinefit_gui import InputError, fit
 from splinefit_gui.base.arrays import grid_points
 from splinefit_gui.fitting.core.samples import Samples
-from splinefit_gui.fitting.spline.gridded import GriddedSystem
-from splinefit_gui.fitting.spline.knots import even_axis
-from splinefit_gui.fitting.spline.penalty import PENALTIES, Penalty
-from splinefit_gui.fitting.spline.scattered import ScatteredSystem
+from splinefit_gui.fitting.methods.spline.gridded import GriddedSystem
+from splinefit_gui.fitting.methods.spline.knots import even_axis
+from splinefit_gui.fitting.methods.spline.penalty import PENALTIES, Penalty
+from splinefit_gui.fitting.methods.spline.scattered import ScatteredSystem
 
 spline = partial(fit, method="spline")
 PAPER = "y*sin(x+y)*exp(-y^2)+1"

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS
-from splinefit_gui.fitting.methods import METHODS, settings_of
+from splinefit_gui.fitting.methods.table import METHODS, settings_of
 from splinefit_gui.ui.panels.editor import Editor, editor_for
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.widgets import Choice, Section, clear, column, label, named, row, spin_box

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QTreeWidgetItem, QWidget
 
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.steps import Entry
-from splinefit_gui.fitting.methods import METHODS
+from splinefit_gui.fitting.methods.table import METHODS
 from splinefit_gui.fitting.result import STOP_REASONS, Remedy, Result
 from splinefit_gui.ui.panels.runs import list_widget
 from splinefit_gui.ui.scene import Scene

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.settings import as_text
-from splinefit_gui.fitting.methods import settings_of
+from splinefit_gui.fitting.methods.table import settings_of
 from splinefit_gui.project.document import Run
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.theme import colour, icon, theme

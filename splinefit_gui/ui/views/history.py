@@ -9,8 +9,8 @@ from PySide6.QtCore import QPointF, Qt
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.steps import TRAINING, VALIDATION
-from splinefit_gui.fitting.methods import METHODS
-from splinefit_gui.fitting.paper.search import BETWEEN_NODES
+from splinefit_gui.fitting.methods.paper.search import BETWEEN_NODES
+from splinefit_gui.fitting.methods.table import METHODS
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.theme import pen, theme

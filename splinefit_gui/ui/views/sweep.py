@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGridLayout
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.settings import Setting, as_text
-from splinefit_gui.fitting.methods import METHODS, settings_of
+from splinefit_gui.fitting.methods.table import METHODS, settings_of
 from splinefit_gui.fitting.sweep import Cell, Summary, Sweep, parse_values, suggested_values, summarise
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session

@@ -3,8 +3,8 @@
 from splinefit_gui.base.language import phrase
 from splinefit_gui.fitting.core.settings import AUTO, Setting, Settings
 from splinefit_gui.fitting.core.steps import Method
-from splinefit_gui.fitting.spline.penalty import PENALTIES
-from splinefit_gui.fitting.spline.routes import fit_spline
+from splinefit_gui.fitting.methods.spline.penalty import PENALTIES
+from splinefit_gui.fitting.methods.spline.routes import fit_spline
 
 
 def _smooths(settings: Settings) -> bool:

@@ -9,9 +9,9 @@ import numpy as np
 from splinefit_gui.base.arrays import Array, blocks, grid_points
 from splinefit_gui.base.parallel import Batch, checkpoint
 from splinefit_gui.fitting.core.samples import Samples
-from splinefit_gui.fitting.spline.banded import Pattern, pattern_for
-from splinefit_gui.fitting.spline.evidence import Solution, evidence
-from splinefit_gui.fitting.spline.penalty import Penalty
+from splinefit_gui.fitting.methods.spline.banded import Pattern, pattern_for
+from splinefit_gui.fitting.methods.spline.evidence import Solution, evidence
+from splinefit_gui.fitting.methods.spline.penalty import Penalty
 from splinefit_gui.models.cores.basis import BLOCK_ROWS, Axis, Factor, TensorRows
 from splinefit_gui.models.cores.bspline import BSpline
 

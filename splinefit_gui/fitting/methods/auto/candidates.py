@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from splinefit_gui.fitting import bp, spline
-from splinefit_gui.fitting.bp.search import iteration_work, sizes_for
 from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.core.settings import Settings, as_list, as_value, complete
 from splinefit_gui.fitting.core.steps import Job, Method
-from splinefit_gui.fitting.spline.routes import can_fit
+from splinefit_gui.fitting.methods import bp, spline
+from splinefit_gui.fitting.methods.bp.search import iteration_work, sizes_for
+from splinefit_gui.fitting.methods.spline.routes import can_fit
 from splinefit_gui.models.cores.network import weight_count
 
 _SHAPES = ([3], [8], [6, 4], [16], [10, 6], [16, 10], [24, 14], [32, 20])

@@ -11,10 +11,10 @@ import numpy as np
 from splinefit_gui.base.arrays import Array, blocks, robust_deviation
 from splinefit_gui.base.lapack import factor_dense, inverse_diagonal, solve_dense
 from splinefit_gui.base.parallel import Batch, checkpoint
-from splinefit_gui.fitting.bp.training import Trained, Watch, goal_weights
 from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.core.settings import AUTO
 from splinefit_gui.fitting.core.steps import Job, Steps
+from splinefit_gui.fitting.methods.bp.training import Trained, Watch, goal_weights
 from splinefit_gui.models.cores.network import Network, split_layers
 
 _EXPLORING_ROWS = 20_000

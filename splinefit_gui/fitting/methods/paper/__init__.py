@@ -3,7 +3,7 @@
 from splinefit_gui.base.language import phrase
 from splinefit_gui.fitting.core.settings import AUTO, SCALING, Setting
 from splinefit_gui.fitting.core.steps import Method
-from splinefit_gui.fitting.paper.search import search
+from splinefit_gui.fitting.methods.paper.search import search
 
 SETTINGS = (
     Setting(

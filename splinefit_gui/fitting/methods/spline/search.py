@@ -10,10 +10,10 @@ import numpy as np
 from splinefit_gui.base.parallel import Batch
 from splinefit_gui.fitting.core.settings import AUTO, as_list
 from splinefit_gui.fitting.core.steps import Outcome, Step, Steps
-from splinefit_gui.fitting.spline.banded import solve_work
-from splinefit_gui.fitting.spline.design import Design, Designer, Trial
-from splinefit_gui.fitting.spline.knots import is_uneven
-from splinefit_gui.fitting.spline.penalty import PENALTIES
+from splinefit_gui.fitting.methods.spline.banded import solve_work
+from splinefit_gui.fitting.methods.spline.design import Design, Designer, Trial
+from splinefit_gui.fitting.methods.spline.knots import is_uneven
+from splinefit_gui.fitting.methods.spline.penalty import PENALTIES
 
 # Coefficients along an axis, as a geometric mean over the axes.
 _LADDERS = {1: (10, 20, 40, 80, 160, 320, 640, 1280, 2560), 2: (8, 13, 20, 30, 46, 72, 100), 3: (5, 7, 10, 13, 16)}

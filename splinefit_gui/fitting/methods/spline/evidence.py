@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.fitting.spline.penalty import Penalty
+from splinefit_gui.fitting.methods.spline.penalty import Penalty
 
 _MOST_STEPS = 30
 _SCAN = np.log([0.3, 0.08, 0.02, 0.005, 0.0012, 0.0003])

@@ -11,11 +11,11 @@ from splinefit_gui.fitting.core.samples import MOST_SORTED_ROWS, Samples
 from splinefit_gui.fitting.core.settings import AUTO, as_list
 from splinefit_gui.fitting.core.simplest import fit_plane
 from splinefit_gui.fitting.core.steps import Job, Outcome, Step, Steps, delayed, finish, relay
-from splinefit_gui.fitting.spline.design import Design, Designer
-from splinefit_gui.fitting.spline.gridded import interpolate
-from splinefit_gui.fitting.spline.scattered import ScatteredSystem
-from splinefit_gui.fitting.spline.search import Search
-from splinefit_gui.fitting.spline.tolerance import Attempt, attempt, meet_for_data, meet_for_formula
+from splinefit_gui.fitting.methods.spline.design import Design, Designer
+from splinefit_gui.fitting.methods.spline.gridded import interpolate
+from splinefit_gui.fitting.methods.spline.scattered import ScatteredSystem
+from splinefit_gui.fitting.methods.spline.search import Search
+from splinefit_gui.fitting.methods.spline.tolerance import Attempt, attempt, meet_for_data, meet_for_formula
 from splinefit_gui.models.cores.blend import blend
 from splinefit_gui.models.cores.bspline import BSpline
 from splinefit_gui.models.cores.core import Core

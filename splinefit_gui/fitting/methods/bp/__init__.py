@@ -1,9 +1,9 @@
 """`bp`: feed-forward networks trained by back-propagation."""
 
 from splinefit_gui.base.language import phrase
-from splinefit_gui.fitting.bp.search import search
 from splinefit_gui.fitting.core.settings import AUTO, SCALING, Setting, Settings
 from splinefit_gui.fitting.core.steps import Method
+from splinefit_gui.fitting.methods.bp.search import search
 
 
 def _descends(settings: Settings) -> bool:

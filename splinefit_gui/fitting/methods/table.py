@@ -4,9 +4,9 @@ from typing import Any
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.fitting import auto, bp, paper, spline
 from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS, Setting, Settings, complete
 from splinefit_gui.fitting.core.steps import Method
+from splinefit_gui.fitting.methods import auto, bp, paper, spline
 
 METHODS = {method.name: method for method in (auto.METHOD, spline.METHOD, bp.METHOD, paper.METHOD)}
 DEFAULT_METHOD = "auto"

@@ -10,12 +10,12 @@ from splinefit_gui.base.arrays import Array, grid_points, rms
 from splinefit_gui.base.language import phrase
 from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.core.steps import Job, Step, Steps
-from splinefit_gui.fitting.spline.banded import solve_work
-from splinefit_gui.fitting.spline.gridded import interpolate, interpolate_along
-from splinefit_gui.fitting.spline.knots import interpolating_axis
-from splinefit_gui.fitting.spline.monotone import monotone_coefficients
-from splinefit_gui.fitting.spline.penalty import Penalty
-from splinefit_gui.fitting.spline.scattered import ScatteredSystem
+from splinefit_gui.fitting.methods.spline.banded import solve_work
+from splinefit_gui.fitting.methods.spline.gridded import interpolate, interpolate_along
+from splinefit_gui.fitting.methods.spline.knots import interpolating_axis
+from splinefit_gui.fitting.methods.spline.monotone import monotone_coefficients
+from splinefit_gui.fitting.methods.spline.penalty import Penalty
+from splinefit_gui.fitting.methods.spline.scattered import ScatteredSystem
 from splinefit_gui.models.cores.basis import Axis
 from splinefit_gui.models.cores.bspline import BSpline
 

@@ -13,13 +13,13 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.core.settings import AUTO, as_value, significant
 from splinefit_gui.fitting.core.steps import Job
-from splinefit_gui.fitting.spline.banded import solve_work
-from splinefit_gui.fitting.spline.evidence import Solution, best_smoothing
-from splinefit_gui.fitting.spline.gridded import GriddedSystem
-from splinefit_gui.fitting.spline.knots import data_axis, even_axis, interpolating_axis, levels, resample
-from splinefit_gui.fitting.spline.monotone import monotone_coefficients
-from splinefit_gui.fitting.spline.penalty import PENALTIES, Penalty, roughness_profiles
-from splinefit_gui.fitting.spline.scattered import MOST_LEFT_OUT_ROWS, ScatteredSystem
+from splinefit_gui.fitting.methods.spline.banded import solve_work
+from splinefit_gui.fitting.methods.spline.evidence import Solution, best_smoothing
+from splinefit_gui.fitting.methods.spline.gridded import GriddedSystem
+from splinefit_gui.fitting.methods.spline.knots import data_axis, even_axis, interpolating_axis, levels, resample
+from splinefit_gui.fitting.methods.spline.monotone import monotone_coefficients
+from splinefit_gui.fitting.methods.spline.penalty import PENALTIES, Penalty, roughness_profiles
+from splinefit_gui.fitting.methods.spline.scattered import MOST_LEFT_OUT_ROWS, ScatteredSystem
 from splinefit_gui.models.cores.basis import Axis
 from splinefit_gui.models.cores.bspline import BSpline
 

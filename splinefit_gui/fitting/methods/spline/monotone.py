@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.fitting.spline.penalty import Penalty
-from splinefit_gui.fitting.spline.scattered import ScatteredSystem
+from splinefit_gui.fitting.methods.spline.penalty import Penalty
+from splinefit_gui.fitting.methods.spline.scattered import ScatteredSystem
 
 _MOST_ROUNDS = 80
 

@@ -9,13 +9,13 @@ import numpy as np
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import Batch
-from splinefit_gui.fitting.bp.descent import descend
-from splinefit_gui.fitting.bp.marquardt import marquardt
-from splinefit_gui.fitting.bp.minibatch import batch_size, train_in_batches
-from splinefit_gui.fitting.bp.training import Trained, first_weights
 from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.core.settings import AUTO, as_list, as_value, significant
 from splinefit_gui.fitting.core.steps import Job, Outcome, Step, Steps, delayed, finish, relay
+from splinefit_gui.fitting.methods.bp.descent import descend
+from splinefit_gui.fitting.methods.bp.marquardt import marquardt
+from splinefit_gui.fitting.methods.bp.minibatch import batch_size, train_in_batches
+from splinefit_gui.fitting.methods.bp.training import Trained, first_weights
 from splinefit_gui.models.cores.blend import blend
 from splinefit_gui.models.cores.network import Network, weight_count
 

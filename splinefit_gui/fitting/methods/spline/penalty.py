@@ -15,7 +15,7 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, outer
 from splinefit_gui.base.language import phrase
-from splinefit_gui.fitting.spline.banded import kronecker
+from splinefit_gui.fitting.methods.spline.banded import kronecker
 from splinefit_gui.models.cores.basis import Axis
 
 

@@ -1,8 +1,8 @@
 """`auto`: races splines and networks on the same folds, and delivers the best, or a blend."""
 
 from splinefit_gui.base.language import phrase
-from splinefit_gui.fitting.auto.race import race
 from splinefit_gui.fitting.core.steps import Method
+from splinefit_gui.fitting.methods.auto.race import race
 
 METHOD = Method(
     "auto",

@@ -9,9 +9,9 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, blocks
 from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.fitting.bp.training import Trained, Watch, goal_weights
 from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.core.steps import TRAINING, Job, SampleUpdate, Steps
+from splinefit_gui.fitting.methods.bp.training import Trained, Watch, goal_weights
 from splinefit_gui.models.cores.network import Network
 
 DIVERGED_ERROR = 1e8  # times the error of predicting zero
@@ -30,7 +30,7 @@ class Descent:
         self.chunk = _WEIGHT_UPDATES_PER_STEP // (network.size + 100) + 1
 
     def picks(self, count: int) -> Array:
-        from splinefit_gui.fitting.bp.descent_kernel import shuffle
+        from splinefit_gui.fitting.methods.bp.descent_kernel import shuffle
 
         picks = np.empty(count, np.int32)
         shuffle(self.order, self.key, self.updates, self.per_epoch, picks)
@@ -39,7 +39,7 @@ class Descent:
 
     def advance(self, updates: int, weights: Array, goal: float, limit: float) -> tuple[Array, int]:
         """From the start of an epoch. Returns each finished epoch's mean e² for each output, and the kernel's state."""
-        from splinefit_gui.fitting.bp.descent_kernel import descent_kernel
+        from splinefit_gui.fitting.methods.bp.descent_kernel import descent_kernel
 
         network, self.order = self.network.with_weights(self.network.weights.copy()), self.order.copy()
         layers, sizes, deep = network.layers, network.sizes, len(network.layers) == 3
@@ -101,7 +101,7 @@ def explain_update(state: Descent, skipped: int) -> SampleUpdate:
 
 
 def descend(job: Job, network: Network, random: np.random.Generator) -> Steps[Trained]:
-    from splinefit_gui.fitting.bp.descent_kernel import DIVERGED, GOAL_MET
+    from splinefit_gui.fitting.methods.bp.descent_kernel import DIVERGED, GOAL_MET
 
     settings, watch, weights = job.settings, Watch(job, patience=50), goal_weights(job)
     per_epoch = min(settings["samples_per_epoch"], len(watch.training))

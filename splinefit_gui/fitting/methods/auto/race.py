@@ -9,12 +9,12 @@ import numpy as np
 from splinefit_gui.base.arrays import Array, rms, robust_deviation
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.base.parallel import Batch
-from splinefit_gui.fitting import bp
-from splinefit_gui.fitting.auto.blending import choose_shares, is_clearly_worse
-from splinefit_gui.fitting.auto.candidates import Candidate, allowance, network_candidates, spline_candidate
 from splinefit_gui.fitting.core.samples import Samples, Split, split_samples
 from splinefit_gui.fitting.core.simplest import run_method
 from splinefit_gui.fitting.core.steps import VALIDATION, Entry, Job, Outcome, Step, Steps, Unseen, finish, relay
+from splinefit_gui.fitting.methods import bp
+from splinefit_gui.fitting.methods.auto.blending import choose_shares, is_clearly_worse
+from splinefit_gui.fitting.methods.auto.candidates import Candidate, allowance, network_candidates, spline_candidate
 from splinefit_gui.models.cores.blend import blend, parts_of
 from splinefit_gui.models.cores.core import Core
 

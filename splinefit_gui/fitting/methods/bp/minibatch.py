@@ -4,9 +4,9 @@ import numpy as np
 
 from splinefit_gui.base.arrays import blocks
 from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.fitting.bp.descent import DIVERGED_ERROR
-from splinefit_gui.fitting.bp.training import Trained, Watch, goal_weights
 from splinefit_gui.fitting.core.steps import Job, Steps
+from splinefit_gui.fitting.methods.bp.descent import DIVERGED_ERROR
+from splinefit_gui.fitting.methods.bp.training import Trained, Watch, goal_weights
 from splinefit_gui.models.cores.network import Network
 
 _MOMENTUM = 0.9

@@ -1,0 +1,1 @@
+"""One sub-package for each method, and the table that lists them."""
