@@ -163,7 +163,7 @@ def sweep(arguments: Namespace) -> int:
 
 
 def predict(arguments: Namespace) -> int:
-    from splinefit_gui.export.predictions import predict_table, write_table
+    from splinefit_gui.export.tables.predictions import predict_table, write_table
 
     write_table(predict_table(load_model(arguments.model), _table(arguments)), arguments.out)
     return 0
@@ -189,7 +189,7 @@ def inspect(arguments: Namespace) -> int:
 
 def export(arguments: Namespace) -> int:
     from splinefit_gui.export import export_model
-    from splinefit_gui.export.lookup import make_lookup, parse_breakpoints, write_lookup
+    from splinefit_gui.export.tables.lookup import make_lookup, parse_breakpoints, write_lookup
 
     model = load_model(arguments.model)
     if arguments.to == "table":

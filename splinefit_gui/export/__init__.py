@@ -27,7 +27,7 @@ def export_model(
     model: "Model", to: str, path: PathLike, *, prefix: str = "model", precision: str = "double"
 ) -> list[str]:
     """Write `model` to `path`, and return sentences for the user. `prefix` and `precision` concern only C."""
-    from splinefit_gui.export import c, excel, matlab, python
+    from splinefit_gui.export.code import c, excel, matlab, python
     from splinefit_gui.export.program import Paper, lower
 
     if to not in TARGETS:

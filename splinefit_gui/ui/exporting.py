@@ -68,7 +68,7 @@ class Exporter:
         )
 
     def lookup(self) -> None:
-        from splinefit_gui.export.lookup import Lookup, write_lookup
+        from splinefit_gui.export.tables.lookup import Lookup, write_lookup
         from splinefit_gui.ui.lookup_dialog import LookupDialog
 
         def save(lookup: Lookup) -> bool:
@@ -79,7 +79,7 @@ class Exporter:
         LookupDialog(self.window, self.session, self.run, save).open()
 
     def _predictions(self, rows: Callable[[], Table]) -> None:
-        from splinefit_gui.export.predictions import predict_table, write_table
+        from splinefit_gui.export.tables.predictions import predict_table, write_table
 
         model = self.run.result.model
         self._write(

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtWidgets import QCheckBox, QDialog, QTableWidgetItem, QWidget
 
 from splinefit_gui.base.language import tr
-from splinefit_gui.export.lookup import Lookup, make_lookup, parse_breakpoints
+from splinefit_gui.export.tables.lookup import Lookup, make_lookup, parse_breakpoints
 from splinefit_gui.project.document import Run
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.tasks import Task, describe

@@ -121,8 +121,8 @@ class _Trial:
             export_model(model, name, folder / f"model{target.suffix}")
         from scipy.io import savemat
 
-        from splinefit_gui.export.lookup import make_lookup, parse_breakpoints, write_lookup
-        from splinefit_gui.export.predictions import write_table
+        from splinefit_gui.export.tables.lookup import make_lookup, parse_breakpoints, write_lookup
+        from splinefit_gui.export.tables.predictions import write_table
 
         write_lookup(make_lookup(model, parse_breakpoints("8", model), run.problem.dataset()), folder / "table.xlsx")
         save_picture(self.window.workspace.picture, str(folder / "plot.pdf"))

@@ -11,7 +11,7 @@ from splinefit_gui import fit, read_table
 from splinefit_gui.base.arrays import grid_points
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.data.dataset import from_arrays
-from splinefit_gui.export.lookup import make_lookup, parse_breakpoints, write_lookup
+from splinefit_gui.export.tables.lookup import make_lookup, parse_breakpoints, write_lookup
 
 MOTOR_MAP = Path(__file__).parents[3] / "shared" / "data" / "fit" / "motor_efficiency_map.csv"
 

@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.data.reading import read_table, read_text
-from splinefit_gui.export.predictions import predict_table, write_table
+from splinefit_gui.export.tables.predictions import predict_table, write_table
 
 CELLS = "day;=y;备注;=1+1\n2024-01-31 10:30;2;=A1;50\n2024-02-01;3;ok;\n2024-02-02;4;-;99999\n"
 

@@ -12,7 +12,7 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.base.paths import PathLike
-from splinefit_gui.export import printing
+from splinefit_gui.export.code import printing
 from splinefit_gui.export.program import INPUTS, Layer, Program, Spline
 from splinefit_gui.export.sheets import Exact, require_room, workbook, write_names
 

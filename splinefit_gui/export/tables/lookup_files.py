@@ -9,13 +9,13 @@ from splinefit_gui import __version__
 from splinefit_gui.base.arrays import grid_points
 from splinefit_gui.base.paths import PathLike, write_text
 from splinefit_gui.data.table import Table, unique_names
-from splinefit_gui.export import printing
-from splinefit_gui.export.c import CFile, braced
-from splinefit_gui.export.predictions import add_sheet, write_table
+from splinefit_gui.export.code import printing
+from splinefit_gui.export.code.c import CFile, braced
 from splinefit_gui.export.sheets import Exact, require_room, workbook
+from splinefit_gui.export.tables.predictions import add_sheet, write_table
 
 if TYPE_CHECKING:
-    from splinefit_gui.export.lookup import Lookup
+    from splinefit_gui.export.tables.lookup import Lookup
 
 _LOCATE = """
 // The interval that holds x, and how far along it x lies. Past either end, the end's value holds.

@@ -8,7 +8,7 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.paths import PathLike, write_text
-from splinefit_gui.export import printing
+from splinefit_gui.export.code import printing
 from splinefit_gui.export.program import Layer, Program, Spline
 
 _MATLAB = printing.Dialect("log exp max min abs tanh", lambda name, k: f"{name}(:, {k + 1})")

@@ -9,9 +9,9 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.paths import PathLike, write_text
-from splinefit_gui.export import printing
+from splinefit_gui.export.code import printing
+from splinefit_gui.export.code.single import float_error
 from splinefit_gui.export.program import Layer, Program, Spline
-from splinefit_gui.export.single import float_error
 
 _DOUBLE = printing.Dialect("log exp fmax fmin fabs tanh", "{}[{}]".format)
 _FLOAT = printing.Dialect("logf expf fmaxf fminf fabsf tanhf", "{}[{}]".format, half="0.5f")

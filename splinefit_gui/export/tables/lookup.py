@@ -12,7 +12,7 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.base.paths import PathLike
 from splinefit_gui.data.dataset import Dataset
-from splinefit_gui.export.breakpoints import (
+from splinefit_gui.export.tables.breakpoints import (
     Breakpoints,
     cell_of,
     check_breakpoints,
@@ -119,7 +119,7 @@ def make_lookup(model: Model, breakpoints: Breakpoints, data: Dataset | None = N
 
 def write_lookup(lookup: Lookup, path: PathLike, *, prefix: str = "model", precision: str = "double") -> None:
     """As C for .c and .h, as a workbook for .xlsx, and otherwise as CSV."""
-    from splinefit_gui.export import lookup_files
+    from splinefit_gui.export.tables import lookup_files
 
     suffix = Path(path).suffix.lower()
     if suffix in (".c", ".h"):

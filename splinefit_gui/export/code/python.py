@@ -6,7 +6,7 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.paths import PathLike, write_text
-from splinefit_gui.export import printing
+from splinefit_gui.export.code import printing
 from splinefit_gui.export.program import Layer, Paper, Program, Spline, Step
 from splinefit_gui.models.cores.paper import ON_LINE
 

@@ -1,0 +1,1 @@
+"""A program printed in each language."""
