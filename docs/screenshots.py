@@ -5,12 +5,12 @@ import tempfile
 from pathlib import Path
 
 from splinefit_gui.project.examples import EXAMPLES
-from splinefit_gui.ui.application import prepare_application
+from splinefit_gui.ui.app.application import prepare_application
+from splinefit_gui.ui.app.self_test import pause, wait_until
+from splinefit_gui.ui.app.window import MainWindow
 from splinefit_gui.ui.preferences import remember
-from splinefit_gui.ui.self_test import pause, wait_until
-from splinefit_gui.ui.views.network import NetworkTab
-from splinefit_gui.ui.views.sweep import SweepTab
-from splinefit_gui.ui.window import MainWindow
+from splinefit_gui.ui.tabs.network import NetworkTab
+from splinefit_gui.ui.tabs.sweep import SweepTab
 
 IMAGES = Path(__file__).parent / "images"
 

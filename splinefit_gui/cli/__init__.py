@@ -16,15 +16,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
         if arguments.command == "probe-opengl":
-            from splinefit_gui.ui.opengl import probe_here
+            from splinefit_gui.ui.space.opengl import probe_here
 
             return probe_here()
         if arguments.command == "window":
-            from splinefit_gui.ui.application import open_window
+            from splinefit_gui.ui.app.application import open_window
 
             return open_window(arguments.file)
         if arguments.command == "self-test":
-            from splinefit_gui.ui.self_test import self_test
+            from splinefit_gui.ui.app.self_test import self_test
 
             return self_test(arguments.screenshots, arguments.data, arguments.method, arguments.seeds)
         from splinefit_gui.cli import commands

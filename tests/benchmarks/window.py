@@ -21,10 +21,10 @@ from splinefit_gui.data.table import Table
 from splinefit_gui.fitting.driver import Request, fit_dataset
 from splinefit_gui.fitting.methods.table import complete_settings
 from splinefit_gui.project.examples import EXAMPLES
-from splinefit_gui.ui.application import prepare_application
-from splinefit_gui.ui.self_test import pause, wait_until
-from splinefit_gui.ui.window import MainWindow
-from splinefit_gui.ui.workspace import TABS
+from splinefit_gui.ui.app.application import prepare_application
+from splinefit_gui.ui.app.self_test import pause, wait_until
+from splinefit_gui.ui.app.window import MainWindow
+from splinefit_gui.ui.app.workspace import TABS
 
 
 class Frames(QObject):

@@ -11,12 +11,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QMessageBox, QWidget
 from shiboken6 import delete
 
-from splinefit_gui.ui import graphics
-from splinefit_gui.ui.application import prepare_application
-from splinefit_gui.ui.opengl import opengl_problem
-from splinefit_gui.ui.self_test import count_near, pause, pixels_of, wait_until
-from splinefit_gui.ui.views.colours import rgb
-from splinefit_gui.ui.window import MainWindow
+from splinefit_gui.ui.app.application import prepare_application
+from splinefit_gui.ui.app.self_test import count_near, pause, pixels_of, wait_until
+from splinefit_gui.ui.app.window import MainWindow
+from splinefit_gui.ui.plotting.colours import rgb
+from splinefit_gui.ui.space import graphics
+from splinefit_gui.ui.space.opengl import opengl_problem
 
 
 @pytest.fixture(scope="session")

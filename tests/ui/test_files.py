@@ -7,7 +7,7 @@ from PySide6.QtGui import QDropEvent, QGuiApplication, QImage
 from PySide6.QtWidgets import QMessageBox
 
 from splinefit_gui import load_model, read_table
-from splinefit_gui.ui.support import notice_for
+from splinefit_gui.ui.app.about import notice_for
 
 
 def test_a_dropped_file_fits_with_no_question_then_swaps_and_narrows(user):

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMessageBox, QSlider
 from splinefit_gui.fitting.driver import fit_dataset
 from splinefit_gui.fitting.methods.table import METHODS
 from splinefit_gui.project.examples import EXAMPLES
-from splinefit_gui.ui.self_test import pause
+from splinefit_gui.ui.app.self_test import pause
 from splinefit_gui.ui.theme import theme
 
 

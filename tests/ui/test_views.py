@@ -6,9 +6,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLineEdit, QScrollBar, QSpinBox
 
-from splinefit_gui.ui.self_test import pause, pixels_of
+from splinefit_gui.ui.app.self_test import pause, pixels_of
+from splinefit_gui.ui.app.workspace import TABS
 from splinefit_gui.ui.theme import THEMES, theme
-from splinefit_gui.ui.workspace import TABS
 
 TEAL = "#21918c"  # the middle of the colour scale
 
@@ -153,7 +153,7 @@ def test_without_opengl_surfaces_are_maps_and_the_window_says_why(user, monkeypa
 
 
 def test_a_display_without_opengl_fails_the_probe(application):
-    from splinefit_gui.ui.opengl import opengl_problem
+    from splinefit_gui.ui.space.opengl import opengl_problem
 
     assert "no working OpenGL" in opengl_problem("minimal")
 

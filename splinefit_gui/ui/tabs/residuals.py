@@ -5,14 +5,14 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from splinefit_gui.base.language import tr
+from splinefit_gui.ui.plotting.plot import Plot
+from splinefit_gui.ui.plotting.rows import RowMarks
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.tabs.curve import steady_limit
+from splinefit_gui.ui.tabs.fit import ParityView
+from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import colour, theme
-from splinefit_gui.ui.views.base import View
-from splinefit_gui.ui.views.curve import steady_limit
-from splinefit_gui.ui.views.fit import ParityView
-from splinefit_gui.ui.views.plot import Plot
-from splinefit_gui.ui.views.rows import RowMarks
 from splinefit_gui.ui.widgets import column, frame, scrolled
 
 MOST_INPUT_PLOTS = 24

@@ -13,16 +13,16 @@ from splinefit_gui.models.cores.bspline import BSpline
 from splinefit_gui.models.cores.network import Network, split_layers
 from splinefit_gui.models.cores.paper import PaperNetwork, hidden_layer
 from splinefit_gui.models.model import Model
+from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale
+from splinefit_gui.ui.plotting.diagram import Diagram
+from splinefit_gui.ui.plotting.maps import MapPlot, Sheet
+from splinefit_gui.ui.plotting.plot import Legend, Plot, padded
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.tabs.curve import Lines, run_colour
+from splinefit_gui.ui.tabs.surface import lattice
+from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import theme
-from splinefit_gui.ui.views.base import View
-from splinefit_gui.ui.views.colours import ColourBar, ColourScale
-from splinefit_gui.ui.views.curve import Lines, run_colour
-from splinefit_gui.ui.views.diagram import Diagram
-from splinefit_gui.ui.views.maps import MapPlot, Sheet
-from splinefit_gui.ui.views.plot import Legend, Plot, padded
-from splinefit_gui.ui.views.surface import lattice
 from splinefit_gui.ui.widgets import Choice, button, cell_table, column, frame, label, number, row
 
 

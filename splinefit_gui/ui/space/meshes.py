@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
+from splinefit_gui.ui.plotting.colours import ColourScale, rgb, round_values
+from splinefit_gui.ui.plotting.maps import CONTOUR_LEVELS, Sheet
+from splinefit_gui.ui.plotting.plot import Span
 from splinefit_gui.ui.scene import Quantity
+from splinefit_gui.ui.space.renderer import LINES, POINTS, TRIANGLES, Shape
 from splinefit_gui.ui.theme import theme
-from splinefit_gui.ui.views.colours import ColourScale, rgb, round_values
-from splinefit_gui.ui.views.maps import CONTOUR_LEVELS, Sheet
-from splinefit_gui.ui.views.plot import Span
-from splinefit_gui.ui.views.renderer import LINES, POINTS, TRIANGLES, Shape
 
 HALF_SIZES = np.array([1.0, 1.0, 0.8])
 _LIGHT = np.array([-0.35, -0.45, 0.82])

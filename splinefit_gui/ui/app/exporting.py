@@ -16,8 +16,8 @@ from splinefit_gui.data.table import Table
 from splinefit_gui.export import TARGETS, export_model
 from splinefit_gui.project.document import Run
 from splinefit_gui.project.recipes import command_line, python_code
-from splinefit_gui.ui.opening import ask_for_data
-from splinefit_gui.ui.projects import ask_where
+from splinefit_gui.ui.app.opening import ask_for_data
+from splinefit_gui.ui.app.projects import ask_where
 from splinefit_gui.ui.session import Notice, Session
 from splinefit_gui.ui.tasks import Task, describe
 
@@ -69,7 +69,7 @@ class Exporter:
 
     def lookup(self) -> None:
         from splinefit_gui.export.tables.lookup import Lookup, write_lookup
-        from splinefit_gui.ui.lookup_dialog import LookupDialog
+        from splinefit_gui.ui.dialogs.lookup import LookupDialog
 
         def save(lookup: Lookup) -> bool:
             return self._write(
@@ -97,7 +97,7 @@ class Exporter:
             self._predictions(lambda: read_table(path))
 
     def save_picture(self) -> None:
-        from splinefit_gui.ui.pictures import save_picture
+        from splinefit_gui.ui.plotting.pictures import save_picture
 
         if path := ask_where(self.window, tr("Export"), "plot", {".png": "PNG", ".svg": "SVG", ".pdf": "PDF"}):
             try:
@@ -108,7 +108,7 @@ class Exporter:
                 self._tell(tr("Saved {name}.", name=Path(path).name))
 
     def copy_picture(self) -> None:
-        from splinefit_gui.ui.pictures import image_of
+        from splinefit_gui.ui.plotting.pictures import image_of
 
         QGuiApplication.clipboard().setImage(image_of(self.picture()))
         self._tell(tr("Copied to the clipboard."))

@@ -11,8 +11,8 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from splinefit_gui.base.errors import InputError
-from splinefit_gui.ui.support import notice_for, start_log
-from splinefit_gui.ui.window import MainWindow
+from splinefit_gui.ui.app.about import notice_for, start_log
+from splinefit_gui.ui.app.window import MainWindow
 
 
 def _require_display() -> None:

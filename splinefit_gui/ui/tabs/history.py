@@ -11,12 +11,12 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.steps import TRAINING, VALIDATION
 from splinefit_gui.fitting.methods.paper.search import BETWEEN_NODES
 from splinefit_gui.fitting.methods.table import METHODS
+from splinefit_gui.ui.plotting.plot import Legend, Plot
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.tabs.curve import Lines, run_colour, run_keys
+from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import pen, theme
-from splinefit_gui.ui.views.base import View
-from splinefit_gui.ui.views.curve import Lines, run_colour, run_keys
-from splinefit_gui.ui.views.plot import Legend, Plot
 from splinefit_gui.ui.widgets import button, column, label, row
 
 _MOST_POINTS = 300

@@ -13,16 +13,16 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.selection import parse_value
 from splinefit_gui.models.questions.extremes import find_extreme
+from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale
+from splinefit_gui.ui.plotting.maps import MapPlot, Sheet
+from splinefit_gui.ui.plotting.plot import Plot
 from splinefit_gui.ui.scene import Quantity, Scene, among
 from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.tabs.curve import ModelCurve
+from splinefit_gui.ui.tabs.surface import lattice
+from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.tasks import Task
 from splinefit_gui.ui.theme import pen, theme
-from splinefit_gui.ui.views.base import View
-from splinefit_gui.ui.views.colours import ColourBar, ColourScale
-from splinefit_gui.ui.views.curve import ModelCurve
-from splinefit_gui.ui.views.maps import MapPlot, Sheet
-from splinefit_gui.ui.views.plot import Plot
-from splinefit_gui.ui.views.surface import lattice
 from splinefit_gui.ui.widgets import (
     Choice,
     button,

@@ -6,15 +6,15 @@ import numpy as np
 from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QWidget
 
 from splinefit_gui.base.language import phrase, tr
-from splinefit_gui.ui.graphics import Graphics
+from splinefit_gui.ui.plotting.plot import Legend, Plot
+from splinefit_gui.ui.plotting.rows import RowMarks
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.space.graphics import Graphics
+from splinefit_gui.ui.tabs.curve import CurveView, run_colour, run_keys
+from splinefit_gui.ui.tabs.surface import MODES, SPATIAL_MODES, SurfaceView
+from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import theme
-from splinefit_gui.ui.views.base import View
-from splinefit_gui.ui.views.curve import CurveView, run_colour, run_keys
-from splinefit_gui.ui.views.plot import Legend, Plot
-from splinefit_gui.ui.views.rows import RowMarks
-from splinefit_gui.ui.views.surface import MODES, SPATIAL_MODES, SurfaceView
 from splinefit_gui.ui.widgets import column, label, row, show_text, toggle
 
 _OPTIONS = {

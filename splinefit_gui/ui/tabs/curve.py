@@ -15,12 +15,12 @@ from splinefit_gui.models.cores.bspline import BSpline
 from splinefit_gui.models.cores.paper import PaperNetwork
 from splinefit_gui.models.model import Model
 from splinefit_gui.project.document import Run
+from splinefit_gui.ui.plotting.plot import Legend, Plot, Span
+from splinefit_gui.ui.plotting.rows import RowMarks
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import colour, theme
-from splinefit_gui.ui.views.base import View
-from splinefit_gui.ui.views.plot import Legend, Plot, Span
-from splinefit_gui.ui.views.rows import RowMarks
 from splinefit_gui.ui.widgets import column
 
 

@@ -8,20 +8,20 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMenuBar, QStackedLayout
 from shiboken6 import delete
 
-from splinefit_gui.ui.commands import Commands
-from splinefit_gui.ui.exporting import Exporter
-from splinefit_gui.ui.graphics import Graphics
-from splinefit_gui.ui.opening import Opener
+from splinefit_gui.ui.app.commands import Commands
+from splinefit_gui.ui.app.exporting import Exporter
+from splinefit_gui.ui.app.opening import Opener
+from splinefit_gui.ui.app.projects import Projects
+from splinefit_gui.ui.app.toolbar import Toolbar
+from splinefit_gui.ui.app.welcome import Welcome
 from splinefit_gui.ui.preferences import apply_preferences, preference, remember
-from splinefit_gui.ui.projects import Projects
 from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.space.graphics import Graphics
 from splinefit_gui.ui.theme import icon
-from splinefit_gui.ui.toolbar import Toolbar
-from splinefit_gui.ui.views.welcome import Welcome
 from splinefit_gui.ui.widgets import column, frame
 
 if TYPE_CHECKING:
-    from splinefit_gui.ui.workspace import Workspace
+    from splinefit_gui.ui.app.workspace import Workspace
 
 
 class MainWindow(QMainWindow):
@@ -62,7 +62,7 @@ class MainWindow(QMainWindow):
     def workspace(self) -> "Workspace":
         """Built on first use, which keeps the plotting library out of the wait for the window."""
         if self._workspace is None:
-            from splinefit_gui.ui.workspace import Workspace
+            from splinefit_gui.ui.app.workspace import Workspace
 
             self._workspace = Workspace(
                 self.session, self.graphics, self.commands.actions["exclude"], self.opener.review, self.opener.reload

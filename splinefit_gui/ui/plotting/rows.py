@@ -10,11 +10,11 @@ from PySide6.QtGui import QImage, QPainter, QPolygonF
 
 from splinefit_gui.base.arrays import Array, blocks
 from splinefit_gui.base.language import tr
+from splinefit_gui.ui.plotting.colours import ColourScale
+from splinefit_gui.ui.plotting.plot import Plot
 from splinefit_gui.ui.scene import MOST_DRAWN_POINTS, Scene, among
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.theme import colour, pen, theme
-from splinefit_gui.ui.views.colours import ColourScale
-from splinefit_gui.ui.views.plot import Plot
 
 Placer = Callable[[Array, Array], tuple[Array, Array]]  # rows' inputs and output -> their places on the plot
 

@@ -13,14 +13,14 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.settings import Setting, as_text
 from splinefit_gui.fitting.methods.table import METHODS, settings_of
 from splinefit_gui.fitting.sweep import Cell, Summary, Sweep, parse_values, suggested_values, summarise
+from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale
+from splinefit_gui.ui.plotting.maps import MapPlot, Sheet
+from splinefit_gui.ui.plotting.plot import Legend, padded
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.tasks import Task, describe
 from splinefit_gui.ui.theme import pen, theme
-from splinefit_gui.ui.views.base import View
-from splinefit_gui.ui.views.colours import ColourBar, ColourScale
-from splinefit_gui.ui.views.maps import MapPlot, Sheet
-from splinefit_gui.ui.views.plot import Legend, padded
 from splinefit_gui.ui.widgets import (
     Choice,
     button,

@@ -7,21 +7,21 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSplitter, QStackedLayout, QTabBar, QWidget
 
 from splinefit_gui.base.language import phrase, tr
-from splinefit_gui.ui.graphics import Graphics
 from splinefit_gui.ui.panels.data import DataPanel
 from splinefit_gui.ui.panels.method import MethodPanel
 from splinefit_gui.ui.panels.result import ResultPanel
 from splinefit_gui.ui.panels.runs import RunsPanel
 from splinefit_gui.ui.preferences import preference, remember
 from splinefit_gui.ui.session import Session
-from splinefit_gui.ui.views.base import View
-from splinefit_gui.ui.views.fit import FitTab
-from splinefit_gui.ui.views.history import HistoryView
-from splinefit_gui.ui.views.network import NetworkTab
-from splinefit_gui.ui.views.residuals import ResidualsTab
-from splinefit_gui.ui.views.slices import SlicesTab
-from splinefit_gui.ui.views.sweep import SweepTab
-from splinefit_gui.ui.views.table import TableTab
+from splinefit_gui.ui.space.graphics import Graphics
+from splinefit_gui.ui.tabs.fit import FitTab
+from splinefit_gui.ui.tabs.history import HistoryView
+from splinefit_gui.ui.tabs.network import NetworkTab
+from splinefit_gui.ui.tabs.residuals import ResidualsTab
+from splinefit_gui.ui.tabs.slices import SlicesTab
+from splinefit_gui.ui.tabs.sweep import SweepTab
+from splinefit_gui.ui.tabs.table import TableTab
+from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.widgets import Choice, action_button, column, frame, named, row, scrolled
 
 TABS: dict[str, Callable[..., View]] = {

@@ -10,9 +10,9 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
 from splinefit_gui.ui.scene import Scene, among
 from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.tabs.fit import ParityView
+from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import colour, theme
-from splinefit_gui.ui.views.base import View
-from splinefit_gui.ui.views.fit import ParityView
 from splinefit_gui.ui.widgets import button, column, label, named, number, row
 
 Index = QModelIndex | QPersistentModelIndex

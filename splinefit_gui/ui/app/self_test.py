@@ -20,12 +20,12 @@ from splinefit_gui.export import TARGETS, export_model
 from splinefit_gui.fitting.methods.table import method_named
 from splinefit_gui.project.document import Run
 from splinefit_gui.project.storage import load_project, save_project
-from splinefit_gui.ui.application import prepare_application
-from splinefit_gui.ui.pictures import save_picture
+from splinefit_gui.ui.app.application import prepare_application
+from splinefit_gui.ui.app.window import MainWindow
+from splinefit_gui.ui.app.workspace import TABS
+from splinefit_gui.ui.plotting.colours import ColourScale, rgb
+from splinefit_gui.ui.plotting.pictures import save_picture
 from splinefit_gui.ui.theme import theme
-from splinefit_gui.ui.views.colours import ColourScale, rgb
-from splinefit_gui.ui.window import MainWindow
-from splinefit_gui.ui.workspace import TABS
 
 
 def pixels_of(widget: QWidget) -> Array:

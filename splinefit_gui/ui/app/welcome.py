@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QWidget
 from splinefit_gui.base.arrays import grid_points
 from splinefit_gui.base.language import tr
 from splinefit_gui.project.examples import EXAMPLES, Example
+from splinefit_gui.ui.plotting.colours import ColourScale
 from splinefit_gui.ui.preferences import preference
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.theme import colour, icon, pen, theme
-from splinefit_gui.ui.views.colours import ColourScale
 from splinefit_gui.ui.widgets import button, column, frame, label, named, row, scrolled
 
 

@@ -9,18 +9,18 @@ from splinefit_gui.base.arrays import Array, grid_points
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.support import Support
+from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale, rgb
+from splinefit_gui.ui.plotting.maps import MapPlot, Sheet, grid_segments
+from splinefit_gui.ui.plotting.plot import Legend, Span, padded
+from splinefit_gui.ui.plotting.rows import Placer, RowMarks
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.space.meshes import Box, point_shape, surface_shape, wire_shape
+from splinefit_gui.ui.space.renderer import Renderer, Shape
+from splinefit_gui.ui.space.space import HOME, Camera, SpacePlot
+from splinefit_gui.ui.tabs.curve import knots_of, run_colour, run_keys
+from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import theme
-from splinefit_gui.ui.views.base import View
-from splinefit_gui.ui.views.colours import ColourBar, ColourScale, rgb
-from splinefit_gui.ui.views.curve import knots_of, run_colour, run_keys
-from splinefit_gui.ui.views.maps import MapPlot, Sheet, grid_segments
-from splinefit_gui.ui.views.meshes import Box, point_shape, surface_shape, wire_shape
-from splinefit_gui.ui.views.plot import Legend, Span, padded
-from splinefit_gui.ui.views.renderer import Renderer, Shape
-from splinefit_gui.ui.views.rows import Placer, RowMarks
-from splinefit_gui.ui.views.space import HOME, Camera, SpacePlot
 from splinefit_gui.ui.widgets import column, row
 
 MODES = {

@@ -13,9 +13,9 @@ from PySide6.QtWidgets import QGraphicsItem, QSizePolicy, QToolTip, QWidget
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
+from splinefit_gui.ui.plotting.colours import round_values, tick_text
 from splinefit_gui.ui.scene import Quantity
 from splinefit_gui.ui.theme import colour, pen, theme
-from splinefit_gui.ui.views.colours import round_values, tick_text
 from splinefit_gui.ui.widgets import named, number, plain_tip
 
 Span = tuple[float, float]

@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QMenu
 
 from splinefit_gui.base.language import LANGUAGES, tr
 from splinefit_gui.project.examples import EXAMPLES
+from splinefit_gui.ui.app.about import show_about, show_log
 from splinefit_gui.ui.preferences import preference
-from splinefit_gui.ui.support import show_about, show_log
 from splinefit_gui.ui.theme import icon
 
 if TYPE_CHECKING:
-    from splinefit_gui.ui.window import MainWindow
+    from splinefit_gui.ui.app.window import MainWindow
 
 
 class Commands(QObject):

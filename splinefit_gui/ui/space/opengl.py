@@ -31,7 +31,7 @@ NO_OPENGL = phrase("This display has no working OpenGL, so surfaces are shown as
 def probe_here() -> int:
     """The child's side: render one triangle, and succeed only if it shows."""
     application = QGuiApplication([])
-    from splinefit_gui.ui.views.renderer import Renderer
+    from splinefit_gui.ui.space.renderer import Renderer
 
     works = Renderer().draws_a_triangle()
     application.quit()

@@ -6,12 +6,12 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 
 from splinefit_gui.base.language import tr
-from splinefit_gui.ui.opengl import NO_OPENGL, opengl_problem
 from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.space.opengl import NO_OPENGL, opengl_problem
 from splinefit_gui.ui.tasks import Task
 
 if TYPE_CHECKING:
-    from splinefit_gui.ui.views.renderer import Renderer
+    from splinefit_gui.ui.space.renderer import Renderer
 
 
 class Graphics(QObject):
@@ -35,7 +35,7 @@ class Graphics(QObject):
     def renderer(self) -> "Renderer | None":
         self.probe()
         if self.known and not self.problem and self._renderer is None:
-            from splinefit_gui.ui.views.renderer import Renderer
+            from splinefit_gui.ui.space.renderer import Renderer
 
             self._renderer = Renderer()
             if not self._renderer.works:

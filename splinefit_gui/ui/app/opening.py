@@ -18,9 +18,9 @@ from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.data.selection import choose_columns
 from splinefit_gui.data.table import Table
 from splinefit_gui.project.storage import SUFFIX
+from splinefit_gui.ui.app.projects import Projects
+from splinefit_gui.ui.dialogs.reading import ReadingDialog, option_words
 from splinefit_gui.ui.preferences import preference, remember, remember_file
-from splinefit_gui.ui.projects import Projects
-from splinefit_gui.ui.reading_dialog import ReadingDialog, option_words
 from splinefit_gui.ui.scene import cloud_of
 from splinefit_gui.ui.session import Notice, Session
 from splinefit_gui.ui.tasks import Task, describe

@@ -9,9 +9,9 @@ from PySide6.QtGui import QPainter, QPainterPath
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
+from splinefit_gui.ui.plotting.colours import ColourScale, round_values, tick_text
+from splinefit_gui.ui.plotting.plot import Plot
 from splinefit_gui.ui.theme import colour, pen, theme
-from splinefit_gui.ui.views.colours import ColourScale, round_values, tick_text
-from splinefit_gui.ui.views.plot import Plot
 from splinefit_gui.ui.widgets import number
 
 CONTOUR_LEVELS = 9

@@ -1,0 +1,1 @@
+"""The flat plots that tabs are made of."""

@@ -1,0 +1,1 @@
+"""Surfaces in 3-D, and the OpenGL behind them."""

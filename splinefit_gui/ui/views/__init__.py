@@ -1,1 +1,0 @@
-"""The plots and tabs. Each draws the session's scene, and knows no other view."""
