@@ -9,10 +9,10 @@ ROOT = Path(SPECPATH).parent
 MADE = ROOT / "build" / "made"
 
 UNUSED_MODULES = [
-    *(f"scipy.{name}" for name in "stats optimize interpolate integrate signal spatial special ndimage fft fftpack cluster odr datasets differentiate".split()),
+    *(f"scipy.{name}" for name in "stats optimize interpolate integrate signal fft fftpack odr datasets differentiate".split()),
     *(f"PySide6.Qt{name}" for name in "Network Qml Quick DBus Sql Xml PrintSupport Concurrent".split()),
     *(f"pyqtgraph.{name}" for name in "opengl examples jupyter".split()),
-    *"scipy.sparse.linalg scipy.sparse.csgraph scipy.io._fast_matrix_market._fmm_core numba.cuda numba.pycc".split(),
+    *"scipy.io._fast_matrix_market._fmm_core numba.cuda numba.pycc".split(),
     *"tkinter matplotlib OpenGL pytest _pytest mypy setuptools pyarrow polars openpyxl rich pygments IPython".split(),
     *"ssl _ssl _hashlib sqlite3 readline curses pydoc_data pandas.plotting._matplotlib pandas.io.formats.style".split(),
 ]

@@ -22,9 +22,23 @@ def random():
 
 
 @pytest.fixture
+def stick(monkeypatch, tmp_path, random):
+    """Lists the toy method, which is all that adding a method takes, and gives a file that suits it."""
+    from toy_method import METHOD
+
+    from splinefit_gui.fitting.methods.table import METHODS
+
+    monkeypatch.setitem(METHODS, METHOD.name, METHOD)
+    x = random.uniform(1000, 6000, 150)
+    y = 50 + 0.04 * np.maximum(x - 3200, 0) + random.normal(0, 0.3, 150)
+    np.savetxt(tmp_path / "stick.csv", np.column_stack([x, y]), delimiter=",", header="load,strain", comments="")
+    return tmp_path / "stick.csv"
+
+
+@pytest.fixture
 def public_data():
-    def load(name):
-        path = SHARED / "fit" / f"{name}.csv"
+    def load(name, folder="fit"):
+        path = SHARED / folder / f"{name}.csv"
         if not path.exists():
             pytest.skip("the public data sets are not beside the checkout")
         rows = np.loadtxt(path, delimiter=",", skiprows=1)

@@ -36,6 +36,8 @@ def _add_fitting(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--weights", metavar="COLUMN", help="a column of weights")
     parser.add_argument("--sigma", metavar="COLUMN", help="a column of standard deviations")
+    parser.add_argument("--hold-out-by", metavar="COLUMN", help="test on whole groups of rows, such as batches")
+    parser.add_argument("--order-by", metavar="COLUMN", help="when each row was measured; tests on whole stretches")
     parser.add_argument(
         "--range", action="append", default=[], metavar="A=LO:HI", help="fit only the rows in this range"
     )
@@ -82,6 +84,11 @@ def _parser() -> tuple[_Parser, set[str]]:
     predict.add_argument("model", metavar="MODEL.json")
     predict.add_argument("data", metavar="DATA")
     predict.add_argument("--out", metavar="OUT.csv", help="a .csv or .xlsx file (default: standard output)")
+    predict.add_argument(
+        "--band", choices=("prediction", "confidence", "both", "none"), default="prediction",
+        help="the interval to add: for a new measurement (default), or for the true function",
+    )  # fmt: skip
+    predict.add_argument("--level", type=float, default=0.95, metavar="P", help="of the interval (default: 0.95)")
     _add_reading(predict)
 
     inspect = commands.add_parser("inspect", help="show how a file is read")

@@ -5,23 +5,28 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import fields
-from typing import Any
 
 import numpy as np
 
 from splinefit_gui.base.errors import InputError
-from splinefit_gui.data.dataset import Dataset
+from splinefit_gui.data.dataset import Dataset, Roles
+from splinefit_gui.data.problem import TableSource
 from splinefit_gui.data.reading import choose_table, read_tables
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.data.selection import choose_columns, parse_ranges, parse_rows, select
 from splinefit_gui.data.table import Table
-from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS, as_list, as_text
+from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS, as_text
 from splinefit_gui.fitting.driver import Request, fit_dataset
 from splinefit_gui.fitting.methods.table import DEFAULT_METHOD, METHODS, complete_settings, method_named, settings_of
 from splinefit_gui.fitting.sweep import Sweep, parse_values, summarise
 from splinefit_gui.models.model import load_model
+from splinefit_gui.models.uncertainty import BAND_NAMES
 from splinefit_gui.project.examples import example_named
+from splinefit_gui.reporting.as_text import aligned, report_lines
+from splinefit_gui.reporting.findings import Severity
+from splinefit_gui.reporting.numbers import number
+from splinefit_gui.reporting.report import Report
 
 
 def _tables(arguments: Namespace) -> list[Table]:
@@ -48,6 +53,7 @@ def _problem(arguments: Namespace) -> tuple[Dataset, Request]:
     if [arguments.data, arguments.formula, arguments.example].count(None) != 2:
         raise InputError("Give one source: a data file, --formula with --domain, or --example.")
     method, settings = arguments.method or DEFAULT_METHOD, {}
+    roles = Roles(**{role.name: getattr(arguments, role.name) for role in fields(Roles)})
     if arguments.data is not None:
         table = _table(arguments)
         inputs, outputs, ranges = (
@@ -55,11 +61,11 @@ def _problem(arguments: Namespace) -> tuple[Dataset, Request]:
             _columns(table, arguments.y),
             parse_ranges(",".join(arguments.range)),
         )
-        selection = choose_columns(table, inputs, outputs, arguments.weights, arguments.sigma, ranges)
-        data = select(table, selection, parse_rows(arguments.exclude, len(table)))
+        source = TableSource(table, choose_columns(table, inputs, outputs, roles, ranges))
+        data = source.dataset(parse_rows(arguments.exclude, len(table)))
     else:
-        if arguments.x or arguments.y or arguments.range or arguments.weights or arguments.sigma:
-            raise InputError("--x, --y, --range, --weights and --sigma apply to a data file only.")
+        if arguments.x or arguments.y or arguments.range or roles.given:
+            raise InputError("Options that name a column, such as --x and --sigma, apply to a data file only.")
         if arguments.example is None:
             data = FormulaSource(
                 arguments.formula, arguments.domain, arguments.samples, arguments.noise, arguments.scattered
@@ -75,51 +81,15 @@ def _problem(arguments: Namespace) -> tuple[Dataset, Request]:
     return data, Request(method, settings | _pairs(arguments.set), arguments.seed)
 
 
-def _figure(value: Any) -> str:
-    return ", ".join(
-        "-" if part is None else f"{part:.5g}" if isinstance(part, float) else str(part) for part in as_list(value)
-    )
-
-
 def _value(value: float, is_date: bool) -> str:
     return str(np.datetime64(round(value), "s")).removesuffix("T00:00:00") if is_date else f"{value:.7g}"
 
 
-def _print_rows(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
-
-
-def _print_report(report: dict[str, Any], dates: frozenset[str]) -> None:
-    rows = [
-        ("model", f"{report['model']}: {', '.join(report['outputs'])} from {', '.join(report['inputs'])}"),
-        ("rows", f"{report['rows']:,}"),
-        ("stopped", f"{report['stop_reason']}, at iteration {report['iterations']}, after {report['seconds']:.3g} s"),
-    ]
-    for key, label in (("train", "training"), ("validation", report["validation_kind"])):
-        if label:
-            rmse, largest, where = (report[f"{key}_{part}"] for part in ("rmse", "max_error", "max_error_at"))
-            at = ""
-            if len(report["outputs"]) == 1:
-                at = " at " + ", ".join(
-                    f"{name} = {_value(value, name in dates)}"
-                    for name, value in zip(report["inputs"], where, strict=True)
-                )
-            rows.append((label, f"RMSE {_figure(rmse)}, largest {_figure(largest)}{at}"))
-    rows += [
-        (key, _figure(report[key]))
-        for key in ("n_first", "n_max", "total_error", "table_2_relative_error")
-        if key in report
-    ]
-    rows += [
-        (f"  {entry['share']:.0%}", f"{entry['label']}: {entry['error']:.5g}")
-        for entry in report.get("leaderboard", ())
-    ]
+def _print_report(report: Report, dates: frozenset[str]) -> None:
     chosen = (
-        f"{name}={as_text(value)}" for name, value in report["settings"].items() if value not in (None, "none", "auto")
+        f"{name}={as_text(value)}" for name, value in report.settings.items() if value not in (None, "none", "auto")
     )
-    _print_rows([*rows, ("settings", " ".join(chosen))])
+    print(aligned([*report_lines(report, dates), ("Settings", " ".join(chosen))]))
 
 
 def fit(arguments: Namespace) -> int:
@@ -130,9 +100,9 @@ def fit(arguments: Namespace) -> int:
     if arguments.json:
         print(json.dumps(result.report, indent=2))
     else:
-        _print_report(result.report, data.dates)
+        _print_report(result.summary, data.dates)
     print(*result.report["notes"], sep="\n", file=sys.stderr)
-    return int(result.report["stop_reason"] == "diverged")
+    return int(result.summary.verdict.severity == Severity.FAILURE)
 
 
 def sweep(arguments: Namespace) -> int:
@@ -147,31 +117,35 @@ def sweep(arguments: Namespace) -> int:
             print(f"{len(cells)} of {np.prod(plan.shape)}", end="\r", file=sys.stderr)
     cells.sort(key=lambda cell: cell.place)
     summary = summarise(plan, cells)
+    has_fits = bool(np.isfinite(summary.median).any())
+    if arguments.out and has_fits and not summary.best:
+        raise InputError("Without validation no run is the best, so none was saved. Leave validation on.")
     if arguments.out and summary.best:
         best = min((cell for cell in cells if cell.place[:-1] == summary.best), key=lambda cell: cell.error)
         fit_dataset(data, plan.request(best.place)).model.save(arguments.out)
     if arguments.json:
         print(json.dumps({"runs": [cell.report for cell in cells]}, indent=2))
     else:
-        rows = [[*values, "median RMSE", "least", "most", ""]]
+        rows = [[*values, f"median {'validation' if summary.is_validated else 'training'} RMSE", "least", "most", ""]]
         for index in np.ndindex(summary.median.shape):
             mark = "best" if index == summary.best else "smallest adequate" if index == summary.smallest else ""
-            errors = (_figure(float(table[index])) for table in summary[:3])
+            errors = (number(float(table[index]), 5) for table in summary[:3])
             rows.append([*(as_text(tried[k]) for tried, k in zip(values.values(), index, strict=True)), *errors, mark])
-        _print_rows(rows)
-    return int(summary.best is None)
+        print(aligned(rows))
+    return int(not has_fits)
 
 
 def predict(arguments: Namespace) -> int:
     from splinefit_gui.export.tables.predictions import predict_table, write_table
 
-    write_table(predict_table(load_model(arguments.model), _table(arguments)), arguments.out)
+    bands = {"both": list(BAND_NAMES), "none": []}.get(arguments.band, [arguments.band])
+    write_table(predict_table(load_model(arguments.model), _table(arguments), bands, arguments.level), arguments.out)
     return 0
 
 
 def inspect(arguments: Namespace) -> int:
     described = []
-    for number, table in enumerate([_table(arguments)] if arguments.table else _tables(arguments), 1):
+    for position, table in enumerate([_table(arguments)] if arguments.table else _tables(arguments), 1):
         columns, rows = [], [["", "column", "missing", "least", "most"]]
         for name, values in table.columns.items():
             known = values[np.isfinite(values)]
@@ -180,8 +154,8 @@ def inspect(arguments: Namespace) -> int:
             rows.append(["", name, str(len(values) - len(known)), *ends])
         described.append({"name": table.name, "rows": len(table), "summary": table.summary, "columns": columns})
         if not arguments.json:
-            print(f"{number}. {table.name}, {len(table):,} rows: {table.summary}")
-            _print_rows(rows)
+            print(f"{position}. {table.name}, {len(table):,} rows: {table.summary}")
+            print(aligned(rows))
     if arguments.json:
         print(json.dumps({"tables": described}, indent=2))
     return 0

@@ -14,11 +14,12 @@ from splinefit_gui.base.language import tr
 
 MOST_INPUTS = 200
 MOST_OUTPUTS = 50
+_ROW_ROLES = ("weights", "sigma", "groups", "times")
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Finite inputs and outputs, in the user's units.
+    """Finite inputs and outputs, in the user's units, and the columns with other roles.
 
     A grid keeps only its axes, and its rows run with the last axis fastest.
     """
@@ -28,7 +29,10 @@ class Dataset:
     y: Array  # (rows, outputs)
     points: Array | None = None  # (rows, inputs)
     axes: tuple[Array, ...] | None = None
-    weights: Array | None = None
+    weights: Array | None = None  # relative; from `sigma`, if that was given
+    sigma: Array | None = None  # each row's standard deviation, in the output's units
+    groups: Array | None = None  # a number for each row; validation holds out whole groups
+    times: Array | None = None  # puts the rows in the order in which they were measured
     ids: Array | None = None  # each row's position in its source, where rows were left out
     dropped: int = 0
     truth: Callable[[Array], Array] | None = None  # the formula behind the rows
@@ -54,11 +58,19 @@ class Dataset:
         kept = np.flatnonzero(~np.isin(self.row_ids(), ids))
         if not len(kept):
             raise InputError(tr("The ranges and exclusions leave no row."))
-        weights = None if self.weights is None else self.weights[kept]
-        return replace(self, y=self.y[kept], points=self.x[kept], axes=None, weights=weights, ids=self.row_ids(kept))
+        return self.take(kept)
+
+    def take(self, rows: Array) -> "Dataset":
+        roles = {name: column[rows] for name in _ROW_ROLES if (column := getattr(self, name)) is not None}
+        return replace(self, y=self.y[rows], points=self.inputs_at(rows), axes=None, ids=self.row_ids(rows), **roles)
 
     def inputs_at(self, rows: Array) -> Array:
         return self.x[rows] if self.axes is None else grid_rows(self.axes, rows)
+
+    @cached_property
+    def memo(self) -> dict[Any, Any]:
+        """For what every fit of these rows would work out again, such as their spacing. It dies with them."""
+        return {}
 
 
 def as_columns(values: Any, name: str) -> Array:
@@ -84,28 +96,63 @@ def _default_names(letter: str, count: int) -> tuple[str, ...]:
     return (letter,) if count == 1 else tuple(f"{letter}{position + 1}" for position in range(count))
 
 
-def _weights(weights: Any, sigma: Any, rows: int, ids: Array | None) -> Array | None:
-    if weights is None and sigma is None:
-        return None
-    if weights is not None and sigma is not None:
-        raise InputError(tr("Give weights or σ, not both."))
-    name = "σ" if weights is None else tr("The weight")
-    values = as_columns(sigma if weights is None else weights, name).ravel()
-    if len(values) != rows:
-        raise InputError(tr("{name} has {count} values for {rows} rows.", name=name, count=len(values), rows=rows))
-    for bad in np.flatnonzero(values <= 0 if weights is None else values < 0)[:1]:
+@dataclass(frozen=True)
+class Roles:
+    """The columns that are neither inputs nor outputs: as values, or, for a table, as names."""
+
+    weights: Any = None
+    sigma: Any = None
+    hold_out_by: Any = None  # labels
+    order_by: Any = None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {role: column for role, column in vars(self).items() if column is not None}
+
+
+def _one_per_row(values: Array, name: str, rows: int) -> Array:
+    if values.size != rows:
+        raise InputError(tr("{name} has {count} values for {rows} rows.", name=name, count=values.size, rows=rows))
+    return values.ravel()
+
+
+def _require_positive(values: Array, wrong: Array, name: str, ids: Array | None) -> None:
+    for bad in np.flatnonzero(wrong)[:1]:
         row = (bad if ids is None else ids[bad]) + 1
         message = tr("{name} is {value:g} in row {row}, but must be positive.", name=name, value=values[bad], row=row)
         raise InputError(message)
-    return values if sigma is None else (np.nanmin(values, initial=np.inf) / values) ** 2
+
+
+def _role_columns(roles: Roles, rows: int, ids: Array | None) -> dict[str, Any]:
+    """The dataset's fields for these roles."""
+    if roles.weights is not None and roles.sigma is not None:
+        raise InputError(tr("Give weights or σ, not both."))
+
+    def numbers(values: Any, name: str) -> Array:
+        return _one_per_row(as_columns(values, name), name, rows)
+
+    columns = {}
+    if roles.weights is not None:
+        columns["weights"] = weights = numbers(roles.weights, tr("The weight"))
+        _require_positive(weights, weights < 0, tr("The weight"), ids)
+    if roles.sigma is not None:
+        columns["sigma"] = sigma = numbers(roles.sigma, "σ")
+        _require_positive(sigma, sigma <= 0, "σ", ids)
+        with np.errstate(invalid="ignore"):
+            columns["weights"] = (np.nanmin(sigma, initial=np.inf) / sigma) ** 2
+    if roles.hold_out_by is not None:
+        labels = _one_per_row(np.asarray(roles.hold_out_by), "hold_out_by", rows)
+        columns["groups"] = np.unique(labels.astype(str) if labels.dtype == object else labels, return_inverse=True)[1]
+    if roles.order_by is not None:
+        columns["times"] = numbers(roles.order_by, "order_by")
+    return columns
 
 
 def from_arrays(
     x: Any,
     y: Any,
+    roles: Roles | None = None,
     *,
-    weights: Any = None,
-    sigma: Any = None,
     inputs: Sequence[str] | None = None,
     outputs: Sequence[str] | None = None,
     ids: Array | None = None,
@@ -117,43 +164,37 @@ def from_arrays(
         raise InputError(tr("X has {x} rows but y has {y}.", x=len(points), y=len(values)))
     if not (0 < points.shape[1] <= MOST_INPUTS and 0 < values.shape[1] <= MOST_OUTPUTS):
         raise InputError(tr("A fit takes 1 to {x} inputs and 1 to {y} outputs.", x=MOST_INPUTS, y=MOST_OUTPUTS))
-    row_weights = _weights(weights, sigma, len(values), ids)
-    usable = np.ones(len(values), bool) if row_weights is None else np.isfinite(row_weights) & (row_weights > 0)
-    for table in (points, values):
+    columns = _role_columns(roles or Roles(), len(values), ids)
+    usable = columns["weights"] > 0 if "weights" in columns else np.ones(len(values), bool)
+    for table in (points, values, *(column[:, None] for column in columns.values())):
         if not np.isfinite(table).all():
             usable &= np.isfinite(table).all(axis=1)
     if not usable.any():
         raise InputError(tr("No row has a number in every chosen column."))
-    dropped = len(usable) - int(np.count_nonzero(usable))
-    if dropped:
-        points, values = points[usable], values[usable]
-        row_weights = None if row_weights is None else row_weights[usable]
-        ids = np.flatnonzero(usable) if ids is None else ids[usable]
-    return Dataset(
+    data = Dataset(
         tuple(inputs or _default_names("x", points.shape[1])),
         tuple(outputs or _default_names("y", values.shape[1])),
         values,
         points,
-        weights=row_weights,
         ids=ids,
-        dropped=dropped,
+        dropped=len(usable) - int(np.count_nonzero(usable)),
         flat_output=np.ndim(y) == 1,
-        **details,
+        **(columns | details),
     )
+    return data.take(np.flatnonzero(usable)) if data.dropped else data
 
 
-def from_grid(axes: Sequence[Any], values: Any, *, weights: Any = None, sigma: Any = None) -> Dataset:
+def from_grid(axes: Sequence[Any], values: Any, roles: Roles | None = None) -> Dataset:
     """`values[i, j]` belongs to `(axes[0][i], axes[1][j])`; a further last dimension holds several outputs."""
     lines = tuple(as_columns(axis, "X").ravel() for axis in axes)
     shape, given = tuple(len(line) for line in lines), np.shape(values)
     if given[: len(shape)] != shape or len(given) > len(shape) + 1 or 0 in given:
         raise InputError(tr("The axes make a grid of shape {axes}, but the values have {y}.", axes=shape, y=given))
     flat = np.asanyarray(values).reshape(math.prod(shape), *given[len(shape) :])
-    y = as_columns(flat, "y")
+    y, columns = as_columns(flat, "y"), roles.given if roles else {}
     rising = all(np.isfinite(line).all() and (np.diff(line) > 0).all() for line in lines)
-    if not rising or weights is not None or sigma is not None or not np.isfinite(y).all():
-        weights, sigma = (None if column is None else np.ravel(column) for column in (weights, sigma))
-        return from_arrays(grid_points(lines), flat, weights=weights, sigma=sigma)
+    if not rising or columns or not np.isfinite(y).all():
+        return from_arrays(grid_points(lines), flat, Roles(**{role: np.ravel(each) for role, each in columns.items()}))
     names = _default_names("x", len(lines)), _default_names("y", y.shape[1])
     return Dataset(*names, y, axes=lines, flat_output=flat.ndim == 1)
 

@@ -1,4 +1,7 @@
-"""What is to be fitted: a source of rows, less those that the user excluded."""
+"""What is to be fitted: a source of rows, less those that the user excluded.
+
+The window, the command line and Python each describe a source, and its `dataset` alone turns that into rows.
+"""
 
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -40,9 +43,7 @@ def _all_rows(source: Source) -> Dataset:
 
 @lru_cache(maxsize=2)
 def _fitted_rows(problem: "Problem") -> Dataset:
-    if isinstance(problem.source, TableSource) and len(problem.excluded):
-        return problem.source.dataset(problem.excluded)
-    return _all_rows(problem.source).without(problem.excluded)
+    return problem.source.dataset(problem.excluded) if len(problem.excluded) else _all_rows(problem.source)
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,7 +42,7 @@ class FormulaSource:
     noise: float = 0.0
     scattered: bool = False  # random points instead of an even grid
 
-    def dataset(self) -> Dataset:
+    def dataset(self, excluded: Array | None = None) -> Dataset:
         formula, ranges = Formula(self.formula), parse_domain(self.domain)
         names = list(ranges)
         formula.require_only(names)
@@ -69,4 +69,5 @@ class FormulaSource:
         if not np.isfinite(values).any():
             raise InputError(tr("The formula has no finite value anywhere in this domain."))
         output = next(name for name in (formula.result_name, "y", "z", "f", "value") if name and name not in names)
-        return from_arrays(points, values, inputs=names, outputs=[output], truth=truth, noise=self.noise)
+        data = from_arrays(points, values, inputs=names, outputs=[output], truth=truth, noise=self.noise)
+        return data if excluded is None else data.without(excluded)

@@ -3,14 +3,15 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.dataset import Dataset, from_arrays
+from splinefit_gui.data.dataset import Dataset, Roles, from_arrays
 from splinefit_gui.data.reading.dates import parse_date
 from splinefit_gui.data.table import Table
 from splinefit_gui.expressions.formula import parse_number
@@ -28,13 +29,26 @@ _ID_NAME = re.compile(
 class Selection:
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
-    weights: str | None = None
-    sigma: str | None = None
+    roles: Roles = field(default_factory=Roles)
     ranges: tuple[Range, ...] = ()
 
 
 def _resolve(table: Table, name: str) -> str:
     return name if name == ROW_NUMBER and name not in table else table.resolve(name)
+
+
+def _resolve_role(table: Table, role: str, name: Any) -> str:
+    if not isinstance(name, str):
+        raise InputError(tr("With a table, {role} takes the name of a column.", role=role))
+    if role == "hold_out_by":
+        for text in table.texts:
+            if name not in table and text.casefold() == name.strip().casefold():
+                return text
+    return _resolve(table, name)
+
+
+def _cells(table: Table, name: str) -> Array:
+    return table.texts[name] if name in table.texts else column_of(table, name)
 
 
 def column_of(table: Table, name: str) -> Array:
@@ -54,20 +68,23 @@ def choose_columns(
     table: Table,
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
-    weights: str | None = None,
-    sigma: str | None = None,
+    roles: Roles | None = None,
     ranges: Sequence[Range] = (),
 ) -> Selection:
     """Check the names that are given, and fill in the rest."""
     inputs, outputs = (list(dict.fromkeys(_resolve(table, name) for name in side)) for side in (inputs, outputs))
-    weights, sigma = (table.resolve(name) if name else None for name in (weights, sigma))
+    others = {role: _resolve_role(table, role, name) for role, name in (roles.given if roles else {}).items()}
+    # A sweep's level, or the time, may well be an input too; so those two are set aside only beside other columns.
+    taken = [name for role, name in others.items() if role in ("weights", "sigma")]
     for name in set(inputs) & set(outputs):
         raise InputError(tr("“{name}” cannot be both an input and an output.", name=name))
     if not (inputs and outputs):
         filled = {name: np.count_nonzero(np.isfinite(values)) for name, values in table.columns.items()}
         enough = max(max(filled.values(), default=0) / 2, 1)
         usable = [name for name, count in filled.items() if count >= enough]
-        free = [name for name in usable if name not in (*inputs, *outputs, weights, sigma)]
+        free = [name for name in usable if name not in (*inputs, *outputs, *taken)]
+        unclaimed = [name for name in free if name not in others.values()]
+        free = unclaimed if len(unclaimed) >= (not inputs) + (not outputs) else free
         if not outputs:
             if not free:
                 raise InputError(tr("No numeric column is left to be the output."))
@@ -78,11 +95,11 @@ def choose_columns(
                 del free[0]
             inputs = free or [ROW_NUMBER]
     ranges = tuple((_resolve(table, name), low, high) for name, low, high in ranges)
-    return Selection(tuple(inputs), tuple(outputs), weights, sigma, ranges)
+    return Selection(tuple(inputs), tuple(outputs), Roles(**others), ranges)
 
 
 def select(table: Table, selection: Selection, excluded: Array | None = None) -> Dataset:
-    """The chosen rows and columns. `excluded` holds row numbers from 0, or is a mask."""
+    """The chosen rows and columns. `excluded` holds row numbers from 0."""
     kept = np.ones(len(table), bool)
     if excluded is not None and len(excluded):
         kept[excluded] = False
@@ -101,8 +118,7 @@ def select(table: Table, selection: Selection, excluded: Array | None = None) ->
     return from_arrays(
         x,
         y[:, 0] if len(selection.outputs) == 1 else y,
-        weights=table[selection.weights][rows] if selection.weights else None,
-        sigma=table[selection.sigma][rows] if selection.sigma else None,
+        Roles(**{role: _cells(table, name)[rows] for role, name in selection.roles.given.items()}),
         inputs=selection.inputs,
         outputs=selection.outputs,
         ids=ids,

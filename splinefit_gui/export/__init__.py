@@ -26,15 +26,35 @@ TARGETS = {
 def export_model(
     model: "Model", to: str, path: PathLike, *, prefix: str = "model", precision: str = "double"
 ) -> list[str]:
-    """Write `model` to `path`, and return sentences for the user. `prefix` and `precision` concern only C."""
+    """Write a model as code or a workbook that needs nothing of SplineFit.
+
+    Parameters
+    ----------
+    model : Model
+    to : {"python", "c", "matlab", "excel"}
+    path : path-like
+        For MATLAB, the file's name is also the function's.
+    prefix : str
+        Begins every name in the C code.
+    precision : {"double", "float"}
+        Of the C code's tables and arithmetic.
+
+    Returns
+    -------
+    list of str
+        Sentences for the user, such as the size of the C code's tables.
+
+    Raises
+    ------
+    InputError
+        If the language cannot express the model, or the file cannot be written.
+    """
     from splinefit_gui.export.code import c, excel, matlab, python
-    from splinefit_gui.export.program import Paper, lower
+    from splinefit_gui.export.program import lower
 
     if to not in TARGETS:
         raise InputError(tr("There is no export “{name}”. Choose from: {names}.", name=to, names=", ".join(TARGETS)))
     program = lower(model)
-    if to != "python" and any(isinstance(step, Paper) for step in program.steps):
-        raise InputError(tr("A spline-paper model can be exported only to Python or as a look-up table."))
     if to == "c":
         return c.write(program, path, prefix, precision)
     {"python": python.write, "matlab": matlab.write, "excel": excel.write}[to](program, path)

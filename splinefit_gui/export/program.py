@@ -1,71 +1,41 @@
-"""A model lowered to a few kinds of step, which each language only has to print.
+"""A model lowered to operations, with the points on which each export checks itself."""
 
-Every step reads one vector and makes another. The first is `u`, the scaled inputs.
-"""
-
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TypeVar
 
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.models.cores.blend import parts_of
-from splinefit_gui.models.cores.bspline import BSpline
-from splinefit_gui.models.cores.core import Core
-from splinefit_gui.models.cores.network import Network
-from splinefit_gui.models.cores.paper import PaperNetwork
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
 from splinefit_gui.models.model import Model
+from splinefit_gui.models.operations import Operation, Term
 
-INPUTS = "u"
-
-
-class Layer(NamedTuple):
-    """activation(weights @ source + biases)"""
-
-    name: str
-    source: str
-    weights: Array  # (neurons, sources + 1); the last column holds the biases
-    activation: str | None
-
-
-class Spline(NamedTuple):
-    """One value: the tensor-product B-spline of `u`.
-
-    Every language finds the basis by de Boor's recursion at c, the input clamped to the knots' range. Only the last
-    level uses c + degree·(u − c) instead, which continues each B-spline along its tangent with no derivative code.
-    """
-
-    name: str
-    knots: tuple[Array, ...]
-    degrees: tuple[int, ...]
-    coefficients: Array
-
-    @property
-    def strides(self) -> list[int]:
-        return [int(np.prod(self.coefficients.shape[k + 1 :])) for k in range(len(self.knots))]
-
-
-class Paper(NamedTuple):
-    name: str
-    core: PaperNetwork
-
-
-Step = Layer | Spline | Paper
-
-
-class Term(NamedTuple):
-    share: float
-    source: str
-    position: int
+Printer = TypeVar("Printer")
 
 
 @dataclass(frozen=True, eq=False)
 class Program:
     model: Model
-    steps: tuple[Step, ...]
-    sums: tuple[tuple[Term, ...], ...]  # each scaled output is the sum of its terms and its constant
+    operations: list[Operation]
+    sums: list[list[Term]]  # each scaled output is the sum of its terms and its constant
     constants: Array
+
+    def paired(self, printers: Mapping[type, Printer], language: str) -> list[tuple[Operation, Printer]]:
+        """Each operation with what prints it in `language`. One that has no printer there is an error."""
+        if any(type(operation) not in printers for operation in self.operations):
+            message = tr(
+                "The model {model} cannot be exported to {language}. A look-up table takes any model.",
+                model=self.model.core.label,
+                language=language,
+            )
+            raise InputError(message)
+        return [(operation, printers[type(operation)]) for operation in self.operations]
+
+    def has(self, kind: type) -> bool:
+        return any(isinstance(operation, kind) for operation in self.operations)
 
     @cached_property
     def probes(self) -> Array:
@@ -77,7 +47,10 @@ class Program:
         for scale, low, high, share in zip(self.model.scaling.inputs, support.low, support.high, shares.T, strict=True):
             start, end = scale.to_scaled(np.array([low, high]))
             columns.append(scale.to_user(start + share * (end - start)) if high > low else np.full(len(share), low))
-        return np.column_stack(columns)
+        probes = np.column_stack(columns)
+        supported = support.sample(400, random)  # among many inputs, the box may hold almost none
+        probes[: len(supported)] = supported
+        return probes
 
     @cached_property
     def output_ranges(self) -> Array:
@@ -93,30 +66,9 @@ class Program:
         return self.probes[chosen], self.model.predict_columns(self.probes[chosen]), inside[chosen]
 
 
-def _steps(core: Core, number: int) -> list[Step]:
-    if isinstance(core, BSpline):
-        knots, degrees = zip(*((axis.knots, axis.degree) for axis in core.axes), strict=True)
-        return [Spline(f"spline{number}", knots, degrees, core.coefficients)]
-    if isinstance(core, PaperNetwork):
-        return [Paper(f"paper{number}", core)]
-    assert isinstance(core, Network)
-    names = [INPUTS, *(f"net{number}_{depth}" for depth in range(1, len(core.sizes)))]
-    activations = [core.activation] * (len(core.layers) - 1) + [None]
-    return [Layer(names[k + 1], names[k], layer.T, activations[k]) for k, layer in enumerate(core.layers)]
-
-
 def lower(model: Model) -> Program:
-    outputs, inputs = len(model.outputs), len(model.scaling.used)
-    if not inputs:
-        return Program(model, (), ((),) * outputs, model.core.predict(np.empty((1, 0)))[0])
-    steps: list[Step] = []
-    sums: list[list[Term]] = [[] for _ in range(outputs)]
-    for number, (core, shares) in enumerate(parts_of(model.core), 1):
-        if not shares.any():
-            continue
-        steps += _steps(core, number)
-        width = core.predict(np.zeros((1, inputs))).shape[1]
-        for k, share in enumerate(np.broadcast_to(shares, outputs)):
-            if share:
-                sums[k].append(Term(float(share), steps[-1].name, k if width > 1 else 0))
-    return Program(model, tuple(steps), tuple(map(tuple, sums)), np.zeros(outputs))
+    outputs = len(model.outputs)
+    if not model.scaling.used:
+        return Program(model, [], [[]] * outputs, model.core.predict(np.empty((1, 0)))[0])
+    operations, sums = model.core.lower(1)
+    return Program(model, operations, sums, np.zeros(outputs))

@@ -1,79 +1,70 @@
-"""What a fit delivers: the model, its errors and what to make of them."""
+"""What a fit delivers: the model, its report, and the predictions behind its validation figure."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array, rms
-from splinefit_gui.base.language import phrase
-from splinefit_gui.fitting.core.settings import Settings, as_value
-from splinefit_gui.fitting.core.steps import Entry, History
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.fitting.core.steps import History
 from splinefit_gui.models.model import Model
-
-STOP_REASONS = {
-    "goal": phrase("goal met"),
-    "solved": phrase("search complete"),
-    "converged": phrase("no more gain"),
-    "epochs": phrase("epoch limit"),
-    "early stopping": phrase("early stopping"),
-    "diverged": phrase("divergence"),
-    "did not converge": phrase("step limit"),
-    "no n passed": phrase("no n passing"),
-    "tolerance not met": phrase("tolerance missed"),
-    "stopped": phrase("Stop"),
-}
+from splinefit_gui.reporting.as_json import report_to_json
+from splinefit_gui.reporting.report import Report
 
 
-class Errors(NamedTuple):
-    """One entry for each output."""
+class HeldOut(NamedTuple):
+    """Points that the model which predicted them had not seen, in the user's units."""
 
-    rmse: list[float]
-    largest: list[float]
-    where: list[list[float]]  # the inputs at the largest error
-
-
-def measure(residuals: Array, inputs_at: Any) -> Errors:
-    """`inputs_at` maps row numbers of `residuals` to their inputs."""
-    worst = np.array([max(r.argmax(), r.argmin(), key=lambda row: abs(r[row])) for r in residuals.T])
-    largest = np.abs(residuals[worst, np.arange(len(worst))])
-    return Errors([rms(column) for column in residuals.T], largest.tolist(), inputs_at(worst).tolist())
+    kind: str
+    x: Array
+    y: Array
+    predicted: Array
+    units: int  # how many independent things they are
+    rows: Array | None = None  # of the dataset; None for a formula's noise-free points
+    kept_share: float = 1.0  # of the rows, how many each fold was fitted to
 
 
-def error_fields(prefix: str, errors: Errors | None) -> dict[str, Any]:
-    names = (f"{prefix}_rmse", f"{prefix}_max_error", f"{prefix}_max_error_at")
-    values = [as_value(errors.rmse), as_value(errors.largest), as_value(errors.where)] if errors else [None] * 3
-    return dict(zip(names, values, strict=True))
+class Validation(NamedTuple):
+    unseen: HeldOut | None = None
+    at_levels: HeldOut | None = None  # single rows, where `unseen` holds whole set points, sweeps or groups
 
 
-@dataclass(frozen=True)
-class Remedy:
-    """A change that should cure what a verdict found."""
+class OutOfFold(NamedTuple):
+    """The held-out rows, by their place in the source from 0, and what was predicted for them: (rows, outputs)."""
 
-    label: str
-    settings: Settings = field(default_factory=dict)
-    method: str | None = None
-
-
-@dataclass(frozen=True)
-class Verdict:
-    code: str
-    sentence: str
-    remedy: Remedy | None = None
+    ids: Array
+    predicted: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
+    """The outcome of `fit`.
+
+    Attributes
+    ----------
+    model : Model
+        The fitted function.
+    report : dict
+        What `splinefit fit --json` prints.
+    out_of_fold : OutOfFold or None
+        The predictions that the validation figures were measured on.
+    """
+
     model: Model
-    report: dict[str, Any]
-    verdicts: Sequence[Verdict] = ()
+    summary: Report
     history: History = field(default_factory=dict)
-    leaderboard: Sequence[Entry] = ()
-    outliers: Array = field(default_factory=lambda: np.empty(0, int))  # ids of the rows
+    out_of_fold: OutOfFold | None = None
+
+    @cached_property
+    def report(self) -> dict[str, Any]:
+        return report_to_json(self.summary)
+
+    @cached_property
+    def outliers(self) -> Array:
+        """Ids of the rows."""
+        return np.array(self.summary.outlier_rows, int) - 1
 
     @property
     def error(self) -> float:
-        """One figure to rank by: the validation RMSE, or the training RMSE if there is none."""
-        validation = self.report["validation_rmse"]
-        return rms(np.array(self.report["train_rmse"] if validation is None else validation))
+        return self.summary.error

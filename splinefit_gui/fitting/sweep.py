@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, NamedTuple
@@ -10,14 +11,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.base.errors import FitError, InputError
+from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.base.parallel import Batch, one_blas_thread
 from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.expressions.formula import parse_number
+from splinefit_gui.fitting.batches import fit_each
 from splinefit_gui.fitting.core.settings import Setting, significant
-from splinefit_gui.fitting.driver import Request, fit_dataset
+from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods.table import complete_settings
+from splinefit_gui.fitting.result import Result
+from splinefit_gui.reporting.as_json import report_to_json
+from splinefit_gui.reporting.report import Report, StopReason
 
 MOST_RUNS = 10_000
 _ADEQUATE = 1.1  # times the best error
@@ -49,8 +53,22 @@ class Cell(NamedTuple):
     """One run of a sweep. Only its report is kept: the request repeats the fit exactly."""
 
     place: tuple[int, ...]  # a position for each setting, then the repeat
-    report: dict[str, Any]
-    error: float
+    request: Request
+    summary: Report | None  # None if the fit failed
+    failure: str = ""
+
+    @property
+    def error(self) -> float:
+        has_model = self.summary is not None and self.summary.stop_reason != StopReason.DIVERGED
+        return self.summary.error if self.summary and has_model else math.inf
+
+    @property
+    def report(self) -> dict[str, Any]:
+        if self.summary:
+            return report_to_json(self.summary)
+        method, settings = self.request.method, complete_settings(self.request.method, self.request.settings)
+        failed = {"stop_reason": "failed", "validation_rmse": None, "weights": 0, "notes": [self.failure]}
+        return {"method": method, "settings": settings, "seed": self.request.seed, **failed}
 
 
 @dataclass(frozen=True)
@@ -77,40 +95,14 @@ class Sweep:
     def run(self, data: Dataset) -> Generator[Cell, None, None]:
         """Every cell once before any repeat, so that the picture fills early."""
         self.check()
-
-        def fit(index: tuple[int, ...]) -> Cell | Exception:
-            try:
-                result = fit_dataset(data, self.request(index))
-            except (InputError, FitError) as error:
-                return error
-            return Cell(index, result.report, math.inf if result.report["stop_reason"] == "diverged" else result.error)
-
         indices = sorted(product(*map(range, self.shape)), key=lambda index: index[-1])
-        failures = []
-        with one_blas_thread(), Batch(fit, indices) as cells:
-            for index, cell in zip(indices, cells, strict=True):
-                if isinstance(cell, Exception):
-                    failures.append(cell)
-                    if len(failures) == len(indices):
-                        raise cell
-                    request = self.request(index)
-                    report = {
-                        "method": request.method,
-                        "settings": complete_settings(request.method, request.settings),
-                        "seed": request.seed,
-                    }
-                    cell = Cell(
-                        index,
-                        {
-                            **report,
-                            "stop_reason": "failed",
-                            "validation_rmse": None,
-                            "weights": 0,
-                            "notes": [str(cell)],
-                        },
-                        math.inf,
-                    )
-                yield cell
+        requests = list(map(self.request, indices))
+        with closing(fit_each([(data, request) for request in requests])) as results:
+            for index, request, result in zip(indices, requests, results, strict=True):
+                if isinstance(result, Result):
+                    yield Cell(index, request, result.summary)
+                else:
+                    yield Cell(index, request, None, str(result))
 
 
 class Summary(NamedTuple):
@@ -121,20 +113,21 @@ class Summary(NamedTuple):
     high: Array
     best: tuple[int, ...] | None
     smallest: tuple[int, ...] | None  # the fewest weights among those nearly as good as the best
+    is_validated: bool  # if not, these are training errors, which favour overfitting, and so no run is the best
 
 
 def summarise(sweep: Sweep, cells: Sequence[Cell]) -> Summary:
     errors, sizes = np.full(sweep.shape, np.nan), np.zeros(sweep.shape[:-1])
     for cell in cells:
-        errors[cell.place], sizes[cell.place[:-1]] = cell.error, cell.report["weights"]
+        errors[cell.place], sizes[cell.place[:-1]] = cell.error, cell.summary.size if cell.summary else 0
     ranked, counts = np.sort(errors, axis=-1), np.count_nonzero(~np.isnan(errors), axis=-1)[..., None]
     below, above, high = (
         np.take_along_axis(ranked, np.maximum(k, 0), -1)[..., 0] for k in ((counts - 1) // 2, counts // 2, counts - 1)
     )
     median = (below + above) / 2
-    usable = [tuple(index) for index in np.argwhere(np.isfinite(median)).tolist()]
+    is_validated = all(cell.summary.validation_kind for cell in cells if cell.summary and cell.error < math.inf)
+    usable = [tuple(index) for index in np.argwhere(np.isfinite(median) & is_validated).tolist()]
     best = min(usable, key=lambda index: median[index], default=None)
     adequate = [index for index in usable if median[index] <= _ADEQUATE * median[best]]
-    return Summary(
-        median, ranked[..., 0], high, best, min(adequate, key=lambda index: (sizes[index], median[index]), default=None)
-    )
+    smallest = min(adequate, key=lambda index: (sizes[index], median[index]), default=None)
+    return Summary(median, ranked[..., 0], high, best, smallest, is_validated)

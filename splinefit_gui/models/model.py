@@ -4,7 +4,6 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Any, Self
 
 import numpy as np
@@ -18,18 +17,28 @@ from splinefit_gui.data.dataset import as_columns
 from splinefit_gui.models.cores import blend, bspline, network, paper  # noqa: F401 - a core loads once it is imported
 from splinefit_gui.models.cores.basis import BLOCK_ROWS
 from splinefit_gui.models.cores.core import Core, load_core, save_core
-from splinefit_gui.models.scaling import Scaling
-from splinefit_gui.models.support import Support, load_scales
+from splinefit_gui.models.migration import migrated
+from splinefit_gui.models.scaling import Scaling, load_scales
+from splinefit_gui.models.support import Support
+from splinefit_gui.models.uncertainty import BAND_NAMES, CONFIDENCE, PREDICTION, USUAL_LEVEL, Uncertainty
 
 FORMAT = "splinefit-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # What reading a mangled document can raise, short of a bug in the reader.
 DAMAGE = (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A fitted function in the user's units."""
+    """A fitted function in the user's units.
+
+    Wherever a method takes `x`, that is (rows, inputs), or one point, or for one input a vector or a number.
+
+    Attributes
+    ----------
+    inputs, outputs : tuple of str
+        The columns' names, in the order that arrays hold them.
+    """
 
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
@@ -37,6 +46,7 @@ class Model:
     support: Support
     core: Core
     flat_output: bool = True
+    uncertainty: Uncertainty | None = None
 
     def _points(self, x: Any) -> Array:
         points = as_columns([x] if np.ndim(x) == 0 else x, "X")
@@ -67,7 +77,17 @@ class Model:
         return outputs
 
     def predict(self, x: Any) -> Array:
-        """Predictions, shaped like the `y` that was fitted."""
+        """Predict the outputs.
+
+        Parameters
+        ----------
+        x : array_like, shape (rows, inputs)
+
+        Returns
+        -------
+        ndarray, shape (rows,) or (rows, outputs)
+            Shaped like the `y` that was fitted. A row with a missing input gives NaN.
+        """
         return self._shaped(self.predict_columns(self._points(x)))
 
     def predict_grid(self, axes: Sequence[Array]) -> Array:
@@ -79,7 +99,17 @@ class Model:
         return values if len(used) == len(axes) else np.broadcast_to(values, [*map(len, axes), len(self.outputs)])
 
     def gradient(self, x: Any) -> Array:
-        """First derivatives: (rows, inputs), or (rows, outputs, inputs) where `y` had columns."""
+        """Differentiate the outputs with respect to the inputs.
+
+        Parameters
+        ----------
+        x : array_like, shape (rows, inputs)
+
+        Returns
+        -------
+        ndarray, shape (rows, inputs), or (rows, outputs, inputs) if `y` had columns
+            Zero where a limit holds the prediction.
+        """
         points, scaling = self._points(x), self.scaling
         y = self.predict_columns(points)
         slopes = np.zeros((*y.shape, len(self.inputs)))
@@ -92,21 +122,56 @@ class Model:
         slopes[np.isnan(y)] = np.nan
         return self._shaped(slopes)
 
-    def band(self, x: Any, kind: str = "confidence", level: float = 0.95) -> tuple[Array, Array] | None:
-        """Lower and upper bounds on the true function (`confidence`) or on a new measurement (`prediction`)."""
-        if kind not in ("confidence", "prediction") or not 0 < level < 1:
+    def band_columns(self, points: Array, kind: str, level: float = USUAL_LEVEL) -> Array | None:
+        """(rows, inputs) to lower and upper bounds, (2, rows, outputs)."""
+        if kind not in BAND_NAMES or not 0 < level < 1:
             raise InputError(tr("A band is “confidence” or “prediction”, at a level between 0 and 1."))
-        u = self.scaling.scale_inputs(self._points(x))
-        uncertainty = self.core.uncertainty(u)
-        if uncertainty is None:
+        if (uncertainty := self.uncertainty) is None:
             return None
-        error, noise = uncertainty
-        half = NormalDist().inv_cdf((1 + level) / 2) * (np.hypot(error, noise) if kind == "prediction" else error)
-        centre = self.core.predict(u)
-        return self._shaped(self.scaling.to_user(centre - half)), self._shaped(self.scaling.to_user(centre + half))
+        bounds = np.empty((2, len(points), len(self.outputs)))
+
+        def fill(block: slice) -> None:
+            with np.errstate(all="ignore"):
+                u = self.scaling.scale_inputs(points[block])
+                centre = self.core.predict(u)
+                half = uncertainty.half_widths(u, centre, kind, level)
+                half[~np.isfinite(u).all(axis=1)] = np.nan
+                bounds[:, block] = self.scaling.to_user(centre - half), self.scaling.to_user(centre + half)
+
+        in_parallel(fill, blocks(len(points), BLOCK_ROWS))
+        return bounds
+
+    def band(self, x: Any, kind: str = CONFIDENCE, level: float = USUAL_LEVEL) -> tuple[Array, Array] | None:
+        """Bound the true function, or a new measurement.
+
+        Parameters
+        ----------
+        x : array_like, shape (rows, inputs)
+        kind : {"confidence", "prediction"}
+            A confidence band holds the true function. A prediction band holds a new measurement, noise and all.
+        level : float
+            The share of points at which it should do so.
+
+        Returns
+        -------
+        low, high : ndarray
+            Shaped like the result of `predict`. None instead, for the paper's network, and where the rows
+            were too few to leave any residual.
+        """
+        bounds = self.band_columns(self._points(x), kind, level)
+        return None if bounds is None else (self._shaped(bounds[0]), self._shaped(bounds[1]))
 
     def in_range(self, x: Any) -> Array:
-        """Whether each row lies in the region that the data supports."""
+        """Tell whether the data supports each point: whether it is near the rows, in all inputs at once.
+
+        Parameters
+        ----------
+        x : array_like, shape (rows, inputs)
+
+        Returns
+        -------
+        ndarray of bool, shape (rows,)
+        """
         return self.support.contains(self._points(x))
 
     def to_json(self) -> dict[str, Any]:
@@ -123,10 +188,12 @@ class Model:
             "flat_output": self.flat_output,
             "support": self.support.to_json(),
             "core": save_core(self.core),
+            "uncertainty": self.uncertainty and self.uncertainty.to_json(),
         }
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
+        saved = migrated(saved)
         inputs, outputs = (tuple(str(column["name"]) for column in saved[side]) for side in ("inputs", "outputs"))
         lower, upper = saved["limits"]
         scaling = Scaling(
@@ -137,13 +204,22 @@ class Model:
             math.inf if upper is None else float(upper),
         )
         support, core = Support.from_json(saved["support"]), load_core(saved["core"])
-        model = cls(inputs, outputs, scaling, support, core, bool(saved["flat_output"]))
+        uncertainty = Uncertainty.from_json(saved["uncertainty"]) if saved["uncertainty"] is not None else None
+        model = cls(inputs, outputs, scaling, support, core, bool(saved["flat_output"]), uncertainty)
         if core.gradient(scaling.scale_inputs(support.low[None])).shape != (1, len(outputs), len(scaling.used)):
             raise ValueError("the core does not match the names")
         model.in_range(support.low[None])
+        model.band_columns(support.low[None], PREDICTION)
         return model
 
     def save(self, path: PathLike) -> None:
+        """Write the model as JSON, for `load_model`.
+
+        Parameters
+        ----------
+        path : path-like
+            An existing file is replaced only once the new one is whole.
+        """
         write_text(path, json.dumps(self.to_json(), ensure_ascii=False, allow_nan=False) + "\n")
 
 
@@ -159,6 +235,21 @@ class NewerFormat(InputError):
 
 
 def load_model(path: PathLike) -> Model:
+    """Read a model that this or any earlier version saved.
+
+    Parameters
+    ----------
+    path : path-like
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged, or from a newer version.
+    """
     content = read_bytes(path)
     try:
         saved = json.loads(content)

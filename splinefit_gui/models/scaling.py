@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
+from splinefit_gui.models.cores.core import finite_array
 
 LARGEST_EXPONENT = 700.0
 
@@ -34,9 +36,26 @@ class Scale:
         out += self.centre
         return np.exp(np.minimum(out, LARGEST_EXPONENT), out=out) if self.log_floor else out
 
+    def from_scaled(self, scaled: Array) -> Array:
+        """The exact inverse of `to_scaled`, for inputs. `to_user`, for outputs, stays positive below the floor."""
+        if not self.log_floor:
+            return self.to_user(scaled)
+        below = np.minimum(scaled * self.spread + self.centre - math.log(self.log_floor), 0)
+        return np.where(below < 0, self.log_floor * (1 + below), self.to_user(scaled))
+
     def stretch(self, values: Array) -> Array:
         """d(value)/d(scaled) at `values`."""
         return self.spread * (np.maximum(values, self.log_floor) if self.log_floor else np.ones_like(values))
+
+
+def load_scales(saved: list[dict[str, Any]]) -> tuple[Scale, ...]:
+    scales = []
+    for entry in saved:
+        centre, spread, floor = finite_array([entry["centre"], entry["spread"], entry["log_floor"] or 0], 3).tolist()
+        if spread <= 0 or floor < 0:
+            raise ValueError("a scale is not positive")
+        scales.append(Scale(centre, spread, floor or None))
+    return tuple(scales)
 
 
 def scale_columns(scales: Sequence[Scale], columns: Sequence[Array], rows: int) -> Array:
@@ -55,11 +74,16 @@ class Scaling:
     lower_limit: float = -math.inf
     upper_limit: float = math.inf
 
+    @property
+    def is_identity(self) -> bool:
+        """Whether cores see the user's own numbers, or their logarithms where the user asked for those."""
+        return all((scale.centre, scale.spread) == (0, 1) for scale in (*self.inputs, *self.outputs))
+
     def scale_inputs(self, x: Array) -> Array:
         return scale_columns([self.inputs[k] for k in self.used], [x[:, k] for k in self.used], len(x))
 
     def inputs_to_user(self, u: Array) -> Array:
-        return np.column_stack([self.inputs[k].to_user(column) for k, column in zip(self.used, u.T, strict=True)])
+        return np.column_stack([self.inputs[k].from_scaled(column) for k, column in zip(self.used, u.T, strict=True)])
 
     def scale_outputs(self, y: Array) -> Array:
         return scale_columns(self.outputs, list(y.T), len(y))

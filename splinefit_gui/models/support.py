@@ -1,124 +1,129 @@
-"""The region that the data supports: its bounding box, less the large empty parts of every pair of inputs."""
+"""The region that the data supports: the part of its bounding box that is near the rows, in all inputs at once."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
 
 from splinefit_gui.base.arrays import Array, blocks
-from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.models.cores.core import finite_array
-from splinefit_gui.models.scaling import Scale
+from splinefit_gui.models.scaling import Scale, load_scales, scale_columns
 
-_MOST_PAIRED_INPUTS = 10
-_FEW_LEVELS = 12
-_BRIDGED_GAP = 0.2  # of the range; data on both sides of a narrower gap supports it
-# Keeps cell edges off round numbers, where rounding would decide which side a point falls on.
-_EDGE_SHIFT = 0.00137
+_BLOCK = 2048  # points whose distances to every centre stay in cache
+
+
+def squared_distances(points: Array, centres: Array) -> Array:
+    """(points, centres)"""
+    squares = points @ (-2 * centres.T)
+    squares += np.einsum("ij,ij->i", points, points)[:, None]
+    squares += np.einsum("ij,ij->i", centres, centres)
+    return np.maximum(squares, 0, out=squares)
+
+
+@dataclass(frozen=True, eq=False)
+class Balls:
+    """Points s for which |s @ turn − centre| ≤ radius, for some ball. The turn flattens the balls with the data."""
+
+    centres: Array  # (balls, inputs)
+    radii: Array
+    turn: Array | None = None  # (inputs, inputs)
+
+    def depth(self, s: Array) -> Array:
+        """How far each point lies within its best ball; negative outside them all."""
+        turned, depths = s if self.turn is None else s @ self.turn, np.empty(len(s))
+        for block in blocks(len(s), _BLOCK):
+            depths[block] = (self.radii - np.sqrt(squared_distances(turned[block], self.centres))).max(axis=1)
+        return depths
+
+    def to_json(self) -> dict[str, Any]:
+        turn = None if self.turn is None else self.turn.tolist()
+        return {"kind": "balls", "centres": self.centres.tolist(), "radii": self.radii.tolist(), "turn": turn}
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A table of supported cells over one input or two. Only models first saved in format 1 have these."""
+
+    inputs: tuple[int, ...]
+    supported: Array
+
+    def depth(self, s: Array) -> Array:
+        cells = np.clip(s[:, self.inputs], 0, len(self.supported) - 1).astype(np.intp)
+        return np.where(self.supported[tuple(cells.T)], 1.0, -1.0)
+
+    @property
+    def digits(self) -> str:
+        """The table as 0s and 1s, with the last input fastest."""
+        return "".join(np.where(self.supported.ravel(), "1", "0"))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"kind": "cells", "inputs": list(self.inputs), "count": len(self.supported), "supported": self.digits}
+
+
+Region = Balls | Cells
+
+
+def _load_region(saved: dict[str, Any], inputs: int) -> Region:
+    if saved["kind"] == "cells":
+        positions = tuple(range(inputs)[k] for k in saved["inputs"])
+        supported = np.array(list(saved["supported"])) == "1"
+        return Cells(positions, supported.reshape([int(saved["count"])] * len(positions)))
+    radii = finite_array(saved["radii"], -1)
+    turn = None if saved["turn"] is None else finite_array(saved["turn"], inputs, inputs)
+    return Balls(finite_array(saved["centres"], len(radii), inputs), radii, turn)
 
 
 @dataclass(frozen=True, eq=False)
 class Support:
+    """The points of the box from `low` to `high` that lie in every region."""
+
     low: Array
     high: Array
-    scales: tuple[Scale, ...]  # from an input to its cell number
-    cells: int
-    masks: dict[tuple[int, ...], Array]  # for one input or a pair: the supported cells. Full masks are left out.
+    scales: tuple[Scale, ...]  # from the inputs to s, which the regions work with
+    regions: tuple[Region, ...] = ()
 
-    def _cell(self, k: int, values: Array) -> Array:
-        return np.clip(self.scales[k].to_scaled(values), 0, self.cells - 1).astype(np.intp)
+    def scaled(self, x: Array) -> Array:
+        return scale_columns(self.scales, list(x.T), len(x))
+
+    def unscaled(self, s: Array) -> Array:
+        """The points of the box that are nearest to `s`, in the user's units."""
+        x = np.column_stack([scale.from_scaled(column) for scale, column in zip(self.scales, s.T, strict=True)])
+        return np.clip(x, self.low, self.high)
+
+    def depth(self, x: Array) -> Array:
+        """A continuous measure, for drawing, that is zero on the regions' outline. It ignores the box."""
+        s = self.scaled(x)
+        return np.min([np.ones(len(x)), *(region.depth(s) for region in self.regions)], axis=0)
 
     def contains(self, x: Array) -> Array:
         inside = np.asarray(((x >= self.low) & (x <= self.high)).all(axis=1))
-        cells = {k: self._cell(k, np.where(inside, x[:, k], self.low[k])) for k in set().union(*self.masks)}
-        for inputs, mask in self.masks.items():
-            inside &= mask[tuple(cells[k] for k in inputs)]
+        if self.regions:
+            inside[inside] = self.depth(x[inside]) >= 0
         return inside
 
+    def sample(self, count: int, random: np.random.Generator) -> Array:
+        """Up to `count` supported points, from all over the region, however small a share of the box it is."""
+        low, high = self.scaled(np.array([self.low, self.high]))
+        s = random.uniform(low, high, (count, len(low)))
+        balls = next((region for region in self.regions if isinstance(region, Balls)), None)
+        if balls and len(low) > 2:
+            chosen, directions = random.integers(len(balls.radii), size=count), random.standard_normal(s.shape)
+            lengths = balls.radii[chosen] * random.random(count) ** (1 / len(low)) / np.linalg.norm(directions, axis=1)
+            s = balls.centres[chosen] + directions * lengths[:, None]
+            s = s if balls.turn is None else s @ np.linalg.inv(balls.turn)
+        x = self.unscaled(s)
+        return x[self.contains(x)]
+
     def to_json(self) -> dict[str, Any]:
-        masks = [
-            {"inputs": list(inputs), "supported": "".join(np.where(mask.ravel(), "1", "0"))}
-            for inputs, mask in self.masks.items()
-        ]
-        scales = [vars(scale) for scale in self.scales]
         return {
             "low": self.low.tolist(),
             "high": self.high.tolist(),
-            "scales": scales,
-            "cells": self.cells,
-            "masks": masks,
+            "scales": [vars(scale) for scale in self.scales],
+            "regions": [region.to_json() for region in self.regions],
         }
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        cells, scales = int(saved["cells"]), load_scales(saved["scales"])
-        masks = {
-            tuple(range(len(scales))[k] for k in mask["inputs"]): (np.array(list(mask["supported"])) == "1").reshape(
-                [cells] * len(mask["inputs"])
-            )
-            for mask in saved["masks"]
-        }
-        return cls(
-            finite_array(saved["low"], len(scales)), finite_array(saved["high"], len(scales)), scales, cells, masks
-        )
-
-
-def load_scales(saved: list[dict[str, Any]]) -> tuple[Scale, ...]:
-    scales = []
-    for entry in saved:
-        centre, spread, floor = finite_array([entry["centre"], entry["spread"], entry["log_floor"] or 0], 3).tolist()
-        if spread <= 0 or floor < 0:
-            raise ValueError("a scale is not positive")
-        scales.append(Scale(centre, spread, floor or None))
-    return tuple(scales)
-
-
-def _grow(mask: Array, radii: Sequence[int]) -> Array:
-    """Dilate by a box."""
-    for axis, radius in enumerate(radii):
-        index = np.arange(mask.shape[axis])
-        window = (np.abs(index[:, None] - index) <= radius).astype(np.float32)
-        mask = (window @ mask if axis == 0 else mask @ window) > 0
-    return mask
-
-
-def _close(occupied: Array, radii: Sequence[int]) -> Array:
-    """Fill gaps narrower than twice the radii, without growing into open space such as an unmeasured corner."""
-    padded = np.pad(occupied, [(radius + 1, radius + 1) for radius in radii])
-    closed = _grow(~_grow(~_grow(padded, radii), radii), [1] * len(radii))
-    return closed[tuple(slice(radius + 1, -radius - 1) for radius in radii)]
-
-
-def find_support(x: Array | None, low: Array, high: Array, floors: Sequence[float | None]) -> Support:
-    """The support of the rows `x`; with None, the whole box. `floors` marks the inputs on a log scale."""
-    inputs = len(low)
-    cells = {1: 128, 2: 48}.get(inputs, 16)
-    scales = []
-    for start, end, floor in zip(low, high, floors, strict=True):
-        start, end = Scale(log_floor=floor).to_scaled(np.array([start, end])).tolist()
-        width = (end - start) / cells or 1.0
-        scales.append(Scale(start - _EDGE_SHIFT * width, width, floor))
-    box = Support(low, high, tuple(scales), cells, {})
-    varying = [k for k in range(inputs) if high[k] > low[k]]
-    if x is None or not varying:
-        return box
-    groups = list(combinations(varying, 2 if 1 < len(varying) <= _MOST_PAIRED_INPUTS else 1))
-    occupied = {group: np.zeros([cells] * len(group), bool) for group in groups}
-    for block in blocks(len(x), 65536):
-        checkpoint()
-        numbers = {k: box._cell(k, x[block, k]) for k in varying}
-        for (first, *second), mask in occupied.items():
-            mask.ravel()[numbers[first] * cells + numbers[second[0]] if second else numbers[first]] = True
-    masks = {}
-    for group, mask in occupied.items():
-        spacing = mask.sum() ** (-1 / len(group))
-        radii = []
-        for axis in range(len(group)):
-            levels = np.flatnonzero(mask.any(axis=1 - axis) if mask.ndim == 2 else mask)
-            between_levels = np.diff(levels).max() if len(levels) <= _FEW_LEVELS else 0
-            radii.append(int(np.ceil(max(cells * max(_BRIDGED_GAP, 3 * spacing), between_levels) / 2)))
-        if not (closed := _close(mask, radii)).all():
-            masks[group] = closed
-    return Support(low, high, box.scales, cells, masks)
+        scales = load_scales(saved["scales"])
+        low, high = (finite_array(saved[end], len(scales)) for end in ("low", "high"))
+        return cls(low, high, scales, tuple(_load_region(region, len(scales)) for region in saved["regions"]))

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from splinefit_gui.base.language import tr
 from splinefit_gui.data.problem import Problem, Source, TableSource, input_names
 from splinefit_gui.fitting.core.settings import AUTO, PROBLEM_SETTINGS, Settings, as_list, as_value
 from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods.table import complete_settings, settings_of
 from splinefit_gui.fitting.result import Result
+from splinefit_gui.fitting.splitting.folds import RANDOM_POINTS
 from splinefit_gui.models.model import Model
 from splinefit_gui.project.examples import is_plain_example
 
@@ -30,18 +30,15 @@ class Run:
 
     @property
     def title(self) -> str:
-        label = self.result.model.core.label
-        return self.name or (tr("blend") if " + " in label else label.replace("spline-paper", "paper"))
+        return self.name or self.result.model.core.short_label
 
     def comparable_with(self, other: "Run") -> bool:
         """Whether both errors come from the same rows and the same split."""
-        mine, theirs = self.result.report, other.result.report
-        same_split = self.request.seed == other.request.seed or mine["validation_kind"] in (None, "random points")
-        same_kind = all(
-            a[key] == b[key]
-            for a, b, key in ((mine, theirs, "validation_kind"), (mine["settings"], theirs["settings"], "validation"))
-        )
-        return same_split and same_kind and self.problem.same_rows(other.problem)
+        mine, theirs = self.result.summary, other.result.summary
+        same_seed = mine.seed == theirs.seed or mine.validation_kind in (None, RANDOM_POINTS)
+        same_kind = mine.validation_kind == theirs.validation_kind
+        same_share = mine.settings["validation"] == theirs.settings["validation"]
+        return same_seed and same_kind and same_share and self.problem.same_rows(other.problem)
 
 
 @dataclass(frozen=True, eq=False)

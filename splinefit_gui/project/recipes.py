@@ -47,15 +47,15 @@ def command_line(problem: Problem, request: Request) -> str:
             ("samples", source.samples),
             ("noise", source.noise or None),
         ]
-        words += ["--scattered"] * source.scattered
+        if source.scattered:
+            words.append("--scattered")
     else:
         chosen = source.selection
         words.append(source.path or _PASTED)
         options += [(name.replace("_", "-"), value) for name, value in _read_options(source).items()]
         options += [*(("x", name) for name in chosen.inputs), *(("y", name) for name in chosen.outputs)]
         options += [
-            ("weights", chosen.weights),
-            ("sigma", chosen.sigma),
+            *((role.replace("_", "-"), name) for role, name in chosen.roles.given.items()),
             *(("range", _range_text(*span)) for span in chosen.ranges),
         ]
     options += [("exclude", _spans(problem.excluded) if len(problem.excluded) else None), ("method", request.method)]
@@ -84,8 +84,7 @@ def python_code(problem: Problem, request: Request) -> str:
         keywords = {
             "x": list(chosen.inputs),
             "y": list(chosen.outputs),
-            "weights": chosen.weights,
-            "sigma": chosen.sigma,
+            **chosen.roles.given,
             "ranges": ranges,
         }
     keywords |= {"exclude": problem.excluded.tolist(), "method": request.method, "seed": request.seed}

@@ -14,34 +14,25 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.base.paths import PathLike, cannot_open, replacing
+from splinefit_gui.data.dataset import Roles
 from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.data.selection import Selection, column_of
 from splinefit_gui.data.table import Table
-from splinefit_gui.fitting.core.steps import Entry
 from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods.table import complete_settings
-from splinefit_gui.fitting.result import Remedy, Result, Verdict
+from splinefit_gui.fitting.result import OutOfFold, Result
 from splinefit_gui.models.model import DAMAGE, Model, NewerFormat, require_version
 from splinefit_gui.project.document import Run, State
+from splinefit_gui.project.migration import migrate
+from splinefit_gui.reporting.as_json import report_from_json, report_to_json
 
 SUFFIX = ".splinefit"
 FORMAT = "splinefit-project"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _DOCUMENT = "project.json"
 _LARGEST_UNPACKED = 8 << 30
-_REPORT_KEYS = {
-    "settings",
-    "train_rmse",
-    "validation_rmse",
-    "validation_kind",
-    "notes",
-    "seconds",
-    "weights",
-    "inputs",
-    "outputs",
-}
 
 
 class _Writer:
@@ -93,10 +84,10 @@ class _Writer:
             "problem": self.problem(run.problem),
             "request": asdict(run.request),
             "model": result.model.to_json(),
-            "report": result.report,
-            "verdicts": [asdict(verdict) for verdict in result.verdicts],
+            "report": report_to_json(result.summary),
+            "figure_labels": {figure.key: figure.label for figure in result.summary.figures},
             "history": {name: self.array(rows) for name, rows in result.history.items()},
-            "outliers": self.array(result.outliers),
+            "out_of_fold": result.out_of_fold and list(map(self.array, result.out_of_fold)),
         }
 
 
@@ -147,23 +138,16 @@ class _Reader:
             )
         table, chosen = self.tables[source["table"]], source["selection"]
         ranges = tuple((name, float(low), float(high)) for name, low, high in chosen["ranges"])
-        selection = Selection(
-            tuple(chosen["inputs"]), tuple(chosen["outputs"]), chosen["weights"], chosen["sigma"], ranges
-        )
+        selection = Selection(tuple(chosen["inputs"]), tuple(chosen["outputs"]), Roles(**chosen["roles"]), ranges)
         for name in (*selection.inputs, *selection.outputs):
             column_of(table, name)[excluded]
         return Problem(TableSource(table, selection, source["path"], ReadOptions(**source["options"])), excluded)
 
     def run(self, saved: dict[str, Any]) -> Run:
-        report = saved["report"]
-        if not report.keys() >= _REPORT_KEYS:
-            raise ValueError("the report is incomplete")
-        verdicts = [Verdict(v["code"], v["sentence"], v["remedy"] and Remedy(**v["remedy"])) for v in saved["verdicts"]]
+        report = report_from_json(saved["report"], saved["figure_labels"])
         history = {name: self.array(member, float).reshape(-1, 2) for name, member in saved["history"].items()}
-        board = [Entry(**entry) for entry in report.get("leaderboard", ())]
-        result = Result(
-            Model.from_json(saved["model"]), report, verdicts, history, board, self.array(saved["outliers"], int)
-        )
+        out_of_fold = saved["out_of_fold"] and OutOfFold(*map(self.array, saved["out_of_fold"], (int, float)))
+        result = Result(Model.from_json(saved["model"]), report, history, out_of_fold)
         return Run(
             int(saved["number"]),
             self.problem(saved["problem"]),
@@ -187,6 +171,7 @@ def load_project(path: PathLike) -> tuple[State, dict[str, Any]]:
                 raise ValueError("too large")
             saved = json.loads(archive.read(_DOCUMENT))
             require_version(saved, FORMAT, FORMAT_VERSION, path)
+            migrate(saved)
             reader = _Reader(archive, saved["tables"])
             problem = reader.problem(saved["problem"]) if saved["problem"] is not None else None
             state = State(problem, _request(saved["request"]), tuple(map(reader.run, saved["runs"])), saved["current"])

@@ -12,8 +12,9 @@ from splinefit_gui.data.problem import Problem
 from splinefit_gui.fitting.core.steps import SampleUpdate
 from splinefit_gui.fitting.result import Result
 from splinefit_gui.models.model import Model
+from splinefit_gui.models.scaling import Scale
 from splinefit_gui.project.document import Run
-from splinefit_gui.ui.widgets import moment, number
+from splinefit_gui.reporting.numbers import moment, number
 
 MOST_DRAWN_POINTS = 4000
 
@@ -26,11 +27,16 @@ class Quantity:
     log: bool = False
     date: bool = False
     whole: bool = False
+    floor: float | None = None  # for a log axis that must reach zero: below this, it runs on evenly
 
     def to_plot(self, values: Array) -> Array:
+        if self.floor:
+            return Scale(0, np.log(10), self.floor).to_scaled(values)
         return np.log10(np.maximum(values, 1e-300)) if self.log else values
 
     def from_plot(self, places: Array) -> Array:
+        if self.floor:
+            return Scale(0, np.log(10), self.floor).from_scaled(np.atleast_1d(places)).reshape(np.shape(places))
         return 10.0 ** np.clip(places, -300, 300) if self.log else places
 
     def text(self, value: float, digits: int = 5) -> str:
@@ -83,7 +89,7 @@ class Scene:
     compared: tuple[Run, ...] = ()
     selected: tuple[int, ...] = ()  # row ids
     sample: SampleUpdate | None = None
-    logs: tuple[bool, ...] = ()  # each input, then the outputs
+    floors: tuple[float | None, ...] = ()  # of the model's log scales: each input's, then that of the output on show
 
     @property
     def data(self) -> Dataset:
@@ -104,13 +110,13 @@ class Scene:
         return self.running and not self.paused
 
     def input(self, k: int) -> Quantity:
-        name = self.data.inputs[k]
-        return Quantity(name, bool(self.logs and self.logs[k] and self.cloud.low[k] > 0), name in self.data.dates)
+        name, floor, low = self.data.inputs[k], self.floors[k] if self.floors else None, self.cloud.low[k]
+        return Quantity(name, bool(floor and low >= 0), name in self.data.dates, floor=floor if low == 0 else None)
 
     @property
     def target(self) -> Quantity:
         return Quantity(
-            self.data.outputs[self.output], bool(self.logs and self.logs[-1] and self.cloud.y_low[self.output] > 0)
+            self.data.outputs[self.output], bool(self.floors and self.floors[-1] and self.cloud.y_low[self.output] > 0)
         )
 
     def span(self, k: int, margin: float = 0.0) -> tuple[float, float]:

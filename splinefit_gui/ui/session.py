@@ -13,11 +13,12 @@ from splinefit_gui.data.problem import Problem, Source
 from splinefit_gui.fitting.core.settings import Settings
 from splinefit_gui.fitting.core.steps import SampleUpdate
 from splinefit_gui.fitting.driver import Request, Update
+from splinefit_gui.fitting.sweep import Sweep
 from splinefit_gui.models.model import Model
 from splinefit_gui.project.document import Document, Run, State
 from splinefit_gui.project.examples import Example
 from splinefit_gui.ui.scene import Scene, cloud_of
-from splinefit_gui.ui.tasks import FitTask, Task, describe
+from splinefit_gui.ui.tasks import BatchTask, FitTask, Task, describe
 
 FRAME_MILLISECONDS = 31
 
@@ -45,6 +46,7 @@ class Session(QObject):
         self.document.observers.append(self._document_changed)
         self.scene: Scene | None = None
         self.fitting: FitTask | None = None
+        self.batch: BatchTask | None = None  # the latest, running or ended; views come and go without it
         self.tasks: dict[Task, Callable[[Task], None] | None] = {}  # each with what to do when it ends
         self.failure = ""
         self.live, self.excluding = True, False
@@ -160,9 +162,9 @@ class Session(QObject):
         self.pace = pace
         self.pause(self.paused)
 
-    def set_mode(self, **modes: bool) -> None:
-        """`live` or `excluding`."""
-        vars(self).update(modes)
+    def set_mode(self, live: bool | None = None, excluding: bool | None = None) -> None:
+        self.live = self.live if live is None else live
+        self.excluding = self.excluding if excluding is None else excluding
         self.activity_changed.emit()
 
     @property
@@ -174,6 +176,16 @@ class Session(QObject):
             self._samples.append(self._drawn.step.next_samples(len(self._samples)))
             self._scrubbed = None
             self.redraw()
+
+    # Batches
+
+    def start_batch(self, plan: Sweep) -> None:
+        """Raises InputError, and starts nothing, if the plan is unsound."""
+        plan.check()
+        if self.state.problem:
+            self.abandon(self.batch)
+            self.batch = BatchTask(self.state.problem, plan, self._woken.emit)
+            self._begin(self.batch, None)
 
     # Edits
 
@@ -241,15 +253,18 @@ class Session(QObject):
         if (before.problem and before.problem.source) != (self.state.problem and self.state.problem.source):
             self._drop_fit()
             self.selected, self.output = (), 0
+        if self.batch and not (self.state.problem and self.batch.problem.same_rows(self.state.problem)):
+            self.abandon(self.batch)
+            self.batch = None
         self._scrubbed, self.failure = None, ""
         self.document_changed.emit()
         self.redraw()
 
     # The scene
 
-    def look_at(self, **choices: Any) -> None:
-        """`output` or `selected`."""
-        vars(self).update(choices)
+    def look_at(self, output: int | None = None, selected: tuple[int, ...] | None = None) -> None:
+        self.output = self.output if output is None else output
+        self.selected = self.selected if selected is None else selected
         self.redraw()
 
     @property
@@ -310,8 +325,8 @@ class Session(QObject):
             scene = replace(scene, iteration=self._scrubbed[0], model=self._scrubbed[1])
         elif self._samples and scene.model:
             scene = replace(scene, sample=self._samples[-1], model=replace(scene.model, core=self._samples[-1].after))
-        scales = (*scene.model.scaling.inputs, scene.model.scaling.outputs[0]) if scene.model else ()
-        return replace(scene, logs=tuple(scale.log_floor is not None for scale in scales))
+        scales = (*scene.model.scaling.inputs, scene.model.scaling.outputs[self.output]) if scene.model else ()
+        return replace(scene, floors=tuple(scale.log_floor for scale in scales))
 
     def redraw(self) -> None:
         try:

@@ -1,6 +1,7 @@
 """Work off the GUI thread. Python threads, since Qt's have stacks too small for OpenBLAS on macOS."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from splinefit_gui.base.parallel import Stopped, stoppable
 from splinefit_gui.data.problem import Problem
 from splinefit_gui.fitting.driver import Request, Update, run
 from splinefit_gui.fitting.result import Result
+from splinefit_gui.fitting.sweep import Cell, Sweep
 from splinefit_gui.models.model import Model
 
 MOST_CHECKPOINTS = 120
@@ -60,6 +62,20 @@ class Task:
 
     def stop(self) -> None:
         self.signal.set()
+
+
+class BatchTask(Task):
+    """Many fits of one problem. `cells` grows as they finish."""
+
+    def __init__(self, problem: Problem, plan: Sweep, wake: Callable[[], None]) -> None:
+        super().__init__(lambda _: self._fit_all(), wake)
+        self.problem, self.plan = problem, plan
+        self.cells: list[Cell] = []
+
+    def _fit_all(self) -> None:
+        for cell in self.plan.run(self.problem.dataset()):
+            self.cells.append(cell)
+            self.progress = len(self.cells) / math.prod(self.plan.shape)
 
 
 class FitTask(Task):

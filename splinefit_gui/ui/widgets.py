@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Callable, Iterable, Mapping
-from datetime import UTC, datetime
 from typing import Any, Literal
 
 from PySide6.QtCore import QSize, Qt
@@ -28,28 +27,6 @@ from PySide6.QtWidgets import (
 from splinefit_gui.ui.theme import icon
 
 Part = QWidget | QLayout | None  # None is stretch
-
-
-def number(value: Any, digits: int = 4) -> str:
-    if value is None:
-        return "–"
-    if isinstance(value, list | tuple):
-        return ", ".join(number(part, digits) for part in value)
-    text = f"{value:.0f}" if 10**digits <= abs(value) < 1e7 else f"{value:.{digits}g}"
-    return text.replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
-
-
-def seconds(duration: float) -> str:
-    return (
-        f"{duration * 1000:.0f} ms" if duration < 0.1 else f"{duration:.2g} s" if duration < 99 else f"{duration:.0f} s"
-    )
-
-
-def moment(stamp: float) -> str:
-    try:
-        return datetime.fromtimestamp(round(stamp), UTC).strftime("%Y-%m-%d %H:%M:%S").removesuffix(" 00:00:00")
-    except (OverflowError, OSError, ValueError):
-        return number(stamp)
 
 
 def plain_tip(text: str) -> str:

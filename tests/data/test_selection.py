@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from splinefit_gui.base.errors import InputError
+from splinefit_gui.data.dataset import Roles
 from splinefit_gui.data.selection import choose_columns, parse_ranges, parse_rows, select
 from splinefit_gui.data.table import Table
 
@@ -38,8 +39,8 @@ def test_a_lone_column_is_fitted_against_its_row_number():
 
 def test_given_roles_are_kept_out_of_the_defaults():
     table = table_of(a=A, b=B, c=A, s=B)
-    selection = choose_columns(table, outputs=["A", "b"], sigma="S")
-    assert (selection.inputs, selection.outputs, selection.sigma) == (("c",), ("a", "b"), "s")
+    selection = choose_columns(table, outputs=["A", "b"], roles=Roles(sigma="S"))
+    assert (selection.inputs, selection.outputs, selection.roles.sigma) == (("c",), ("a", "b"), "s")
     assert not select(table, selection).flat_output
     with pytest.raises(InputError, match="both"):
         choose_columns(table, ["a"], ["a"])

@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from splinefit_gui.fitting.preparing.region import find_support
+from splinefit_gui.fitting.splitting.units import Units
 from splinefit_gui.models.cores.basis import Axis
 from splinefit_gui.models.cores.blend import Blend
 from splinefit_gui.models.cores.bspline import BSpline
 from splinefit_gui.models.cores.network import Network, weight_count
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.scaling import Scale, Scaling
-from splinefit_gui.models.support import find_support
+from splinefit_gui.models.support import Support
 
 NAMES = ("=1+1", "a*/b /* ??/", '2θ (°) """\\', "<b>x\n%{ @")
 SPEED, STAMP, HERTZ, UNIT = (1000, 6000), (1.7e9 + 0.1, 1.7e9 + 3600.3), (0.1, 1e4), (-1, 1)
@@ -52,7 +54,7 @@ def build_cases():
 
         u = random.uniform(-1, 1, (4000, len(spans)))
         data = in_units(u[(u[:, :2] < 0).any(axis=1) | (u[:, 0] > 0.7) & (len(spans) == 1)])  # with a gap or a corner
-        support = find_support(data, data.min(axis=0), data.max(axis=0), floors)
+        support = find_support(Support(data.min(axis=0), data.max(axis=0), tuple(scales)), data, Units)
         scaling = Scaling(tuple(scales), outputs, tuple(range(len(spans))) if used is None else used, *limits)
         model = Model(NAMES[: len(spans)], ("=y", "z\\")[: len(outputs)], scaling, support, core, len(outputs) == 1)
         x = [data[:4], in_units(random.uniform(-1.15, 1.15, (200, len(spans)))), [support.low, support.high]]

@@ -166,7 +166,7 @@ def test_refusals_write_nothing(cases, paper, tmp_path):
     model = cases["plane"].model
     for cause, arguments, options in [
         ("fortran", (model, "fortran", "a.f"), {}),
-        ("only to Python", (paper, "c", "a.c"), {}),
+        ("cannot be exported to C", (paper, "c", "a.c"), {}),
         ("my model", (model, "matlab", "my model.m"), {}),
         ("2x", (model, "c", "a.c"), {"prefix": "2x"}),
         ("precision", (model, "c", "a.c"), {"precision": "half"}),

@@ -3,7 +3,6 @@ import pytest
 
 from splinefit_gui import InputError, fit, sweep
 from splinefit_gui.data.dataset import from_arrays
-from splinefit_gui.fitting.core.samples import Samples, split_samples
 from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods.auto.blending import choose_shares
 from splinefit_gui.fitting.sweep import Sweep, summarise
@@ -11,17 +10,17 @@ from splinefit_gui.fitting.sweep import Sweep, summarise
 
 def test_a_spline_wins_a_long_oscillation_and_a_network_a_ridge(random):
     x = np.linspace(0, 1, 400)
-    assert fit(x, np.sin(150 * x) + random.normal(0, 0.1, 400)).leaderboard[0].method == "spline"
+    assert fit(x, np.sin(150 * x) + random.normal(0, 0.1, 400)).summary.leaderboard[0].method == "spline"
     x = random.uniform(-1, 1, (300, 3))
     result = fit(x, np.tanh(6 * x.sum(axis=1)) + random.normal(0, 0.02, 300))
-    assert result.leaderboard[0].method == "bp" and result.report["validation_rmse"] < 0.03
-    assert sum(entry.share for entry in result.leaderboard) == pytest.approx(1)
+    assert result.summary.leaderboard[0].method == "bp" and result.report["validation_rmse"] < 0.03
+    assert sum(entry.share for entry in result.summary.leaderboard) == pytest.approx(1)
 
 
 def test_a_candidate_opens_as_an_ordinary_run(random):
     x = np.linspace(0, 6, 80)
     y = np.sin(x) + random.normal(0, 0.1, 80)
-    for entry in fit(x, y).leaderboard:
+    for entry in fit(x, y).summary.leaderboard:
         assert fit(x, y, entry.method, **entry.settings).report["model"].startswith(entry.label)
 
 
@@ -30,13 +29,6 @@ def test_a_blend_needs_a_gain_and_the_simpler_of_equals_wins(random):
     assert choose_shares(np.array([first, second]), [1, 1], 3) == pytest.approx([0.5, 0.5], abs=0.11)
     assert choose_shares(np.array([first, 1.001 * first]), [50, 5], 3).tolist() == [0, 1]
     assert choose_shares(np.array([first, first + 3 * second]), [50, 5], 3).tolist() == [1, 0]
-
-
-def test_replicates_share_a_fold():
-    u = np.repeat(np.linspace(-1, 1, 40), 3)[:, None]
-    split = split_samples(Samples(u, u), None, 0)
-    assert sorted(split.held) == list(range(120))
-    assert all(not set(u[fold.kept, 0]) & set(u[fold.held, 0]) for fold in split.folds)
 
 
 @pytest.mark.parametrize(("method", "settings"), [("auto", {}), ("spline", {"smoothing": 0, "degree": 1})])

@@ -149,7 +149,7 @@ def test_divergence_names_the_learning_rate(optimizer, curve):
         and "data" not in notes(result)
     )
     assert np.isfinite(result.model.core.weights).all()
-    assert fit(*curve, "bp", optimizer=optimizer, epochs=300, **result.verdicts[0].remedy.settings).error < 0.2
+    assert fit(*curve, "bp", optimizer=optimizer, epochs=300, **result.summary.remedy.settings).error < 0.2
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,7 @@ def test_divergence_names_the_learning_rate(optimizer, curve):
 )  # fmt: skip
 def test_verdicts(code, method, settings, curve):
     result = fit(*curve, method, **settings)
-    assert result.report["verdict"] == code and (result.verdicts[0].remedy is None) == (code == "good")
+    assert result.report["verdict"] == code and (result.summary.remedy is None) == (code == "good")
 
 
 def test_a_noisy_diagonal_strip_stays_tame_in_the_empty_corners(random):

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from splinefit_gui import fit
-from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.core.steps import finish
 from splinefit_gui.fitting.driver import Request, fit_dataset, run
 from splinefit_gui.fitting.methods.bp.descent import Descent, explain_update
 from splinefit_gui.fitting.methods.bp.training import first_weights
+from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.network import ACTIVATIONS
 from splinefit_gui.project.examples import EXAMPLES
 

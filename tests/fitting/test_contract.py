@@ -14,7 +14,7 @@ from splinefit_gui.data.dataset import from_arrays
 from splinefit_gui.fitting.core.settings import as_text
 from splinefit_gui.fitting.driver import Request, run
 from splinefit_gui.fitting.methods.table import METHODS
-from splinefit_gui.fitting.result import STOP_REASONS
+from splinefit_gui.reporting.report import StopReason
 
 # A noisy full grid, which every method accepts.
 X = grid_points([np.linspace(1000, 6000, 13), np.linspace(-2, 3, 12)])
@@ -47,7 +47,7 @@ def test_fits_and_reports(method, result):
     assert (
         0.08 < report["validation_rmse"] < 0.3 * Y.std() and report["validation_rmse"] < report["validation_max_error"]
     )
-    assert report["stop_reason"] in STOP_REASONS and report["notes"] and report["seconds"] > 0
+    assert report["stop_reason"] in list(StopReason) and report["notes"] and report["seconds"] > 0
 
 
 def test_the_seed_decides_the_result_whatever_the_pace(method, result):

@@ -6,11 +6,11 @@ from scipy.interpolate import RectBivariateSpline, make_interp_spline
 
 from splinefit_gui import InputError, fit
 from splinefit_gui.base.arrays import grid_points
-from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.methods.spline.gridded import GriddedSystem
 from splinefit_gui.fitting.methods.spline.knots import even_axis
 from splinefit_gui.fitting.methods.spline.penalty import PENALTIES, Penalty
 from splinefit_gui.fitting.methods.spline.scattered import ScatteredSystem
+from splinefit_gui.fitting.samples import Samples
 
 spline = partial(fit, method="spline")
 PAPER = "y*sin(x+y)*exp(-y^2)+1"
@@ -165,7 +165,7 @@ def test_an_impossible_tolerance_says_where_and_why(case, random):
     assert result.report["stop_reason"] == "tolerance not met"
     assert (
         "at x = " in result.report["notes"][-1]
-        and ("scatters" if case == "noise" else "not smooth") in result.report["notes"][-1]
+        and ("No smooth curve" if case == "noise" else "not smooth") in result.report["notes"][-1]
     )
 
 
@@ -191,7 +191,7 @@ def test_robust_discounts_and_marks_outliers(method, random):
     plain, robust = fit(x, y, method), fit(x, y, method, robust=True)
     assert np.abs(robust.model.predict(x) - np.sin(x)).max() < 0.07
     assert robust.report["outlier_rows"] == [21, 71, 72, 121]
-    assert plain.verdicts[-1].remedy.settings == {"robust": True}
+    assert next(f for f in plain.summary.findings if f.kind.code == "outliers").remedy.settings == {"robust": True}
 
 
 @pytest.mark.parametrize("method", ["spline", "bp", "auto"])

@@ -66,7 +66,7 @@ def test_models_in_format_1_predict_as_when_saved(kind):
 
 def test_a_newer_or_damaged_model_gets_a_clear_message(tmp_path, random):
     text, path = (SAMPLES / "blend-1.json").read_text(encoding="utf-8"), tmp_path / "model.json"
-    path.write_text(text.replace('"version": 1', '"version": 2'), encoding="utf-8")
+    path.write_text(text.replace('"version": 1', '"version": 99'), encoding="utf-8")
     with pytest.raises(InputError, match="newer"):
         load_model(path)
     refused = 0

@@ -61,11 +61,11 @@ def test_a_reopened_project_is_whole(state, tmp_path, random):
         points = random.random((20, len(before.result.model.inputs)))
         np.testing.assert_array_equal(after.result.model.predict(points), before.result.model.predict(points))
         np.testing.assert_array_equal(after.problem.dataset().y, before.problem.dataset().y)
-        assert (after.title, after.pinned, after.result.report, after.result.verdicts) == (
+        assert (after.title, after.pinned, after.result.report, after.result.summary) == (
             before.title,
             before.pinned,
             before.result.report,
-            before.result.verdicts,
+            before.result.summary,
         )
 
 

@@ -2,6 +2,8 @@
 
 import re
 import textwrap
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +13,9 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.base.paths import PathLike, write_text
 from splinefit_gui.export.code import printing
 from splinefit_gui.export.code.single import float_error
-from splinefit_gui.export.program import Layer, Program, Spline
+from splinefit_gui.export.program import Program
+from splinefit_gui.models.operations import Layer, Spline
+from splinefit_gui.models.support import Balls
 
 _DOUBLE = printing.Dialect("log exp fmax fmin fabs tanh", "{}[{}]".format)
 _FLOAT = printing.Dialect("logf expf fmaxf fminf fabsf tanhf", "{}[{}]".format, half="0.5f")
@@ -117,6 +121,9 @@ def _spline(step: Spline, file: CFile) -> list[str]:
     return [f"{file.real} {step.name}[1];", braced("", [*lines, *loops, f"{step.name}[0] = sum0;"])]
 
 
+_PRINTERS: dict[type, Callable[[Any, CFile], list[str]]] = {Layer: _layer, Spline: _spline}
+
+
 def _predict(program: Program, file: CFile) -> list[str]:
     used, lines = program.model.scaling.used, ["(void)x;"]
     if used:
@@ -126,10 +133,27 @@ def _predict(program: Program, file: CFile) -> list[str]:
         cast = "(float)({})" if file.real == "float" else "{}"
         lines += [f"{file.real} u[{len(used)}];"]
         lines += [f"u[{k}] = {cast.format(formula)};" for k, formula in enumerate(_DOUBLE.inputs(program))]
-    for step in program.steps:
-        assert isinstance(step, Layer | Spline)
-        lines += _layer(step, file) if isinstance(step, Layer) else _spline(step, file)
+    for step, printer in program.paired(_PRINTERS, "C"):
+        lines += printer(step, file)
     return lines + [f"y[{k}] = {formula};" for k, formula in enumerate(_DOUBLE.outputs(program))]
+
+
+def _in_balls(region: Balls, file: CFile) -> list[str]:
+    count, inputs = region.centres.shape
+    centres, radii = file.table("centres", region.centres, "double"), file.table("radii", region.radii, "double")
+    lines, point = [], "s"
+    if region.turn is not None:
+        turn, point = file.table("turn", region.turn, "double"), "z"
+        each = f"for (int k = 0; k < {inputs}; k++) z[k] += s[i] * {turn}[i * {inputs} + k];"
+        lines = [f"double z[{inputs}] = {{0}};", braced(f"for (int i = 0; i < {inputs}; i++)", [each])]
+    gap = [f"const double gap = {point}[k] - {centres}[i * {inputs} + k];", "square += gap * gap;"]
+    ball = [
+        "double square = 0;",
+        braced(f"for (int k = 0; k < {inputs}; k++)", gap),
+        f"nearby = square <= {radii}[i] * {radii}[i];",
+    ]
+    search = braced(f"for (int i = 0; i < {count} && !nearby; i++)", ball)
+    return [*lines, "int nearby = 0;", search, "if (!nearby) return 0;"]
 
 
 def _in_range(program: Program, file: CFile) -> list[str]:
@@ -141,11 +165,16 @@ def _in_range(program: Program, file: CFile) -> list[str]:
             [f"if (!(x[i] >= {low}[i] && x[i] <= {high}[i])) return 0;"],
         )
     ]
-    lines += [f"const int cell{k} = (int){_DOUBLE.cell(program, k)};" for k in printing.masked_inputs(program)]
-    for number, (inputs, mask) in enumerate(support.masks.items()):
-        bits = file.table(f"mask{number}", np.packbits(mask, bitorder="little"), "unsigned char")
-        lines.append(f"const int bit{number} = {printing.mask_position(program, inputs, 'cell{}'.format)};")
-        lines.append(f"if (!(({bits}[bit{number} / 8] >> (bit{number} % 8)) & 1)) return 0;")
+    if support.regions:
+        lines.append(f"double s[{len(support.low)}];")
+        lines += [f"s[{k}] = {formula};" for k, formula in enumerate(_DOUBLE.support_inputs(support))]
+    for number, region in enumerate(support.regions):
+        if isinstance(region, Balls):
+            lines += _in_balls(region, file)
+        else:
+            bits = file.table(f"mask{number}", np.packbits(region.supported, bitorder="little"), "unsigned char")
+            lines.append(f"const int bit{number} = {_DOUBLE.cell(region, '(int){}')};")
+            lines.append(f"if (!(({bits}[bit{number} / 8] >> (bit{number} % 8)) & 1)) return 0;")
     return [*lines, "return 1;"]
 
 
@@ -188,9 +217,7 @@ def write(program: Program, path: PathLike, prefix: str, precision: str) -> list
         tolerance = max(1e-5, 4 * error)
         notes.append(tr("In float, the largest error found is {error:.1e} of the output's range.", error=error))
         usage.append(f"In float, the largest error found is {error:.1e} of the output's range.")
-    helpers = [
-        code for kind, code in ((Layer, _LAYER), (Spline, _BASIS)) if any(isinstance(s, kind) for s in program.steps)
-    ]
+    helpers = [code for kind, code in ((Layer, _LAYER), (Spline, _BASIS)) if program.has(kind)]
     parts = [
         printing.comment("//", printing.description(program, _DOUBLE.element, usage)),
         "#include <math.h>",

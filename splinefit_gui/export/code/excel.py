@@ -3,9 +3,11 @@
 Each row is one whole calculation: inputs, outputs, and then a working column for every intermediate value.
 """
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+import numpy as np
 from xlsxwriter.utility import xl_col_to_name, xl_range_abs, xl_rowcol_to_cell
 
 from splinefit_gui.base.arrays import Array
@@ -13,8 +15,10 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.base.paths import PathLike
 from splinefit_gui.export.code import printing
-from splinefit_gui.export.program import INPUTS, Layer, Program, Spline
+from splinefit_gui.export.program import Program
 from splinefit_gui.export.sheets import Exact, require_room, workbook, write_names
+from splinefit_gui.models.operations import INPUTS, Layer, Spline
+from splinefit_gui.models.support import Balls
 
 _ROW = "@"  # stands for the row number in a formula
 _FIRST_ROW = 2
@@ -32,9 +36,9 @@ class _Calculation:
         self.constant = cache(lambda value: self._weights("constant", [value], 0, 0))
         self.dialect = printing.Dialect("LN EXP MAX MIN ABS TANH", lambda name, k: self.vectors[name][k], self.constant)
         self.vectors[INPUTS] = [self._column(INPUTS, formula) for formula in self.dialect.inputs(program)]
-        for step in program.steps:
-            assert isinstance(step, Layer | Spline)
-            self.vectors[step.name] = self._layer(step) if isinstance(step, Layer) else [self._spline(step)]
+        printers: dict[type, Callable[[Any], list[str]]] = {Layer: self._layer, Spline: self._spline}
+        for step, printer in program.paired(printers, "Excel"):
+            self.vectors[step.name] = printer(step)
         given = self.vectors["x"]
         results = [*self.dialect.outputs(program), self._in_range(program)]
         self.results = [f'IF(COUNT({given[0]}:{given[-1]})<{len(given)},"",{formula})' for formula in results]
@@ -88,7 +92,7 @@ class _Calculation:
             basis = [*(self._column("basis", f"{carry}+{value}-{share}") for carry, value, share in parts), shares[-1]]
         return first, basis
 
-    def _spline(self, step: Spline) -> str:
+    def _spline(self, step: Spline) -> list[str]:
         axes = enumerate(zip(self.vectors[INPUTS], step.knots, step.degrees, strict=True), 1)
         firsts, bases = zip(*(self._basis(f"{step.name}_knots{k}", *axis) for k, axis in axes), strict=True)
         start = self._column("start", "+".join(f"{f}*{stride}" for f, stride in zip(firsts, step.strides, strict=True)))
@@ -103,19 +107,28 @@ class _Calculation:
             # Two axes to a column keep a formula within Excel's 8,192 characters.
             return f"({terms})" if axis and axis == len(bases) - 1 else self._column(step.name, terms)
 
-        return total(0, 0)
+        return [total(0, 0)]
+
+    def _in_balls(self, region: Balls) -> str:
+        point = self.vectors["s"]
+        if region.turn is not None:
+            point = self._layer(Layer("turned", "s", np.column_stack([region.turn.T, np.zeros(len(point))]), None))
+        gaps = (f"({self._table(f'support_centres{k}', region.centres[:, k])}-{at})^2" for k, at in enumerate(point))
+        return f"SUMPRODUCT(1*({'+'.join(gaps)}<={self._table('support_radii', region.radii)}^2))>0"
 
     def _in_range(self, program: Program) -> str:
         support = program.model.support
         bounds = zip(self.vectors["x"], support.low, support.high, strict=True)
         tests = [f"AND({x}>={self.constant(low)},{x}<={self.constant(high)})" for x, low, high in bounds]
-        cells = {
-            k: self._column("cell", f"INT({self.dialect.cell(program, k)})") for k in printing.masked_inputs(program)
-        }
-        for inputs, mask in support.masks.items():
-            digits = self._weights("mask", [], 0, 0)
-            self.weights.write_string(self.weight_rows - 1, 1, printing.mask_digits(mask))
-            tests.append(f'MID({digits},{printing.mask_position(program, inputs, cells.__getitem__)}+1,1)="1"')
+        if support.regions:
+            self.vectors["s"] = [self._column("s", formula) for formula in self.dialect.support_inputs(support)]
+        for region in support.regions:
+            if isinstance(region, Balls):
+                tests.append(self._in_balls(region))
+            else:
+                digits = self._weights("mask", [], 0, 0)
+                self.weights.write_string(self.weight_rows - 1, 1, region.digits)
+                tests.append(f'MID({digits},{self.dialect.cell(region, "INT({})")}+1,1)="1"')
         columns = [self._column("inside", f"IF({test},1,0)") for test in tests]
         return f"MIN({columns[0]}:{columns[-1]})=1"
 

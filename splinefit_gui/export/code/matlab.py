@@ -2,14 +2,18 @@
 
 import re
 import textwrap
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.paths import PathLike, write_text
 from splinefit_gui.export.code import printing
-from splinefit_gui.export.program import Layer, Program, Spline
+from splinefit_gui.export.program import Program
+from splinefit_gui.models.operations import Layer, Spline
+from splinefit_gui.models.support import Balls
 
 _MATLAB = printing.Dialect("log exp max min abs tanh", lambda name, k: f"{name}(:, {k + 1})")
 
@@ -55,18 +59,23 @@ def _matrix(name: str, values: Array) -> str:
     return f"{name} = reshape([ ...\n{numbers}], {len(values)}, []);"
 
 
-def _step(step: Layer | Spline) -> list[str]:
-    if isinstance(step, Layer):
-        lines = [_matrix("weights", step.weights.T), f"{step.name} = [{step.source}, ones(rows, 1)] * weights;"]
-        return (
-            [*lines, f"{step.name} = {_MATLAB.activation(step.activation, step.name)};"] if step.activation else lines
-        )
+def _layer(step: Layer) -> list[str]:
+    lines = [_matrix("weights", step.weights.T), f"{step.name} = [{step.source}, ones(rows, 1)] * weights;"]
+    if step.activation:
+        lines.append(f"{step.name} = {_MATLAB.activation(step.activation, step.name)};")
+    return lines
+
+
+def _spline(step: Spline) -> list[str]:
     return [
         "knots = {};",
         *(_matrix(f"knots{{{k}}}", knots) for k, knots in enumerate(step.knots, 1)),
         _matrix("coefficients", step.coefficients.ravel()),
         f"{step.name} = splinefit_spline(u, knots, {list(step.degrees)}, {step.strides}, coefficients);",
     ]
+
+
+_PRINTERS: dict[type, Callable[[Any], list[str]]] = {Layer: _layer, Spline: _spline}
 
 
 def _predict(program: Program) -> list[str]:
@@ -76,10 +85,24 @@ def _predict(program: Program) -> list[str]:
         f"u = zeros(rows, {len(model.scaling.used)});",
         *(f"u(:, {k}) = {formula};" for k, formula in enumerate(_MATLAB.inputs(program), 1)),
         "u(~known, :) = 0;",
-        *(line for step in program.steps if isinstance(step, Layer | Spline) for line in _step(step)),
+        *(line for step, printer in program.paired(_PRINTERS, "MATLAB") for line in printer(step)),
         f"y = zeros(rows, {len(model.outputs)});",
         *(f"y(:, {k}) = {formula};" for k, formula in enumerate(_MATLAB.outputs(program), 1)),
         "y(~known, :) = NaN;",
+    ]
+
+
+def _in_balls(region: Balls) -> list[str]:
+    turning = [] if region.turn is None else [_matrix("turn", region.turn), "s = s * turn;"]
+    return [
+        *turning,
+        _matrix("centres", region.centres),
+        _matrix("radii", region.radii),
+        "nearby = false(rows, 1);",
+        "for k = 1:numel(radii)",
+        "    nearby = nearby | sum((s - centres(k, :)) .^ 2, 2) <= radii(k) ^ 2;",
+        "end",
+        "in_range = in_range & nearby;",
     ]
 
 
@@ -87,13 +110,16 @@ def _in_range(program: Program) -> list[str]:
     support = program.model.support
     lines = [_matrix("low", support.low[None]), _matrix("high", support.high[None])]
     lines.append("in_range = all(x >= low & x <= high, 2);")
-    lines += [f"cell{k + 1} = floor({_MATLAB.cell(program, k)});" for k in printing.masked_inputs(program)]
-    for inputs, mask in support.masks.items():
-        digits = printing.wrapped(
-            (f"'{part}'" for part in textwrap.wrap(printing.mask_digits(mask), 96)), ending=" ..."
-        )
-        position = printing.mask_position(program, inputs, lambda k: f"cell{k + 1}")
-        lines += [f"mask = ([ ...\n{digits}] == '1')';", f"in_range = in_range & mask({position} + 1);"]
+    if support.regions:
+        lines.append("s = x;")
+        lines += [f"s(:, {k}) = {formula};" for k, formula in enumerate(_MATLAB.support_inputs(support), 1)]
+    for region in support.regions:
+        if isinstance(region, Balls):
+            lines += _in_balls(region)
+        else:
+            digits = printing.wrapped((f"'{part}'" for part in textwrap.wrap(region.digits, 96)), ending=" ...")
+            position = _MATLAB.cell(region, "floor({})")
+            lines += [f"mask = ([ ...\n{digits}] == '1')';", f"in_range = in_range & mask({position} + 1);"]
     return lines
 
 
@@ -124,6 +150,6 @@ def write(program: Program, path: PathLike) -> None:
         printing.comment("%", printing.description(program, _MATLAB.element, usage)),
         textwrap.indent("\n".join([*body, "", *_in_range(program)]), "    "),
         "end",
-        _SPLINE if any(isinstance(step, Spline) for step in program.steps) else "",
+        _SPLINE if program.has(Spline) else "",
     ]
     write_text(path, "\n".join(parts))

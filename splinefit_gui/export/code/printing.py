@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from splinefit_gui import __version__
-from splinefit_gui.base.arrays import Array
 from splinefit_gui.export.program import Program
 from splinefit_gui.models.scaling import LARGEST_EXPONENT, Scale
+from splinefit_gui.models.support import Cells, Support
 
 ACTIVATIONS = {
     None: "{z}",
@@ -49,12 +49,18 @@ class Dialect:
         scaling = program.model.scaling
         return [self.scaled(scaling.inputs[k], k) for k in scaling.used]
 
-    def cell(self, program: Program, k: int) -> str:
-        """Rounded down, this is input `k`'s cell in the masks of the supported region."""
-        support = program.model.support
-        return self._fill(
-            "{min}({max}({x}, 0), {last})", x=self.scaled(support.scales[k], k), last=str(support.cells - 1)
+    def support_inputs(self, support: Support) -> list[str]:
+        """The vector s, which the supported regions work with."""
+        return [self.scaled(scale, k) for k, scale in enumerate(support.scales)]
+
+    def cell(self, region: Cells, rounded_down: str) -> str:
+        """The place, from 0, of s in the region's digits. `rounded_down` is a formula that rounds {} down."""
+        count = len(region.supported)
+        clamped = (
+            self._fill("{min}({max}({s}, 0), {last})", s=self.element("s", k), last=str(count - 1))
+            for k in region.inputs
         )
+        return f" * {count} + ".join(map(rounded_down.format, clamped))
 
     def outputs(self, program: Program) -> list[str]:
         scaling, formulas = program.model.scaling, []
@@ -110,16 +116,3 @@ def description(program: Program, element: Callable[[str, int], str], usage: Seq
         ),
         *(f"  {element('y', k)}  {quoted(name)}" for k, name in enumerate(model.outputs)),
     ]
-
-
-def masked_inputs(program: Program) -> list[int]:
-    return sorted(set().union(*program.model.support.masks))
-
-
-def mask_position(program: Program, inputs: tuple[int, ...], cell: Callable[[int], str]) -> str:
-    """The place, from 0, of the inputs' cell in their flattened mask."""
-    return f" * {program.model.support.cells} + ".join(map(cell, inputs))
-
-
-def mask_digits(mask: Array) -> str:
-    return "".join("01"[flag] for flag in mask.ravel().tolist())

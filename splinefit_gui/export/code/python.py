@@ -1,14 +1,18 @@
 """A Python module that needs only NumPy."""
 
 import textwrap
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.paths import PathLike, write_text
 from splinefit_gui.export.code import printing
-from splinefit_gui.export.program import Layer, Paper, Program, Spline, Step
+from splinefit_gui.export.program import Program
 from splinefit_gui.models.cores.paper import ON_LINE
+from splinefit_gui.models.operations import CellMeans, Layer, Spline
+from splinefit_gui.models.support import Balls
 
 _NUMPY = printing.Dialect("np.log np.exp np.maximum np.minimum np.abs np.tanh", lambda name, k: f"{name}[:, {k}]")
 _USAGE = [
@@ -54,7 +58,7 @@ def _spline(u, knots, degrees, coefficients):
         total += term
     return total[:, None]
 ''',
-    Paper: f'''
+    CellMeans: f'''
 def _paper(u, x_nodes, y_nodes, jump, weights, on_line={ON_LINE}):
     """Inside: the mean of the outputs at the cell's corners. Outside: the hidden layer times the nearest column."""
 
@@ -87,20 +91,28 @@ def _array(name: str, values: Array) -> str:
     return f"{name} = np.array([\n{printing.wrapped(map(repr, values.ravel().tolist()))}\n]){shape}"
 
 
-def _step(step: Step) -> tuple[dict[str, Array], list[str]]:
-    """The step's tables and its statements."""
-    table = "_" + step.name.upper()
-    if isinstance(step, Layer):
-        lines = [f"{step.name} = {step.source} @ {table}[:, :-1].T + {table}[:, -1]"]
-        if step.activation:
-            lines.append(f"{step.name} = {_NUMPY.activation(step.activation, step.name)}")
-        return {table: step.weights}, lines
-    if isinstance(step, Spline):
-        knots = {f"{table}_KNOTS{k}": values for k, values in enumerate(step.knots)}
-        call = f"_spline(u, [{', '.join(knots)}], {list(step.degrees)}, {table})"
-        return {**knots, table: step.coefficients}, [f"{step.name} = {call}"]
-    tables = {f"{table}_X": step.core.x_nodes, f"{table}_Y": step.core.y_nodes, table: step.core.weights}
-    return tables, [f"{step.name} = _paper(u, {table}_X, {table}_Y, {step.core.jump}, {table})"]
+Printed = tuple[dict[str, Array], list[str]]  # an operation's tables and its statements
+
+
+def _layer(step: Layer, table: str) -> Printed:
+    lines = [f"{step.name} = {step.source} @ {table}[:, :-1].T + {table}[:, -1]"]
+    if step.activation:
+        lines.append(f"{step.name} = {_NUMPY.activation(step.activation, step.name)}")
+    return {table: step.weights}, lines
+
+
+def _spline(step: Spline, table: str) -> Printed:
+    knots = {f"{table}_KNOTS{k}": values for k, values in enumerate(step.knots)}
+    call = f"_spline(u, [{', '.join(knots)}], {list(step.degrees)}, {table})"
+    return {**knots, table: step.coefficients}, [f"{step.name} = {call}"]
+
+
+def _cell_means(step: CellMeans, table: str) -> Printed:
+    tables = {f"{table}_X": step.x_nodes, f"{table}_Y": step.y_nodes, table: step.weights}
+    return tables, [f"{step.name} = _paper(u, {table}_X, {table}_Y, {step.jump}, {table})"]
+
+
+_PRINTERS: dict[type, Callable[[Any, str], Printed]] = {Layer: _layer, Spline: _spline, CellMeans: _cell_means}
 
 
 def _function(name: str, purpose: str, lines: list[str]) -> str:
@@ -125,20 +137,27 @@ def _in_range(program: Program) -> tuple[list[str], str]:
     support = program.model.support
     tables = [_array("_LOW", support.low), _array("_HIGH", support.high)]
     lines = ["inside = ((x >= _LOW) & (x <= _HIGH)).all(axis=1)"]
-    if support.masks:
-        lines.append("x = np.where(inside[:, None], x, _LOW)")
-    lines += [f"cell{k} = {_NUMPY.cell(program, k)}.astype(int)" for k in printing.masked_inputs(program)]
-    for number, (inputs, mask) in enumerate(support.masks.items()):
-        digits = "\n".join(f'    "{part}"' for part in textwrap.wrap(printing.mask_digits(mask), 96))
-        tables.append(f'_MASK{number} = np.array(list(\n{digits}\n)) == "1"')
-        lines.append(f"inside &= _MASK{number}[{printing.mask_position(program, inputs, 'cell{}'.format)}]")
+    if support.regions:
+        lines += ["x = np.where(inside[:, None], x, _LOW)", "s = np.empty(x.shape)"]
+        lines += [f"s[:, {k}] = {formula}" for k, formula in enumerate(_NUMPY.support_inputs(support))]
+    for number, region in enumerate(support.regions):
+        if isinstance(region, Balls):
+            tables += [_array("_CENTRES", region.centres), _array("_RADII", region.radii)]
+            if region.turn is not None:
+                tables.append(_array("_TURN", region.turn))
+                lines.append("s = s @ _TURN")
+            lines.append("inside &= np.any([((s - c) ** 2).sum(axis=1) <= r * r for c, r in zip(_CENTRES, _RADII)], 0)")
+        else:
+            digits = "\n".join(f'    "{part}"' for part in textwrap.wrap(region.digits, 96))
+            tables.append(f'_MASK{number} = np.array(list(\n{digits}\n)) == "1"')
+            lines.append(f"inside &= _MASK{number}[{_NUMPY.cell(region, '{}.astype(int)')}]")
     purpose = "Whether each row lies in the region that the data supports."
     return tables, _function("in_range", purpose, [*lines, "return inside"])
 
 
 def write(program: Program, path: PathLike) -> None:
-    steps = [_step(step) for step in program.steps]
-    masks, in_range = _in_range(program)
+    steps = [printer(step, "_" + step.name.upper()) for step, printer in program.paired(_PRINTERS, "Python")]
+    regions, in_range = _in_range(program)
     tests = dict(zip(("TEST_X", "TEST_Y", "TEST_IN_RANGE"), program.test_points, strict=True))
     arrays = {name: np.asarray(values) for tables, _ in steps for name, values in tables.items()}
     arrays |= tests | {"OUTPUT_RANGES": program.output_ranges}
@@ -148,8 +167,8 @@ def write(program: Program, path: PathLike) -> None:
         _predict(program, [line for _, lines in steps for line in lines]),
         in_range,
         _ROWS,
-        *(code for kind, code in _HELPERS.items() if any(isinstance(step, kind) for step in program.steps)),
-        "\n".join([*masks, *(_array(name, values) for name, values in arrays.items())]),
+        *(code for kind, code in _HELPERS.items() if program.has(kind)),
+        "\n".join([*regions, *(_array(name, values) for name, values in arrays.items())]),
         _CHECK,
     ]
     write_text(path, "\n\n\n".join(part.strip() for part in parts) + "\n")

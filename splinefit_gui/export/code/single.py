@@ -1,15 +1,19 @@
 """The error that single precision brings, measured by running the steps in float32 as the C code does."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.export.program import INPUTS, Layer, Program, Spline
+from splinefit_gui.export.program import Program
 from splinefit_gui.models.cores.network import ACTIVATIONS
+from splinefit_gui.models.operations import INPUTS, Layer, Spline
 
 
-def _layer(step: Layer, source: Array) -> Array:
-    weights = step.weights.astype(np.float32)
+def _layer(step: Layer, vectors: dict[str, Array]) -> Array:
+    source, weights = vectors[step.source], step.weights.astype(np.float32)
     total = np.tile(weights[:, -1], (len(source), 1))
     for column, row in zip(source.T, weights.T, strict=False):  # in the order that C adds them
         total += column[:, None] * row
@@ -30,8 +34,8 @@ def _basis(u: Array, knots: Array, degree: int) -> tuple[Array, list[Array]]:
     return first, values
 
 
-def _spline(step: Spline, u: Array) -> Array:
-    axes = zip(u.T, step.knots, step.degrees, strict=True)
+def _spline(step: Spline, vectors: dict[str, Array]) -> Array:
+    axes = zip(vectors[INPUTS].T, step.knots, step.degrees, strict=True)
     bases = [_basis(column, knots.astype(np.float32), degree) for column, knots, degree in axes]
     coefficients = step.coefficients.astype(np.float32)
 
@@ -44,19 +48,19 @@ def _spline(step: Spline, u: Array) -> Array:
     return total()[:, None]
 
 
+_RUNNERS: dict[type, Callable[[Any, dict[str, Array]], Array]] = {Layer: _layer, Spline: _spline}
+
+
 def float_error(program: Program) -> float:
     """The largest error in and a little beyond the data, as a share of the output's range."""
     model, x = program.model, program.probes
-    if not program.steps:
+    if not program.operations:
         return 0.0
     vectors = {INPUTS: model.scaling.scale_inputs(x).astype(np.float32)}
     with np.errstate(all="ignore"):
-        for step in program.steps:
+        for step, runner in program.paired(_RUNNERS, "C"):
             checkpoint()
-            assert isinstance(step, Layer | Spline)
-            vectors[step.name] = (
-                _layer(step, vectors[step.source]) if isinstance(step, Layer) else _spline(step, vectors[INPUTS])
-            )
+            vectors[step.name] = runner(step, vectors)
         sums = [
             sum(share * vectors[source][:, k].astype(float) for share, source, k in terms) + np.zeros(len(x))
             for terms in program.sums

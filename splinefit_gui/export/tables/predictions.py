@@ -4,6 +4,7 @@ import csv
 import math
 import re
 import sys
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, TextIO
@@ -17,13 +18,16 @@ from splinefit_gui.data.selection import column_of
 from splinefit_gui.data.table import Table, unique_names
 from splinefit_gui.export.sheets import Exact, require_room, workbook, write_names
 from splinefit_gui.models.model import Model
+from splinefit_gui.models.uncertainty import PREDICTION, USUAL_LEVEL
 
 _FORMULA = re.compile(r"\s*(?:[=@]|[-+].*[^-+\d.,\s])", re.S)
 _EPOCH, _EXCEL_EPOCH_DAYS, _DAY = datetime(1970, 1, 1), 25569, 86400
 
 
-def predict_table(model: Model, table: Table) -> Table:
-    """`table` with predictions, `in_range`, and residuals (measured − predicted) for the outputs that it has."""
+def predict_table(
+    model: Model, table: Table, bands: Sequence[str] = (PREDICTION,), level: float = USUAL_LEVEL
+) -> Table:
+    """`table` with predictions, `in_range`, residuals for the outputs that it has, and an interval of each kind."""
     names = [*model.inputs, *model.outputs]
     unnamed = all(re.fullmatch(r"column\d*", name) for name in table.columns)
     source = table
@@ -38,6 +42,11 @@ def predict_table(model: Model, table: Table) -> Table:
     for name, values in predicted.items():
         if name in source and source.find(name) not in map(source.find, model.inputs):
             added[f"{name}_residual"] = source[name] - values
+    for kind in bands:
+        if (bounds := model.band_columns(x, kind, level)) is not None:
+            for k, name in enumerate(model.outputs):
+                stem = f"{name}_{kind}{100 * level:g}"
+                added[f"{stem}_low"], added[f"{stem}_high"] = bounds[:, :, k]
     order = unique_names([*table.order, *added])
     columns = table.columns | dict(zip(order[len(table.order) :], added.values(), strict=True))
     return Table(table.name, columns, table.dates, table.texts, tuple(order), table.summary)

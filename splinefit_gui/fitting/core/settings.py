@@ -31,6 +31,7 @@ class Setting:
     most: int = 1  # values in a list, such as one for each input or layer
     per_input: bool = False
     advanced: bool = False
+    absolute: bool = False  # an error in the output's units: while it is set, no log output is chosen
     applies: Callable[[Settings], bool] = lambda _: True
 
     @property
@@ -81,7 +82,7 @@ class Setting:
             options = [
                 tr("a number from {low:g} to {high:g}", low=low, high=high) if high < math.inf else tr("a number")
             ]
-        text = ", ".join([AUTO] * self.can_be_auto + options)
+        text = ", ".join([AUTO, *options] if self.can_be_auto else options)
         return text if self.most == 1 else tr("{what} (up to {count} values)", what=text, count=self.most)
 
 
@@ -100,6 +101,18 @@ def as_text(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "none" if value is None else str(value).removesuffix(".0")
+
+
+def per_input(name: str, value: Any, inputs: int, used: Sequence[int]) -> list[Any]:
+    """One value for each used input, from one for all, one for each input or one for each used input."""
+    values = as_list(value)
+    if len(values) == inputs:
+        return [values[k] for k in used]
+    if len(values) not in (1, len(used)):
+        raise InputError(
+            tr("{name} has {given} values for {count} inputs.", name=name, given=len(values), count=inputs)
+        )
+    return values * (len(used) // len(values))
 
 
 def significant(value: float, digits: int = 3) -> float:
@@ -132,15 +145,20 @@ PROBLEM_SETTINGS = (
     ),
     Setting(
         "log_inputs", phrase("Log scale"),
-        phrase("Fits against the logarithm of an input. Auto does so where it spans decades and crowds at the low end."),
+        phrase("Fits against the logarithm of an input. Auto does so where it spans decades, unless the data is simpler without."),
         "bool", AUTO, most=200, per_input=True,
     ),
     Setting(
-        "log_output", phrase("Log output"), phrase("Fits the logarithm of the output, so that relative errors count."),
-        "bool", False,
+        "log_output", phrase("Log output"),
+        phrase("Fits the logarithm of the output, so that relative errors count. Auto does so where the data calls for it."),
+        "bool", AUTO, most=50,
     ),
     Setting(
         "robust", phrase("Discount outliers"), phrase("Gives little weight to rows far from the fit, and marks them."),
+        "bool", False,
+    ),
+    Setting(
+        "drift", phrase("Fit the trend only"), phrase("Treats wiggles a few rows long as drifting noise, and fits the trend."),
         "bool", False,
     ),
     Setting(

@@ -4,11 +4,12 @@ from typing import Any
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.fitting.core.method import Method
 from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS, Setting, Settings, complete
-from splinefit_gui.fitting.core.steps import Method
 from splinefit_gui.fitting.methods import auto, bp, paper, spline
 
-METHODS = {method.name: method for method in (auto.METHOD, spline.METHOD, bp.METHOD, paper.METHOD)}
+METHODS: dict[str, Method] = {}
+METHODS.update({method.name: method for method in (auto.racing(METHODS), spline.METHOD, bp.METHOD, paper.METHOD)})
 DEFAULT_METHOD = "auto"
 
 

@@ -1,8 +1,9 @@
-"""From a dataset to a job: choose the scales, set aside idle inputs, order the rows and split them."""
+"""From a dataset to a job: scale and order the rows, and set up their splitter and their supported region."""
 
-import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,119 +12,79 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint, in_parallel
 from splinefit_gui.data.dataset import Dataset, find_grid
-from splinefit_gui.fitting.core.samples import (
-    HOLD_OUT,
-    MOST_SORTED_ROWS,
-    Fold,
-    Samples,
-    Split,
-    held_share,
-    lottery,
-    split_samples,
-)
+from splinefit_gui.fitting.core.job import Job, log_weights
+from splinefit_gui.fitting.core.method import Method
 from splinefit_gui.fitting.core.settings import AUTO, Settings, as_value
-from splinefit_gui.fitting.core.steps import Job, per_input
+from splinefit_gui.fitting.preparing.drift import FEWEST_ROWS, measure_drift, series_without_trend
+from splinefit_gui.fitting.preparing.region import MOST_SUPPORTING_ROWS, find_support
+from splinefit_gui.fitting.preparing.scales import choose_scaling, unit_scale
+from splinefit_gui.fitting.samples import MOST_SORTED_ROWS, Samples
+from splinefit_gui.fitting.splitting.folds import GROUPS, STRETCHES, Splitter, drawn_rows, held_share
+from splinefit_gui.fitting.splitting.units import Units, find_units, numbered
 from splinefit_gui.models.cores.core import Core
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.scaling import Scale, Scaling
-from splinefit_gui.models.support import Support, find_support
+from splinefit_gui.models.support import Support
+from splinefit_gui.reporting.findings import Finding
+
+Value = TypeVar("Value")
 
 _BLOCK = 1 << 17
 _LARGEST_VALUE = 1e150
+_MOST_DRIFT_ROWS = 200_000
+_FEWEST_STRETCHES = 12
+_SPANS_IN_STRETCH = 3  # leaves most of a held stretch out of the drift's reach from the rows that are kept
+
+
+def _remembered(data: Dataset, name: str, key: Any, make: Callable[[], Value]) -> Value:
+    """Only the latest is kept for each name, since it may be as large as the data."""
+    known = data.memo.get(name)
+    if known is None or known[0] != key:
+        known = data.memo[name] = key, make()
+    value: Value = known[1]
+    return value
 
 
 @dataclass(frozen=True)
 class Prepared:
     data: Dataset
     job: Job
-    support: Support
-    order: Array | None  # the dataset's row for each sample, unless they are the same
-    chosen: Settings
-    notes: list[str]
+    box: Support
+    is_grid: bool
+    order: Array | None  # the dataset's row for each of the splitter's samples, unless they are the same
+    findings: Sequence[Finding]
 
-    def model(self, core: Core) -> Model:
-        return Model(self.data.inputs, self.data.outputs, self.job.scaling, self.support, core, self.data.flat_output)
+    @property
+    def splitter(self) -> Splitter:
+        assert self.job.splitter
+        return self.job.splitter
 
+    @property
+    def chosen(self) -> Settings:
+        sides = {"log_inputs": self.job.scaling.inputs, "log_output": self.job.scaling.outputs}
+        return {name: as_value([scale.log_floor is not None for scale in side]) for name, side in sides.items()}
 
-def _skew(values: Array) -> float:
-    centred = values - values.mean()
-    centred /= np.abs(centred).max() or 1.0
-    squares = centred * centred
-    return float(np.mean(squares * centred) / (squares.mean() ** 1.5 or 1.0))
+    def data_rows(self, rows: Array) -> Array:
+        return rows if self.order is None else self.order[rows]
 
+    def _find_support(self) -> Support:
+        if self.data.truth or self.is_grid or not self.job.scaling.used:
+            return self.box
+        # Gaps along one input are cheap to find among all the rows.
+        rows = thinned(len(self.data), len(self.data) if len(self.box.low) == 1 else MOST_SUPPORTING_ROWS)
+        x = self.data.x[self.data_rows(rows)]
+        return find_support(self.box, x, lambda: self.splitter.find_units().take(rows))
 
-def _spans_decades(values: Array, low: float, high: float) -> bool:
-    """Whether the values crowd at the low end, and their logarithms do not."""
-    return low > 0 and high > 50 * low and _skew(values) > max(1.0, 2 * abs(_skew(np.log(values))))
+    @property
+    def support(self) -> Support:
+        return _remembered(self.data, "support", self.box.scales, self._find_support)
 
-
-def _log_floor(name: str, low: float) -> float:
-    if low <= 0:
-        raise InputError(tr("{name} goes down to {low:g}, so it cannot have a log scale.", name=name, low=low))
-    return low / 100
-
-
-def _input_scale(low: float, high: float, floor: float | None) -> Scale:
-    start, end = Scale(log_floor=floor).to_scaled(np.array([low, high])).tolist()
-    return Scale((start + end) / 2, (end - start) / 2 or 1.0, floor)
-
-
-def _output_scale(name: str, column: Array, log: bool, standardise: bool) -> Scale:
-    floor = _log_floor(name, float(column.min())) if log else None
-    if not standardise:
-        return Scale(log_floor=floor)
-    # Any scale near the true one will do, so a long column is only sampled.
-    values = Scale(log_floor=floor).to_scaled(column[:: max(len(column) // 100_003, 1)])
-    shifted = values - values[0]
-    size = float(np.abs(shifted).max()) or (0.0 if log else float(np.ptp(column)))
-    spread = size * float((shifted / size).std()) if size else 0.0
-    return Scale(float(values[0] + shifted.mean()), spread or size or 1.0, floor)
-
-
-def _is_copy(x: Array, first: int, second: int, scales: list[Scale]) -> bool:
-    def same(rows: slice, sign: int) -> bool:
-        gap = scales[first].to_scaled(x[rows, first]) - sign * scales[second].to_scaled(x[rows, second])
-        return bool(np.abs(gap).max() < 1e-9)
-
-    return any(all(same(rows, sign) for rows in [slice(8), *blocks(len(x), _BLOCK)]) for sign in (1, -1))
-
-
-def _choose_scaling(data: Dataset, settings: Settings, low: Array, high: Array, notes: list[str]) -> Scaling:
-    count, standardise = len(data.inputs), settings.get("scaling", True)
-    logs = per_input("log_inputs", settings["log_inputs"], count, range(count))
-    if AUTO in logs:
-        crowded = standardise and ((low > 0) & (high > 50 * low)).any()
-        sample = data.inputs_at(thinned(len(data), MOST_SORTED_ROWS)) if crowded else None
-        logs = [sample is not None and _spans_decades(sample[:, k], low[k], high[k]) for k in range(count)]
-        notes += [
-            tr("{name} spans decades, so it is fitted on a log scale.", name=data.inputs[k])
-            for k in np.flatnonzero(logs)
-        ]
-    floors = [_log_floor(data.inputs[k], float(low[k])) if logs[k] else None for k in range(count)]
-    scales = [_input_scale(low[k], high[k], floors[k]) for k in range(count)]
-
-    used = [k for k in range(count) if high[k] - low[k] > 1e-14 * abs(high[k])]
-    notes += [tr("{name} is constant, so it is ignored.", name=data.inputs[k]) for k in range(count) if k not in used]
-    monotone = per_input("monotone", settings["monotone"], count, range(count))
-    for first, second in combinations(used if data.axes is None else [], 2):
-        if first in used and second in used and _is_copy(data.x, first, second, scales):
-            idle = first if monotone[first] == "none" and monotone[second] != "none" else second
-            used.remove(idle)
-            notes.append(
-                tr("{a} and {b} move together, so in these inputs the data is one-dimensional: the fit holds only along that line.",
-                   a=data.inputs[first], b=data.inputs[second])
-            )  # fmt: skip
-
-    lower, upper = settings["lower_limit"], settings["upper_limit"]
-    lower, upper = -math.inf if lower is None else lower, math.inf if upper is None else upper
-    if lower >= upper:
-        raise InputError(tr("The lower limit must be below the upper limit."))
-    outputs = [
-        _output_scale(name, y, settings["log_output"], standardise)
-        for name, y in zip(data.outputs, data.y.T, strict=True)
-    ]
-    inputs = scales if standardise else [Scale(log_floor=floor) for floor in floors]
-    return Scaling(tuple(inputs), tuple(outputs), tuple(used), lower, upper)
+    def model(self, core: Core, scaling: Scaling | None = None, hurried: bool = False) -> Model:
+        """A `hurried` model makes do with the box, if the supported region is still to be found."""
+        is_known = self.data.memo.get("support", [None])[0] == self.box.scales
+        support = self.box if hurried and not is_known else self.support
+        data = self.data
+        return Model(data.inputs, data.outputs, scaling or self.job.scaling, support, core, data.flat_output)
 
 
 def _scaled(table: Array, scales: dict[int, Scale], order: Array | None) -> Array:
@@ -141,53 +102,96 @@ def _scaled(table: Array, scales: dict[int, Scale], order: Array | None) -> Arra
     return scaled.T
 
 
-def _hold_out_last(data: Dataset, scaling: Scaling, share: float | None, seed: int) -> tuple[Array, Split]:
-    """For very many rows: an order with the held rows last, so that the training rows are a view."""
-    salt, share = float(np.random.default_rng(seed).random()), held_share(len(data), share)
+def _held_rows_last(data: Dataset, scales: dict[int, Scale], share: float, seed: int) -> tuple[Array, int]:
+    """For very many rows: an order with the held rows last, and the place of the first of those."""
 
     def draw(block: slice) -> Array:
-        return lottery(list(scaling.scale_inputs(data.x[block]).T), salt) < share
+        return drawn_rows(_scaled(data.x[block], scales, None), share, seed)
 
     held = np.concatenate(in_parallel(draw, blocks(len(data), _BLOCK)))
     if not share / 2 < held.mean() < (1 + share) / 2:  # too few distinct points for a fair draw
         held = np.random.default_rng(seed).random(len(data), np.float32) < share
-    kept = len(data) - int(np.count_nonzero(held))
     order = np.concatenate([np.flatnonzero(rows).astype(np.int32) for rows in (~held, held)])
-    return order, Split(HOLD_OUT, [Fold(slice(0, kept), slice(kept, len(data)))])
+    return order, len(data) - int(np.count_nonzero(held))
 
 
-def prepare(data: Dataset, settings: Settings, seed: int) -> Prepared:
+def _samples(data: Dataset, scaling: Scaling, axes: tuple[Array, ...] | None, order: Array | None) -> Samples:
+    weights = data.weights
+    if weights is not None:
+        weights = weights if data.sigma is None else weights * log_weights(data.y, scaling)
+        weights = (weights if order is None else weights[order]) / weights.mean()
+    y = _scaled(data.y, dict(enumerate(scaling.outputs)), order)
+    if axes and scaling.used:
+        return Samples(y, None, weights, tuple(scaling.inputs[k].to_scaled(axes[k]) for k in scaling.used))
+    return Samples(y, _scaled(data.x, {k: scaling.inputs[k] for k in scaling.used}, order), weights)
+
+
+def _stretches(data: Dataset, scaling: Scaling, unit_scales: dict[int, Scale]) -> tuple[Array, float]:
+    """For each row, its stretch of time; and the span of the drift in rows.
+
+    Time is the order column, or else a curve's input, or else the order of the file.
+    """
+    times = data.x[:, scaling.used[0]] if data.times is None and len(scaling.used) == 1 else data.times
+    in_order = np.arange(len(data)) if times is None else np.argsort(times, kind="stable")
+    span = 1.0
+    if len(data) >= FEWEST_ROWS:
+        rows = in_order[:_MOST_DRIFT_ROWS]
+        u, y = _scaled(data.x[rows], unit_scales, None), scaling.scale_outputs(data.y[rows])
+        span = max(measure_drift(series_without_trend(u, column)).span for column in y.T)
+    span = float(np.clip(span, 1, max(len(data) / _FEWEST_STRETCHES, 1)))
+    length = np.clip(_SPANS_IN_STRETCH * span, 1, max(len(data) / _FEWEST_STRETCHES, 1))
+    return (np.argsort(in_order) // length).astype(int), span
+
+
+def _find_units(samples: Samples, scaling: Scaling, box: Support) -> Units:
+    """Distances count in shares of each input's range, even for a method that takes raw data."""
+    if samples.axes is None and scaling.inputs != box.scales:
+        x = scaling.inputs_to_user(samples.u)
+        samples = replace(samples, points=_scaled(x, dict(enumerate(box.scales[k] for k in scaling.used)), None))
+    return find_units(samples)
+
+
+def prepare(data: Dataset, method: Method, settings: Settings, seed: int) -> Prepared:
     low, high = np.array([axis[[0, -1]] for axis in data.axes]).T if data.axes else column_ranges(data.x)
     if max(-low.min(), high.max(), -data.y.min(), data.y.max()) > _LARGEST_VALUE:
         raise InputError(tr("The data holds a value beyond ±1e150. If it marks a missing value, leave that row out."))
-    notes: list[str] = []
-    scaling = _choose_scaling(data, settings, low, high, notes)
-    used = list(scaling.used)
-    share = None if settings["validation"] == AUTO else settings["validation"]
-    splits = share != 0 and data.truth is None and bool(used)
+    if data.groups is not None and data.groups.min() == data.groups.max():
+        raise InputError(tr("The column to hold out by has only one value, so nothing would be left to fit."))
+    scaling, findings = choose_scaling(data, method, settings, low, high)
+    box = Support(low, high, tuple(map(unit_scale, low, high, (scale.log_floor for scale in scaling.inputs))))
+    used, unit_scales = list(scaling.used), {k: box.scales[k] for k in scaling.used}
+    share = None if settings["validation"] in (AUTO, 0) else settings["validation"]
 
-    axes, order, split = data.axes, None, None
+    axes, order, first_held = data.axes, None, None
     if axes is None and len(used) > 1 and (grid := find_grid(data.x)):
         axes, order = grid
     if axes is None and len(data) <= MOST_SORTED_ROWS:
         order = np.lexsort([*data.y.T, *data.x.T[used[::-1]]])
-    elif axes is None and splits:
-        order, split = _hold_out_last(data, scaling, share, seed)
+    elif axes is None and used and settings["validation"] != 0:
+        order, first_held = _held_rows_last(data, unit_scales, held_share(len(data), share), seed)
     checkpoint()
-    samples = Samples(
-        _scaled(data.y, dict(enumerate(scaling.outputs)), order),
-        None if axes and used else _scaled(data.x, {k: scaling.inputs[k] for k in used}, order),
-        None
-        if data.weights is None
-        else (data.weights if order is None else data.weights[order]) / data.weights.mean(),
-        tuple(scaling.inputs[k].to_scaled(axes[k]) for k in used) if axes and used else None,
-    )
-    if splits and split is None:
-        split = split_samples(samples, share, seed)
+    samples = _samples(data, scaling, axes, order)
 
-    floors = [scale.log_floor for scale in scaling.inputs]
-    support = find_support(None if axes or data.truth else data.x, low, high, floors)
-    job = Job(samples.without_copies(), settings, seed, scaling, tuple(data.inputs[k] for k in used), split, samples)
+    named, span = None, 1.0
+    if used and (settings["drift"] or data.times is not None):
+        stretches, span = _stretches(data, scaling, unit_scales)
+        named = STRETCHES, stretches
+    if data.groups is not None:
+        named = GROUPS, numbered(data.groups)
+    if named and order is not None:
+        named = named[0], named[1][order]
+    units_key = box.scales, scaling.used, first_held and (seed, share)
+    units = partial(_remembered, data, "units", units_key, partial(_find_units, samples, scaling, box))
+    job = Job(
+        samples.without_copies(),
+        settings,
+        seed,
+        scaling,
+        tuple(data.inputs[k] for k in used),
+        Splitter(samples, units, share, seed, named, first_held),
+        has_sigma=data.sigma is not None,
+        drift_span=span if settings["drift"] else 1.0,
+    )
     if (truth := data.truth) and not data.noise and len(used) == len(data.inputs):
         job = replace(job, truth=lambda u: scaling.scale_outputs(truth(scaling.inputs_to_user(u))))
-    return Prepared(data, job, support, order, {"log_inputs": as_value([floor is not None for floor in floors])}, notes)
+    return Prepared(data, job, box, axes is not None, order, findings)

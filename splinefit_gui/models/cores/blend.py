@@ -8,7 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.language import tr
 from splinefit_gui.models.cores.core import Core, finite_array, load_core, save_core
+from splinefit_gui.models.operations import Lowered
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,10 @@ class Blend(Core):
         counts = Counter(member.label for member in self.members)
         return " + ".join(label if count == 1 else f"{label} (×{count})" for label, count in counts.items())
 
+    @property
+    def short_label(self) -> str:
+        return tr("blend") if len({member.label for member in self.members}) > 1 else self.label
+
     def _mix(self, parts: Sequence[Array]) -> Array:
         return np.sum([part * share for part, share in zip(parts, self.shares, strict=True)], axis=0)
 
@@ -38,15 +44,17 @@ class Blend(Core):
     def gradient(self, u: Array) -> Array:
         return self._mix([member.gradient(u).swapaxes(1, 2) for member in self.members]).swapaxes(1, 2)
 
-    def uncertainty(self, u: Array) -> tuple[Array, Array] | None:
-        """The mean over the members that know theirs. All saw the same noise, so their errors do not cancel."""
-        estimates = [(member.uncertainty(u), share) for member, share in zip(self.members, self.shares, strict=True)]
-        known = [(estimate, share) for estimate, share in estimates if estimate]
-        total = np.sum([share for _, share in known], axis=0)
-        if not np.all(total):
-            return None
-        error, noise = (np.sum([pair[part] * share for pair, share in known], axis=0) / total for part in (0, 1))
-        return error, noise
+    def lower(self, number: int) -> Lowered:
+        whole = Lowered([], [[] for _ in self.shares.T])
+        for member_number, (member, shares) in enumerate(zip(self.members, self.shares, strict=True), number):
+            if not shares.any():
+                continue
+            operations, sums = member.lower(member_number)
+            whole.operations.extend(operations)
+            for k in np.flatnonzero(shares):
+                terms = sums[k if len(sums) > 1 else 0]
+                whole.sums[k].extend(term._replace(share=term.share * float(shares[k])) for term in terms)
+        return whole
 
     def to_json(self) -> dict[str, Any]:
         return {"members": [save_core(member) for member in self.members], "shares": self.shares.tolist()}

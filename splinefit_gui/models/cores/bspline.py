@@ -8,7 +8,8 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, blocks
 from splinefit_gui.models.cores.basis import BLOCK_ROWS, Axis, TensorRows
-from splinefit_gui.models.cores.core import Core, finite_array, load_core, save_core
+from splinefit_gui.models.cores.core import Core, finite_array
+from splinefit_gui.models.operations import Lowered, Spline, ending_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +19,6 @@ class BSpline(Core):
     kind = "bspline"
     axes: tuple[Axis, ...]
     coefficients: Array
-    standard_error: Core | None = None  # tabulated, which is far smaller than the covariance
-    noise: float = 0.0
 
     @property
     def size(self) -> int:
@@ -52,20 +51,17 @@ class BSpline(Core):
     def gradient(self, u: Array) -> Array:
         return np.column_stack([self._evaluate(u, k) for k in range(len(self.axes))])[:, None, :]
 
-    def uncertainty(self, u: Array) -> tuple[Array, Array] | None:
-        if self.standard_error is None:
-            return None
-        # Outside the range the band never narrows, and grows at least in proportion to the distance.
-        inside = np.clip(u, [axis.breaks[0] for axis in self.axes], [axis.breaks[-1] for axis in self.axes])
-        least = self.standard_error.predict(inside) * (1 + np.abs(u - inside).sum(axis=1, keepdims=True))
-        return np.maximum(self.standard_error.predict(u), least), np.array([self.noise])
+    def knots(self, position: int) -> Array:
+        return self.axes[position].breaks
+
+    def lower(self, number: int) -> Lowered:
+        knots, degrees = tuple(axis.knots for axis in self.axes), tuple(axis.degree for axis in self.axes)
+        return ending_in([Spline(f"spline{number}", knots, degrees, self.coefficients)], 1)
 
     def to_json(self) -> dict[str, Any]:
         return {
             "axes": [{"degree": axis.degree, "breaks": axis.breaks.tolist()} for axis in self.axes],
             "coefficients": self.coefficients.ravel().tolist(),
-            "standard_error": self.standard_error and save_core(self.standard_error),
-            "noise": self.noise,
         }
 
     @classmethod
@@ -75,5 +71,4 @@ class BSpline(Core):
             if not (1 <= axis.degree <= 5 and len(axis.breaks) > 1 and (np.diff(axis.breaks) > 0).all()):
                 raise ValueError("the knots do not rise")
         coefficients = finite_array(saved["coefficients"], *(axis.count for axis in axes))
-        standard_error = saved["standard_error"] and load_core(saved["standard_error"])
-        return cls(axes, coefficients, standard_error, float(saved["noise"]))
+        return cls(axes, coefficients)

@@ -7,10 +7,16 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from splinefit_gui.base.arrays import Array, grid_points
+from splinefit_gui.models.operations import Lowered
+
+_DIFFERENCE_STEP = 1e-6  # near the cube root of rounding, which balances the two errors of a central difference
 
 
 class Core(ABC):
-    """A function from scaled inputs (rows, inputs) to scaled outputs (rows, outputs)."""
+    """A function from scaled inputs (rows, inputs) to scaled outputs (rows, outputs).
+
+    A subclass is known to saved files, by its `kind`, as soon as it is defined.
+    """
 
     kind: ClassVar[str]
 
@@ -22,21 +28,34 @@ class Core(ABC):
     @property
     @abstractmethod
     def label(self) -> str:
-        """A short name, such as `bp 2-20-1`."""
+        """A name with the core's shape, such as `bp 2-20-1`."""
+
+    @property
+    def short_label(self) -> str:
+        """The name for a narrow list."""
+        return self.label
 
     @abstractmethod
     def predict(self, u: Array) -> Array: ...
 
     @abstractmethod
+    def lower(self, number: int) -> Lowered:
+        """The core as export operations. Their names hold `number`, which tells the parts of a blend apart."""
+
     def gradient(self, u: Array) -> Array:
-        """First derivatives, (rows, outputs, inputs)."""
+        """First derivatives, (rows, outputs, inputs). By central differences, unless a core knows them exactly."""
+        slopes = []
+        for unit in np.eye(u.shape[1]):
+            step = _DIFFERENCE_STEP * np.maximum(np.abs(u @ unit), 1)[:, None]
+            slopes.append((self.predict(u + step * unit) - self.predict(u - step * unit)) / (2 * step))
+        return np.stack(slopes, axis=-1)
 
     def predict_grid(self, axes: Sequence[Array]) -> Array:
         return self.predict(grid_points(axes))
 
-    def uncertainty(self, u: Array) -> tuple[Array, Array] | None:
-        """The fit's standard error (rows, outputs) and the noise's (outputs,), if this core knows them."""
-        return None
+    def knots(self, position: int) -> Array:
+        """Where the pieces join along one input, if the core is made of pieces."""
+        return np.empty(0)
 
     @abstractmethod
     def to_json(self) -> dict[str, Any]: ...

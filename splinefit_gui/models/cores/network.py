@@ -10,6 +10,7 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, blocks
 from splinefit_gui.models.cores.core import Core, finite_array
+from splinefit_gui.models.operations import INPUTS, Layer, Lowered, Operation, ending_in
 
 
 class Activation(NamedTuple):
@@ -118,6 +119,14 @@ class Network(Core):
             for output, unit in enumerate(np.eye(self.sizes[-1])):
                 slopes[block, output] = (self.layers[0][:-1] @ self.backward(signals, unit[:, None])[0]).T
         return slopes
+
+    def lower(self, number: int) -> Lowered:
+        operations: list[Operation] = []
+        for depth, layer in enumerate(self.layers, 1):
+            source = operations[-1].name if operations else INPUTS
+            activation = self.activation if depth < len(self.layers) else None
+            operations.append(Layer(f"net{number}_{depth}", source, layer.T, activation))
+        return ending_in(operations, self.sizes[-1])
 
     def to_json(self) -> dict[str, Any]:
         return {"sizes": list(self.sizes), "activation": self.activation, "weights": self.weights.tolist()}

@@ -8,6 +8,7 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, blocks
 from splinefit_gui.models.cores.core import Core, finite_array
+from splinefit_gui.models.operations import CellMeans, Lowered, ending_in
 
 # Scaling can move a point on a grid line by a rounding error; it must still count as on the line.
 ON_LINE = 1e-9
@@ -36,7 +37,11 @@ class PaperNetwork(Core):
 
     @property
     def label(self) -> str:
-        return f"spline-paper n={len(self.x_nodes) - 1}"
+        return f"spline-{self.short_label}"
+
+    @property
+    def short_label(self) -> str:
+        return f"paper n={len(self.x_nodes) - 1}"
 
     @cached_property
     def node_outputs(self) -> Array:
@@ -78,6 +83,13 @@ class PaperNetwork(Core):
         neurons = np.hstack([powers, 3 * np.maximum(x[:, None] - self.x_nodes[1:-1], 0) ** 2])
         slopes[outside, :, 0] = self._nearest_column(neurons, y)
         return slopes
+
+    def knots(self, position: int) -> Array:
+        return (self.x_nodes, self.y_nodes)[position]
+
+    def lower(self, number: int) -> Lowered:
+        rule = CellMeans(f"paper{number}", self.x_nodes, self.y_nodes, self.jump, self.weights)
+        return ending_in([rule], self.weights.shape[2])
 
     def to_json(self) -> dict[str, Any]:
         nodes = {"x_nodes": self.x_nodes.tolist(), "y_nodes": self.y_nodes.tolist()}

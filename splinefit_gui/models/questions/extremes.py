@@ -3,39 +3,36 @@
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.models.model import Model
 
-_STARTS, _TRIALS, _ROUNDS = 4, 50, 16
+_PROBES, _STARTS, _TRIALS, _ROUNDS = 20_000, 16, 50, 40
 
 
-def find_extreme(model: Model, output: int, sign: int, rows: Array) -> tuple[Array, float]:
-    """Where `sign` × the output is greatest, and the output there. `rows` are points known to be supported.
+def _merits(model: Model, output: int, sign: int, points: Array) -> Array:
+    checkpoint()
+    return np.where(model.support.contains(points), sign * model.predict_columns(points)[:, output], -np.inf)
+
+
+def climb(model: Model, output: int, sign: int, starts: Array, rounds: int) -> tuple[Array, Array]:
+    """From each start, a supported point where `sign` × the output is greater, and that product there.
 
     A shrinking random search: it needs no gradient, and simply ignores points off the ragged region.
     """
-    random, low, high = np.random.default_rng(0), model.support.low, model.support.high
+    random, support, best, each = np.random.default_rng(0), model.support, starts, np.arange(len(starts))
+    spans = np.ptp(support.scaled(np.array([support.low, support.high])), axis=0)
+    for radius in np.geomspace(0.1, max(0.1 * 0.75**rounds, 1e-4), rounds):
+        moves = random.standard_normal((len(best), _TRIALS, len(spans))) * radius * spans
+        trials = support.unscaled((support.scaled(best)[:, None] + moves).reshape(-1, len(spans))).reshape(moves.shape)
+        trials[:, 0] = best
+        merits = _merits(model, output, sign, trials.reshape(-1, len(spans))).reshape(len(best), _TRIALS)
+        best = trials[each, merits.argmax(axis=1)]
+    return best, merits.max(axis=1)
 
-    spans = np.where(high > low, high - low, 1)
-    known = (rows - low) / spans
 
-    def squared_distances(points: Array) -> Array:
-        unit = (points - low) / spans
-        return (unit**2).sum(axis=1)[:, None] - 2 * unit @ known.T + (known**2).sum(axis=1)
-
-    # Among many inputs, a point can pass for every pair of them and still be far from any row.
-    between = squared_distances(rows[:300])
-    reach = np.median(np.min(between, axis=1, where=between > 1e-12, initial=np.inf)) if len(low) > 2 else np.inf
-
-    def merit(points: Array) -> Array:
-        supported = model.in_range(points) & (squared_distances(points).min(axis=1) <= reach)
-        return np.where(supported, sign * model.predict_columns(points)[:, output], -np.inf)
-
-    points = np.vstack([rows, random.uniform(low, high, (1000, len(low)))])
-    best = points[np.argsort(-merit(points))[:_STARTS]]
-    for radius in np.geomspace(0.1, 1e-4, _ROUNDS):
-        moves = random.standard_normal((len(best), _TRIALS, len(low))) * radius * (high - low)
-        moves[:, 0] = 0
-        trials = np.clip(best[:, None] + moves, low, high)
-        best = trials[np.arange(len(best)), merit(trials.reshape(-1, len(low))).reshape(len(best), -1).argmax(axis=1)]
-    values = merit(best)
-    return best[values.argmax()], sign * float(values.max())
+def find_extreme(model: Model, output: int, sign: int, rows: Array) -> tuple[Array, float]:
+    """Where `sign` × the output is greatest, and the output there. `rows` are points known to be supported."""
+    points = np.vstack([rows, model.support.sample(_PROBES, np.random.default_rng(0))])
+    starts = points[np.argsort(-_merits(model, output, sign, points))[:_STARTS]]
+    best, merits = climb(model, output, sign, starts, _ROUNDS)
+    return best[merits.argmax()], sign * float(merits.max())

@@ -113,7 +113,7 @@ class Workspace(QWidget):
     def show_tab(self, name: str) -> None:
         name = self.session.view["tab"] = name if name in TABS else "Fit"
         if name not in self.tabs:
-            self.tabs[name] = TABS[name](self.session, *[self.graphics] * (name == "Fit"))
+            self.tabs[name] = FitTab(self.session, self.graphics) if name == "Fit" else TABS[name](self.session)
             self.pages.addWidget(self.tabs[name])
         self.pages.setCurrentWidget(self.tabs[name])
         self.bar.setCurrentIndex(list(TABS).index(name))

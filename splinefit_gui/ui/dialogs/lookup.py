@@ -9,10 +9,11 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QTableWidgetItem, QWidget
 from splinefit_gui.base.language import tr
 from splinefit_gui.export.tables.lookup import Lookup, make_lookup, parse_breakpoints
 from splinefit_gui.project.document import Run
+from splinefit_gui.reporting.numbers import number
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.tasks import Task, describe
 from splinefit_gui.ui.theme import colour, theme
-from splinefit_gui.ui.widgets import button, cell_table, column, label, line_edit, named, number, row
+from splinefit_gui.ui.widgets import button, cell_table, column, label, line_edit, named, row
 
 _PREVIEW_LINES = 64
 

@@ -3,18 +3,20 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QListWidget, QListWidgetItem, QWidget
 
 from splinefit_gui.base.errors import InputError
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.problem import Problem, Source, TableSource
 from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.data.selection import Selection, parse_value
 from splinefit_gui.expressions.formula import Formula, FormulaError, parse_number
 from splinefit_gui.fitting.core.settings import as_text
+from splinefit_gui.reporting.numbers import moment
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.widgets import (
     Choice,
@@ -24,7 +26,6 @@ from splinefit_gui.ui.widgets import (
     icon_button,
     label,
     line_edit,
-    moment,
     named,
     plain_tip,
     row,
@@ -33,6 +34,18 @@ from splinefit_gui.ui.widgets import (
 )
 
 _OPEN = (-math.inf, math.inf)
+_ROLES = {
+    "sigma": (phrase("σ column"), phrase("Each row's standard deviation. Precise rows count for more.")),
+    "weights": (phrase("Weights"), phrase("How much each row counts, relative to the others.")),
+    "hold_out_by": (
+        phrase("Hold out by"),
+        phrase("A batch, a specimen or a day. The error is then that for one that was not measured."),
+    ),
+    "order_by": (
+        phrase("Order by"),
+        phrase("When each row was measured. The error is then tested on whole stretches of time."),
+    ),
+}
 Apply = Callable[[Callable[[], Source]], None]
 
 
@@ -143,18 +156,11 @@ class TableForm(QWidget):
         self.ends = [line_edit(name, self._range_typed, name, tip) for name in (tr("from"), tr("to"))]
         self.kept = label("", "muted", wrap=True)
         self.outputs = ColumnList(tr("Outputs"), lambda names: self._select(outputs=names))
-        self.sigma = Choice(
-            tr("σ column"),
-            lambda name: self._select(sigma=name, weights=None),
-            tip=tr("Each row's standard deviation. Precise rows count for more."),
-        )
-        self.weights = Choice(tr("Weights"), lambda name: self._select(weights=name, sigma=None))
-        self.more = Section(
-            tr("More columns"),
-            column(
-                _form((tr("σ column"), self.sigma), (tr("Weights"), self.weights)), label(tr("Outputs")), self.outputs
-            ),
-        )
+        self.roles = {
+            role: Choice(tr(name), partial(self._give_role, role), tip=tr(tip)) for role, (name, tip) in _ROLES.items()
+        }
+        roles = _form(*((tr(_ROLES[role][0]), choice) for role, choice in self.roles.items()))
+        self.more = Section(tr("More columns"), column(roles, label(tr("Outputs")), self.outputs))
         picks = _form((tr("Output"), self.output), (tr("Range"), self.ranged))
         picks.addWidget(self.swap, 0, 2)
         picks.addLayout(row(*self.ends), 2, 1)
@@ -179,7 +185,9 @@ class TableForm(QWidget):
                 parse_value(entry.text()) if entry.text().strip() else end
                 for entry, end in zip(self.ends, _OPEN, strict=True)
             )
-            ranges = [span for span in chosen.ranges if span[0] != name] + [(name, low, high)] * ((low, high) != _OPEN)
+            ranges = [span for span in chosen.ranges if span[0] != name]
+            if (low, high) != _OPEN:
+                ranges.append((name, low, high))
             return replace(self.source, selection=replace(chosen, ranges=tuple(ranges)))
 
         self.apply(source)
@@ -207,6 +215,13 @@ class TableForm(QWidget):
         chosen = self.source.selection
         self._select(inputs=(*chosen.inputs[:-1], chosen.outputs[0]), outputs=(chosen.inputs[-1], *chosen.outputs[1:]))
 
+    def _give_role(self, role: str, name: str | None) -> None:
+        """The column stops being an input, unless it is the only one. σ and weights rule each other out."""
+        assert self.source
+        chosen, rival = self.source.selection, {"sigma": {"weights": None}, "weights": {"sigma": None}}.get(role, {})
+        inputs = tuple(other for other in chosen.inputs if other != name)
+        self._select(roles=replace(chosen.roles, **{role: name}, **rival), inputs=inputs or chosen.inputs)
+
     def _select(self, **changes: Any) -> None:
         """A column that takes a new role gives up its old one."""
         source = self.source
@@ -217,10 +232,6 @@ class TableForm(QWidget):
             inputs = tuple(name for name in chosen.inputs if name not in chosen.outputs)
             chosen = replace(
                 chosen, inputs=inputs or tuple(name for name in before.outputs if name not in chosen.outputs)
-            )
-        elif "inputs" not in changes:
-            chosen = replace(
-                chosen, inputs=tuple(name for name in chosen.inputs if name not in (chosen.sigma, chosen.weights))
             )
 
         def checked() -> TableSource:
@@ -246,12 +257,11 @@ class TableForm(QWidget):
         self.outputs.display(names, chosen.outputs)
         self.output.offer({name: name for name in names})
         self.output.select(chosen.outputs[0])
-        for choice, value in ((self.sigma, chosen.sigma), (self.weights, chosen.weights)):
-            choice.offer(
-                {None: tr("none"), **{name: name for name in source.table.columns if name not in chosen.outputs}}
-            )
-            choice.select(value)
-        self.more.setVisible(len(names) > 2)
+        for role, choice in self.roles.items():
+            able = source.table.order if role == "hold_out_by" else source.table.columns
+            choice.offer({None: tr("none"), **{name: name for name in able if name not in chosen.outputs}})
+            choice.select(getattr(chosen.roles, role))
+        self.more.setVisible(len(names) + len(source.table.texts) > 2)
         self.ranged.offer({name: name for name in names})
         if fresh:
             self.ranged.select(chosen.ranges[0][0] if chosen.ranges else chosen.inputs[0])

@@ -165,7 +165,8 @@ class ChoiceEditor(Editor):
             row((label(name, "muted" * (len(names) > 1), wrap=True), 1), choice)
             for name, choice in zip(names, self.choices, strict=True)
         ]
-        self.setLayout(column(*[label(self.title)] * (len(names) > 1), *rows, spacing=3))
+        heading = [label(self.title)] if len(names) > 1 else []
+        self.setLayout(column(*heading, *rows, spacing=3))
         self._settled: list[Any] = []
 
     def _chosen(self, k: int, value: Any) -> None:

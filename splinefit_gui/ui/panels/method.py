@@ -74,7 +74,7 @@ class MethodPanel(QWidget):
             and run.request.method == state.request.method
             and run.problem.source == state.problem.source
         )
-        chosen = run.result.report["settings"] if run and applies else {}
+        chosen = run.result.summary.settings if run and applies else {}
         settled = {name: chosen.get(name, value) if value == "auto" else value for name, value in settings.items()}
         for name, editor in self.editors.items():
             editor.setVisible(editor.setting.applies(settled))

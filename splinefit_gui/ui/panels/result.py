@@ -1,21 +1,23 @@
 """The Result panel: one plain sentence, the error on unseen points, and Auto's leaderboard."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QTreeWidgetItem, QWidget
 
 from splinefit_gui.base.language import tr
-from splinefit_gui.fitting.core.steps import Entry
 from splinefit_gui.fitting.methods.table import METHODS
-from splinefit_gui.fitting.result import STOP_REASONS, Remedy, Result
+from splinefit_gui.fitting.result import Result
+from splinefit_gui.reporting.as_text import error_lines, headline, method_lines
+from splinefit_gui.reporting.findings import Remedy, Severity
+from splinefit_gui.reporting.numbers import number
+from splinefit_gui.reporting.report import Entry
 from splinefit_gui.ui.panels.runs import list_widget
 from splinefit_gui.ui.scene import Scene
 from splinefit_gui.ui.session import Session
-from splinefit_gui.ui.widgets import button, column, frame, label, number, plain_tip, restyle, show_text
+from splinefit_gui.ui.widgets import button, column, frame, label, plain_tip, restyle, show_text
 
-_CALM_VERDICTS = {"good": "good", "stopped": "busy", "discounted": "good", "diverged": "bad"}
+_STYLES = {Severity.PRAISE: "good", Severity.DOUBT: "warning", Severity.STOPPED: "busy", Severity.FAILURE: "bad"}
 
 
 class ResultPanel(QWidget):
@@ -95,25 +97,18 @@ class ResultPanel(QWidget):
         elif result and not session.state.is_fitted:
             self._say("warning", tr("Out of date: this fit is for other settings or rows."), tr("Fit again"))
         elif result:
-            self._remedy = next((verdict.remedy for verdict in result.verdicts if verdict.remedy), None)
-            style = (
-                "warning"
-                if result.verdicts[-1].code == "outliers"
-                else _CALM_VERDICTS.get(result.verdicts[0].code, "warning")
-            )
-            self._say(
-                style,
-                " ".join(verdict.sentence for verdict in result.verdicts),
-                self._remedy.label if self._remedy else "",
-            )
+            report = result.summary
+            self._remedy = report.remedy
+            sentences = " ".join(finding.sentence for finding in report.judgements)
+            self._say(_STYLES[report.verdict.severity], sentences, tr(report.remedy.label) if report.remedy else "")
         else:
             self._say("busy", tr("Press Fit to begin."))
         best = task and task.newest and task.newest.step.best
-        self._show_board(result.leaderboard if result else best.leaderboard if best else ())
+        self._show_board(result.summary.leaderboard if result else best.leaderboard if best else ())
         if (shown := (result, scene and scene.output)) != self._shown:
             self._shown = shown
             self.figures.setVisible(result is not None)
-            show_text(self.notes, "\n".join(result.report["notes"][len(result.verdicts) :]) if result else "")
+            show_text(self.notes, "\n".join(note.sentence for note in result.summary.notes) if result else "")
             if result and scene:
                 self._show_figures(result, scene)
 
@@ -137,43 +132,11 @@ class ResultPanel(QWidget):
             )
 
     def _show_figures(self, result: Result, scene: Scene) -> None:
-        report, several = result.report, len(scene.data.outputs) > 1
-
-        def own(key: str) -> Any:
-            return report[key][scene.output] if several and report[key] is not None else report[key]
-
-        def largest(title: str, prefix: str) -> list[tuple[str, str]]:
-            place = [scene.input(k).text(value, 4) for k, value in enumerate(own(f"{prefix}_max_error_at"))]
-            return [(title, number(own(f"{prefix}_max_error"), 3)), ("  " + tr("at"), ", ".join(place))]
-
-        validated = report["validation_kind"] is not None
-        self.figure.setText(number(own("validation_rmse")))
-        self.kind.setText(
-            tr("RMSE on unseen points ({kind})", kind=tr(report["validation_kind"]))
-            if validated
-            else tr("not validated")
-        )
-        lines = largest(tr("Largest error"), "validation") if validated else []
-        lines += [(tr("Training RMSE"), number(own("train_rmse"))), *largest(tr("Largest in training"), "train")]
-        lines.append(
-            (
-                tr("Training R²"),
-                f"{own('r_squared'):.5f}" if abs(own("r_squared") or 1e9) < 100 else number(own("r_squared")),
-            )
-        )
-        if "total_error" in report:
-            lines += [
-                (tr("Total error"), number(report["total_error"], 3)),
-                (tr("First, largest n"), number([report["n_first"], report["n_max"]])),
-            ]
-        if "table_2_relative_error" in report:
-            lines.append(
-                (tr("At (−0.984, 0.975)"), tr("{error} relative", error=number(report["table_2_relative_error"], 3)))
-            )
-        lines += [
-            (tr("Iterations"), f"{report['iterations']:,}"),
-            (tr("Ended with"), tr(STOP_REASONS[report["stop_reason"]])),
-        ]
+        report = result.summary
+        kind, figure = headline(report, scene.output)
+        self.figure.setText(figure)
+        self.kind.setText(kind)
+        lines = [*error_lines(report, scene.output, scene.data.dates), *method_lines(report)]
         while len(self._lines) < len(lines):
             self._lines.append((label("", "muted"), label(wrap=True)))
             for position, widget in enumerate(self._lines[-1]):

@@ -12,18 +12,10 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.settings import as_text
 from splinefit_gui.fitting.methods.table import settings_of
 from splinefit_gui.project.document import Run
+from splinefit_gui.reporting.numbers import number, seconds
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.theme import colour, icon, theme
-from splinefit_gui.ui.widgets import (
-    column,
-    icon_button,
-    label,
-    named,
-    number,
-    plain_tip,
-    row,
-    seconds,
-)
+from splinefit_gui.ui.widgets import column, icon_button, label, named, plain_tip, row
 
 
 def list_widget(name: str, headings: Sequence[str], stretched: int = 0) -> QTreeWidget:
@@ -41,7 +33,7 @@ def list_widget(name: str, headings: Sequence[str], stretched: int = 0) -> QTree
 
 class _Item(QTreeWidgetItem):
     def __init__(self, run: Run, comparable: bool) -> None:
-        report = run.result.report
+        report = run.result.summary
         error = number(run.result.error, 3 if comparable else 2)
         if 0 < run.result.error < 1e-3:  # short, to leave room for the name
             error = f"{run.result.error:.1e}".replace("e-0", "e-")
@@ -50,8 +42,8 @@ class _Item(QTreeWidgetItem):
                 str(run.number),
                 run.title,
                 error if comparable else f"({error})",
-                str(report["weights"]),
-                seconds(report["seconds"]),
+                str(report.size),
+                seconds(report.seconds),
             ]
         )
         self.run, self.comparable = run, comparable
@@ -59,8 +51,8 @@ class _Item(QTreeWidgetItem):
             run.number,
             run.title,
             (not comparable, run.result.error),
-            report["weights"],
-            report["seconds"],
+            report.size,
+            report.seconds,
         )
         self.setFlags(self.flags() | Qt.ItemFlag.ItemIsEditable)
         self.setIcon(1, icon("pin", theme().accent) if run.pinned else QIcon())
@@ -74,7 +66,7 @@ class _Item(QTreeWidgetItem):
                 "\n".join(
                     [
                         run.title,
-                        f"{', '.join(report['inputs'])} → {', '.join(report['outputs'])}",
+                        f"{', '.join(report.inputs)} → {', '.join(run.result.model.outputs)}",
                         run.request.method,
                         *changed,
                     ]

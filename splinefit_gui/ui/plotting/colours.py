@@ -10,8 +10,8 @@ from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from splinefit_gui.base.arrays import Array
+from splinefit_gui.reporting.numbers import number
 from splinefit_gui.ui.theme import colour, theme
-from splinefit_gui.ui.widgets import number
 
 # Nine samples of viridis (van der Walt and Smith, CC0).
 _VIRIDIS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")

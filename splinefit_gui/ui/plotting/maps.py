@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPainterPath
+from PySide6.QtGui import QColor, QPainter, QPainterPath
+from PySide6.QtWidgets import QGraphicsPathItem
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
+from splinefit_gui.reporting.numbers import number
 from splinefit_gui.ui.plotting.colours import ColourScale, round_values, tick_text
 from splinefit_gui.ui.plotting.plot import Plot
 from splinefit_gui.ui.theme import colour, pen, theme
-from splinefit_gui.ui.widgets import number
 
 CONTOUR_LEVELS = 9
 
@@ -23,7 +24,11 @@ class Sheet(NamedTuple):
     across: Array
     up: Array
     values: Array  # (across, up)
-    supported: Array | None = None
+    depths: Array | None = None  # within the supported region; negative outside it
+
+    @property
+    def supported(self) -> Array | None:
+        return None if self.depths is None else self.depths >= 0
 
     def evenly(self) -> "Sheet":
         """On evenly spaced axes, as an image needs: each place takes its nearest line."""
@@ -87,6 +92,21 @@ class _Contours(pg.GraphicsObject):
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
 
+def _unsupported_path(sheet: Sheet) -> QPainterPath:
+    """The ground that the data does not support. Its outline is traced between the nodes, so it is smooth."""
+    from contourpy import contour_generator
+
+    path = QPainterPath()
+    if sheet.depths is not None and (sheet.depths < 0).any():
+        # The image reaches half a step beyond the outer nodes.
+        across, up = (np.concatenate([[1.5 * v[0] - 0.5 * v[1]], v, [1.5 * v[-1] - 0.5 * v[-2]]]) for v in sheet[:2])
+        tracer: Any = contour_generator(across, up, np.pad(sheet.depths.T, 1, "edge"), fill_type="OuterOffset")
+        for points, offsets in zip(*tracer.filled(-np.inf, -1e-12), strict=True):
+            for ring in np.split(points, offsets[1:-1]):
+                path.addPath(pg.arrayToQPath(*ring.T))
+    return path
+
+
 class _Image(pg.ImageItem):
     smooth = True
 
@@ -99,18 +119,22 @@ class MapPlot(Plot):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.sheet: Sheet | None = None
-        self.image, self.contours = self.add(_Image(axisOrder="col-major"), -2), self.add(_Contours(), 4)
+        self.image, self.contours = self.add(_Image(axisOrder="col-major"), -2), self.add(_Contours(), 1.2)
+        self.veil = self.add(QGraphicsPathItem(), 1.5)  # over the contours, under the marks of rows
+        self.veil.setPen(pg.mkPen(None))
+        ground, shade = np.array(colour(theme().surface).getRgbF()), np.array(colour(theme().faint).getRgbF())
+        red, green, blue, _ = 0.75 * ground + 0.25 * shade  # the legend's key, but opaque
+        self.veil.setBrush(QColor.fromRgbF(red, green, blue, 0.9))
         self.readout = self._readout
 
     def show_sheet(self, sheet: Sheet | None, scale: ColourScale, contours: bool = True, smooth: bool = True) -> None:
-        """Where the data gives no support, the colours fade."""
+        """Where the data gives no support, the map is veiled."""
         self.sheet = sheet = sheet and sheet.evenly()
         self.image.setVisible(sheet is not None)
         self.contours.trace(sheet if contours else None, scale)
+        self.veil.setPath(_unsupported_path(sheet) if sheet else QPainterPath())
         if sheet:
-            opacity = np.isfinite(sheet.values) * (
-                255 if sheet.supported is None else np.where(sheet.supported, 255, 70)
-            )
+            opacity = 255 * np.isfinite(sheet.values)
             self.image.smooth = smooth
             self.image.setImage(np.dstack([scale.colours(sheet.values), opacity.astype(np.uint8)]), autoLevels=False)
             half = [

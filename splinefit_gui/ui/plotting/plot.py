@@ -13,12 +13,15 @@ from PySide6.QtWidgets import QGraphicsItem, QSizePolicy, QToolTip, QWidget
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
+from splinefit_gui.reporting.numbers import number
 from splinefit_gui.ui.plotting.colours import round_values, tick_text
 from splinefit_gui.ui.scene import Quantity
 from splinefit_gui.ui.theme import colour, pen, theme
-from splinefit_gui.ui.widgets import named, number, plain_tip
+from splinefit_gui.ui.widgets import named, plain_tip
 
 Span = tuple[float, float]
+
+_AREAS = {"area": 0.25, "dark area": 0.32, "pale area": 0.12}  # their opacity in a legend
 
 
 class _Axis(pg.DateAxisItem):
@@ -87,6 +90,9 @@ class _Axis(pg.DateAxisItem):
             values = values[(values >= low) & (values <= high)]
         elif self.quantity.log:
             values = values[values == values.round()]
+        if self.quantity.floor:
+            zero = self.quantity.to_plot(np.zeros(1))
+            values = np.concatenate([zero[zero >= low], values[values >= math.log10(self.quantity.floor) - 1e-9]])
         ticks = (values[values == values.round()] if self.quantity.whole else values).tolist()
         # Long labels, or the crowded end of a log axis, leave room for only some of the ticks.
         widest = max(map(QFontMetrics(self.label.font()).horizontalAdvance, self._texts(ticks)), default=0)
@@ -101,9 +107,8 @@ class _Axis(pg.DateAxisItem):
 
     def _texts(self, values: list[float]) -> list[str]:
         if self.quantity.log:
-            return [
-                number(10.0 ** min(value, 308), 4 if self.range[1] - self.range[0] > 0.1 else 8) for value in values
-            ]
+            digits, tiny = 4 if self.range[1] - self.range[0] > 0.1 else 8, 1e-9 * (self.quantity.floor or 0)
+            return [number(value if value > tiny else 0, digits) for value in self.quantity.from_plot(np.array(values))]
         return [tick_text(value, *self.range) for value in values]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
@@ -277,7 +282,7 @@ def padded(low: float, high: float, share: float = 0.06) -> Span:
 
 
 class Legend(QWidget):
-    """A line of keys beside a plot, where it covers no data. A mark is `line`, `cross`, `dot`, `ring` or `area`."""
+    """A line of keys beside a plot, where it covers no data. A mark is `line`, `cross`, `dot`, `ring` or an area."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -300,15 +305,13 @@ class Legend(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for (mark, tone, text), width in zip(self.entries, widths, strict=True):
                 painter.setPen(pen(tone, 2) if mark in ("line", "cross", "ring") else Qt.PenStyle.NoPen)
-                painter.setBrush(
-                    Qt.BrushStyle.NoBrush if mark == "ring" else colour(tone, 0.25 if mark == "area" else 1)
-                )
+                painter.setBrush(Qt.BrushStyle.NoBrush if mark == "ring" else colour(tone, _AREAS.get(mark, 1)))
                 if mark == "cross":
                     for slope in (-3, 3):
                         painter.drawLine(QPointF(x + 7, middle - slope), QPointF(x + 13, middle + slope))
                 elif mark == "line":
                     painter.drawLine(QPointF(x, middle), QPointF(x + 15, middle))
-                elif mark == "area":
+                elif mark in _AREAS:
                     painter.drawRect(QRectF(x, middle - 5, 15, 10))
                 else:
                     painter.drawEllipse(QPointF(x + 10, middle), 3.5, 3.5)

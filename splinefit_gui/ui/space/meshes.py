@@ -53,8 +53,11 @@ def surface_shape(box: Box, sheet: Sheet, scale: ColourScale) -> Shape:
             1 + slopes[0] ** 2 + slopes[1] ** 2
         )
     colours = scale.colours(sheet.values) / 255 * (0.72 + 0.34 * np.nan_to_num(facing).clip(0))[..., None]
-    if sheet.supported is not None:
-        colours[~sheet.supported] = 0.25 * colours[~sheet.supported] + 0.75 * rgb(theme().border) / 255
+    if sheet.depths is not None:
+        # Fading over a few nodes, by depth, hides the steps of the mesh.
+        step = 2 / len(sheet.depths)
+        fade = 0.85 * np.clip(0.5 - sheet.depths / (2 * step), 0, 1)[..., None]
+        colours = (1 - fade) * colours + fade * rgb(theme().border) / 255
     levels = round_values(scale.low, scale.high, CONTOUR_LEVELS)
     heights = (
         np.clip((sheet.values - levels[0]) / (levels[1] - levels[0]), -50, 50)

@@ -10,12 +10,13 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
+from splinefit_gui.reporting.numbers import moment
 from splinefit_gui.ui.plotting.colours import round_values, tick_text
 from splinefit_gui.ui.plotting.maps import Sheet
 from splinefit_gui.ui.space.meshes import HALF_SIZES, Box
 from splinefit_gui.ui.space.renderer import Renderer, Shape
 from splinefit_gui.ui.theme import colour, pen, theme
-from splinefit_gui.ui.widgets import moment, named, plain_tip
+from splinefit_gui.ui.widgets import named, plain_tip
 
 HOME = (-38.0, 27.0, 1.0)
 

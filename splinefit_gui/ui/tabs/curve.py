@@ -1,6 +1,7 @@
 """A model along one input: its curve, bands, knots and the stretches that the data does not support."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyqtgraph as pg
@@ -11,10 +12,10 @@ from PySide6.QtWidgets import QGraphicsPathItem
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
 from splinefit_gui.models.cores.blend import parts_of
-from splinefit_gui.models.cores.bspline import BSpline
-from splinefit_gui.models.cores.paper import PaperNetwork
 from splinefit_gui.models.model import Model
+from splinefit_gui.models.uncertainty import BAND_NAMES, CONFIDENCE, PREDICTION, USUAL_LEVEL
 from splinefit_gui.project.document import Run
+from splinefit_gui.reporting.numbers import interval
 from splinefit_gui.ui.plotting.plot import Legend, Plot, Span
 from splinefit_gui.ui.plotting.rows import RowMarks
 from splinefit_gui.ui.scene import Quantity, Scene
@@ -38,12 +39,27 @@ def knots_of(model: Model, k: int, output: int) -> Array:
     if k in model.scaling.used:
         position = model.scaling.used.index(k)
         for core, share in parts_of(model.core):
-            if isinstance(core, BSpline | PaperNetwork) and share[output % len(share)]:
-                knots = (
-                    core.axes[position].breaks if isinstance(core, BSpline) else (core.x_nodes, core.y_nodes)[position]
-                )
-                return model.scaling.inputs[k].to_user(knots)
+            if share[output % len(share)] and len(knots := core.knots(position)):
+                return model.scaling.inputs[k].from_scaled(knots)
     return np.empty(0)
+
+
+def band_name(kind: str) -> str:
+    return tr(BAND_NAMES[kind], level=100 * USUAL_LEVEL)
+
+
+def intervals_at(model: Model, point: Array, output: int) -> list[str]:
+    """Each kind of interval at one point, (1, inputs), with its name."""
+    texts = []
+    for kind in BAND_NAMES:
+        if (bounds := model.band_columns(point, kind)) is not None:
+            low, high = bounds[:, 0, output]
+            texts.append(f"{band_name(kind)}: {interval(low, high)}")
+    return texts
+
+
+def band_keys() -> list[tuple[str, str, str]]:
+    return [("dark area", theme().accent, band_name(CONFIDENCE)), ("pale area", theme().accent, band_name(PREDICTION))]
 
 
 class Lines:
@@ -95,7 +111,7 @@ class ModelCurve:
     def __init__(self, plot: Plot) -> None:
         self.plot, self.lines = plot, Lines(plot, 2.2)
         self.shade = plot.add(Unsupported(), -5)
-        self.bands = {"prediction": self._band(0.09), "confidence": self._band(0.22)}
+        self.bands = {PREDICTION: self._band(0.09), CONFIDENCE: self._band(0.22)}
         self.has_bands = False
         self._key: object = None
 
@@ -178,13 +194,14 @@ class CurveView(View):
             (Quantity(tr("fitted")), scene.predict(x)[0]),
             (Quantity(tr("slope")), slope),
         )
-        return "\n".join(f"{quantity.name} = {quantity.text(value)}" for quantity, value in values)
+        lines = [f"{quantity.name} = {quantity.text(value)}" for quantity, value in values]
+        return "\n".join([*lines, *intervals_at(scene.model, x, scene.output)])
 
     def draw(self, scene: Scene) -> None:
         data, across, up, options = scene.data, scene.input(0), scene.target, self.session.view
         fresh = self.changed("axes", scene.cloud, across, up)
         self._drawing = True
-        self.plot.label(Quantity("", across.log, across.date), up)
+        self.plot.label(replace(across, name=""), up)
         self.errors.label(across, Quantity(tr("difference") if scene.compared else tr("error")))
         span = scene.span(0, 0.3 if options.get("beyond") else 0.015)
         self.plot.home(span, scene.target_span(0.3 if options.get("beyond") else 0.1), fresh)
@@ -235,9 +252,13 @@ class CurveView(View):
             visible=not lines,
         )
 
-        keys = [("dot", theme().data, tr("data"))] * dotted + [("line", theme().truth, tr("true"))] * bool(data.truth)
-        keys += run_keys(scene.compared) or [("line", theme().accent, tr("fitted"))] * bool(scene.model)
-        keys += [("area", theme().accent, tr("95% bands"))] * self.curve.has_bands
-        keys += [("ring", theme().text, tr("Knots"))] * bool(len(knots))
-        keys += [("area", theme().faint, tr("no data"))] * bool(self.curve.shade.stretches)
+        offered = [
+            (dotted, [("dot", theme().data, tr("data"))]),
+            (data.truth, [("line", theme().truth, tr("true"))]),
+            (scene.model, run_keys(scene.compared) or [("line", theme().accent, tr("fitted"))]),
+            (self.curve.has_bands, band_keys()),
+            (len(knots), [("ring", theme().text, tr("Knots"))]),
+            (self.curve.shade.stretches, [("area", theme().faint, tr("no data"))]),
+        ]
+        keys = [key for is_drawn, some in offered if is_drawn for key in some]
         self.legend.show_entries(keys + self.marks.legend())

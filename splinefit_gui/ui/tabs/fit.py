@@ -6,19 +6,23 @@ import numpy as np
 from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QWidget
 
 from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.fitting.methods.table import METHODS
 from splinefit_gui.ui.plotting.plot import Legend, Plot
 from splinefit_gui.ui.plotting.rows import RowMarks
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.space.graphics import Graphics
-from splinefit_gui.ui.tabs.curve import CurveView, run_colour, run_keys
+from splinefit_gui.ui.tabs.curve import CurveView, knots_of, run_colour, run_keys
 from splinefit_gui.ui.tabs.surface import MODES, SPATIAL_MODES, SurfaceView
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import theme
 from splinefit_gui.ui.widgets import column, label, row, show_text, toggle
 
 _OPTIONS = {
-    "bands": (phrase("Bands"), phrase("95% bands: the darker for the true curve, the lighter for a new measurement.")),
+    "bands": (
+        phrase("Bands"),
+        phrase("The confidence band holds the true curve, and the prediction band a new measurement, 95 times in 100."),
+    ),
     "knots": (phrase("Knots"), phrase("Shows where the spline's pieces join.")),
     "beyond": (phrase("Beyond"), phrase("Shows what the model does outside the data.")),
 }
@@ -113,14 +117,22 @@ class FitTab(View):
         self.pages.setCurrentWidget(view)
         mode = view.mode if isinstance(view, SurfaceView) else None
         states = {name: bool(self.session.view.get(name, name == "bands")) for name in self.options}
-        if self.changed("controls", kind, mode, states, scene.method, self.graphics.problem, self.session.excluding):
+        model = scene.model
+        applies = {
+            "bands": kind == 1 and METHODS[scene.method].has_bands,
+            "knots": kind <= 2
+            and model is not None
+            and any(len(knots_of(model, k, scene.output)) for k in range(kind)),
+            "beyond": kind <= 2,
+        }
+        if self.changed("controls", kind, mode, states, applies, self.graphics.problem, self.session.excluding):
             self._syncing = True
             for name, button in self.modes.items():
                 button.setVisible(kind == 2)
                 button.setEnabled(name not in SPATIAL_MODES or not (self.graphics.problem or self.session.excluding))
                 button.setChecked(name == mode)
             for name, button in self.options.items():
-                button.setVisible(kind <= (1 if name == "bands" else 2) and (name == "beyond" or scene.method != "bp"))
+                button.setVisible(applies[name])
                 button.setChecked(states[name])
             self._syncing = False
             show_text(self.reason, self.graphics.problem if kind == 2 else "")

@@ -8,8 +8,7 @@ from PySide6.QtCore import QPointF, Qt
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
-from splinefit_gui.fitting.core.steps import TRAINING, VALIDATION
-from splinefit_gui.fitting.methods.paper.search import BETWEEN_NODES
+from splinefit_gui.fitting.core.steps import BETWEEN_NODES, TRAINING, VALIDATION
 from splinefit_gui.fitting.methods.table import METHODS
 from splinefit_gui.ui.plotting.plot import Legend, Plot
 from splinefit_gui.ui.scene import Quantity, Scene

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedLayout, QTableWidgetItem, QWidget
 
 from splinefit_gui.base.arrays import Array, grid_points
@@ -13,6 +14,7 @@ from splinefit_gui.models.cores.bspline import BSpline
 from splinefit_gui.models.cores.network import Network, split_layers
 from splinefit_gui.models.cores.paper import PaperNetwork, hidden_layer
 from splinefit_gui.models.model import Model
+from splinefit_gui.reporting.numbers import number
 from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale
 from splinefit_gui.ui.plotting.diagram import Diagram
 from splinefit_gui.ui.plotting.maps import MapPlot, Sheet
@@ -23,7 +25,7 @@ from splinefit_gui.ui.tabs.curve import Lines, run_colour
 from splinefit_gui.ui.tabs.surface import lattice
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import theme
-from splinefit_gui.ui.widgets import Choice, button, cell_table, column, frame, label, number, row
+from splinefit_gui.ui.widgets import Choice, button, cell_table, column, frame, label, row
 
 
 def without_neuron(network: Network, depth: int, position: int) -> Network:
@@ -112,7 +114,7 @@ class _NeuronsPage(QWidget):
                     places[0],
                     places[1],
                     heights.reshape(count, count),
-                    model.in_range(np.clip(x, scene.cloud.low, scene.cloud.high)).reshape(count, count),
+                    model.support.depth(x).reshape(count, count),
                 ),
                 scale,
             )
@@ -196,6 +198,9 @@ class NetworkTab(View):
         self.neurons, self.basis, self.pages = _NeuronsPage(self), _BasisPage(self), QStackedLayout()
         self.pages.addWidget(self.neurons)
         self.pages.addWidget(self.basis)
+        self.nothing = label(tr("This model is not made of neurons."), "muted", wrap=True)
+        self.nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.pages.addWidget(self.nothing)
         self.member = Choice(tr("Part of the blend"), lambda _: self.refresh()).roomy()
         self.legend, self.update_text = Legend(), label("", "muted", wrap=True)
         self.step = button(
@@ -235,6 +240,8 @@ class NetworkTab(View):
         elif isinstance(core, BSpline | PaperNetwork):
             self.pages.setCurrentWidget(self.basis)
             self.basis.draw(scene, model, core)
+        else:
+            self.pages.setCurrentWidget(self.nothing)
         self.legend.show_entries(keys)
         if sample:
             values = {"u": sample.u, "target": sample.target, "output": sample.target - sample.error, "e": sample.error}

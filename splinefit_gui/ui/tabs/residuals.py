@@ -52,7 +52,7 @@ class ResidualsTab(View):
     def draw(self, scene: Scene) -> None:
         count, fresh = (
             min(scene.inputs, MOST_INPUT_PLOTS) + 1,
-            self.changed("axes", scene.cloud, scene.output, scene.logs),
+            self.changed("axes", scene.cloud, scene.output, scene.floors),
         )
         if self.changed("count", count):
             self._arrange(count)

@@ -13,29 +13,18 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.selection import parse_value
 from splinefit_gui.models.questions.extremes import find_extreme
+from splinefit_gui.reporting.numbers import number
 from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale
 from splinefit_gui.ui.plotting.maps import MapPlot, Sheet
 from splinefit_gui.ui.plotting.plot import Plot
 from splinefit_gui.ui.scene import Quantity, Scene, among
 from splinefit_gui.ui.session import Session
-from splinefit_gui.ui.tabs.curve import ModelCurve
+from splinefit_gui.ui.tabs.curve import ModelCurve, intervals_at
 from splinefit_gui.ui.tabs.surface import lattice
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.tasks import Task
 from splinefit_gui.ui.theme import pen, theme
-from splinefit_gui.ui.widgets import (
-    Choice,
-    button,
-    clear,
-    column,
-    frame,
-    label,
-    line_edit,
-    number,
-    row,
-    scrolled,
-    set_text,
-)
+from splinefit_gui.ui.widgets import Choice, button, clear, column, frame, label, line_edit, row, scrolled, set_text
 
 
 class _Slice:
@@ -155,23 +144,10 @@ class SlicesTab(View):
             set_text(part.entry, quantity.text(self.point[k], 7))
             part.slope.setText("" if slopes is None else tr("slope {value}", value=number(slopes[k], 3)))
         self.prediction.setText(f"{target.name} = {number(value[0], 7)}" if model else "")
-        band = model.band(point) if model else None
-        details = (
-            [
-                tr(
-                    "95% band: {low} to {high}.",
-                    **{
-                        end: number(side.ravel()[scene.output], 5)
-                        for end, side in zip(("low", "high"), band, strict=True)
-                    },
-                )
-            ]
-            if band
-            else []
-        )
-        self.detail.setText(
-            " ".join(details + [tr("No data supports this point.")] * bool(model and not model.in_range(point)[0]))
-        )
+        details = intervals_at(model, point, scene.output) if model else []
+        if model and not model.in_range(point)[0]:
+            details.append(tr("No data supports this point."))
+        self.detail.setText("   ".join(details))
         if scene.inputs > 1:
             self._draw_map(scene)
         if self.changed("extremes", None if scene.running else model, scene.output):
@@ -197,7 +173,7 @@ class SlicesTab(View):
                     places[0],
                     places[1],
                     scene.predict(x).reshape(count, -1),
-                    scene.model.in_range(x).reshape(count, -1),
+                    scene.model.support.depth(x).reshape(count, -1),
                 )
                 if scene.model
                 else None

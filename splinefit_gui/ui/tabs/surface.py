@@ -39,12 +39,13 @@ def lattice(quantities: tuple[Quantity, ...], spans: tuple[Span, ...], count: in
 
 
 @lru_cache(maxsize=4)
-def _supported(support: Support, quantities: tuple[Quantity, ...], spans: tuple[Span, ...], count: int) -> Array:
+def _depths(support: Support, quantities: tuple[Quantity, ...], spans: tuple[Span, ...], count: int) -> Array:
+    """The support's depth on a lattice, falling away outside its box too."""
     points = grid_points(lattice(quantities, spans, count)[1])
-    nearest = np.clip(points, support.low, support.high)  # a logarithm and back can step just outside
-    return support.contains(np.where(np.isclose(points, nearest, rtol=1e-12, atol=0), nearest, points)).reshape(
-        count, count
-    )
+    s, (low, high) = support.scaled(points), support.scaled(np.array([support.low, support.high]))
+    beyond = (np.maximum(low - s, s - high) / np.where(high > low, high - low, 1)).max(axis=1)
+    is_beyond = beyond > 1e-9  # a logarithm and back can step just outside
+    return np.where(is_beyond, -beyond, support.depth(points)).reshape(count, count)
 
 
 def _uphill_azimuth(scene: Scene) -> float:
@@ -99,8 +100,8 @@ class SurfaceView(View):
         if model is None:
             return None
         places, values = lattice(self._quantities, self._spans, count)
-        supported = _supported(model.support, self._quantities, self._spans, count)
-        return Sheet(places[0], places[1], model.predict_grid(values)[..., scene.output], supported)
+        depths = _depths(model.support, self._quantities, self._spans, count)
+        return Sheet(places[0], places[1], model.predict_grid(values)[..., scene.output], depths)
 
     def _reference(self, scene: Scene, count: int) -> Sheet | None:
         """The formula, or measurements that form a grid."""
@@ -128,8 +129,8 @@ class SurfaceView(View):
         if scene.compared:
             self._titles = [f"{run.number}. {run.title}" for run in scene.compared[:2]]
         keys = (self._draw_spaces if self.mode in SPATIAL_MODES else self._draw_maps)(scene, ColourScale(*scene.y_span))
-        if scene.model and (scene.model.support.masks or margin or len(scene.problem.excluded)):
-            keys.append(("area", theme().faint, tr("faded: no data")))
+        if scene.model and (scene.model.support.regions or margin or len(scene.problem.excluded)):
+            keys.append(("area", theme().faint, tr("no data")))
         self.legend.show_entries(keys)
 
     def _draw_spaces(self, scene: Scene, scale: ColourScale) -> list[tuple[str, str, str]]:

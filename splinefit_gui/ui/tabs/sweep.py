@@ -13,34 +13,22 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.settings import Setting, as_text
 from splinefit_gui.fitting.methods.table import METHODS, settings_of
 from splinefit_gui.fitting.sweep import Cell, Summary, Sweep, parse_values, suggested_values, summarise
+from splinefit_gui.reporting.numbers import number
 from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale
 from splinefit_gui.ui.plotting.maps import MapPlot, Sheet
 from splinefit_gui.ui.plotting.plot import Legend, padded
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.tabs.view import View
-from splinefit_gui.ui.tasks import Task, describe
+from splinefit_gui.ui.tasks import describe
 from splinefit_gui.ui.theme import pen, theme
-from splinefit_gui.ui.widgets import (
-    Choice,
-    button,
-    column,
-    frame,
-    label,
-    line_edit,
-    number,
-    row,
-    spin_box,
-)
+from splinefit_gui.ui.widgets import Choice, button, column, frame, label, line_edit, row, spin_box
 
 
 class SweepTab(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plan: Sweep | None = None
-        self.cells: list[Cell] = []
         self.summary: Summary | None = None
-        self.task: Task | None = None
         self._settings: dict[str, Setting] = {}
         self.names = [
             Choice(name, partial(self._suggest, k)).roomy()
@@ -88,6 +76,25 @@ class SweepTab(View):
         )
         session.ticked.connect(self._show_cells)
 
+    @property
+    def plan(self) -> Sweep | None:
+        return self.session.batch.plan if self.session.batch else None
+
+    @property
+    def cells(self) -> list[Cell]:
+        return list(self.session.batch.cells) if self.session.batch else []
+
+    def _fill_form(self, plan: Sweep) -> None:
+        """A view that is made anew, as for another language, shows the sweep that is already there."""
+        for choice, entry, (name, values) in zip(self.names, self.values, plan.values.items(), strict=False):
+            if name in self._settings:
+                choice.select(name)
+                entry.setEnabled(True)
+                entry.setText(
+                    ("; " if any(isinstance(value, list) for value in values) else ", ").join(map(as_text, values))
+                )
+        self.repeats.setValue(plan.repeats)
+
     def _suggest(self, k: int, _: object = None) -> None:
         setting = self._settings.get(self.names[k].value)
         self.values[k].setEnabled(setting is not None)
@@ -108,15 +115,13 @@ class SweepTab(View):
                 self.names[k].offer(options)
                 self.names[k].setCurrentIndex(0)
                 self._suggest(k)
-        if self.changed("rows", scene.problem):
-            self.session.abandon(self.task)
-            self.plan, self.task, self.cells = None, None, []
+            if self.plan and self.plan.base.method == state.request.method:
+                self._fill_form(self.plan)
         self._show_cells()
 
     def _start_or_stop(self) -> None:
-        problem = self.session.state.problem
-        if self.task and not self.task.ended:
-            self.task.stop()
+        if (batch := self.session.batch) and not batch.ended:
+            batch.stop()
             return
         try:
             chosen = {
@@ -129,19 +134,9 @@ class SweepTab(View):
                 {name: parse_values(self._settings[name], text) for name, text in chosen.items()},
                 self.repeats.value(),
             )
-            plan.check()
+            self.session.start_batch(plan)
         except InputError as error:
             self.status.setText(str(error))
-            return
-        assert problem
-        self.plan, self.cells = plan, (cells := [])
-
-        def work(task: Task) -> None:
-            for cell in plan.run(problem.dataset()):
-                cells.append(cell)
-                task.progress = len(cells) / np.prod(plan.shape)
-
-        self.task = self.session.start(work, None)
 
     def _index_at(self, point: QPointF) -> tuple[int, ...] | None:
         shape = self.plan.shape[:-1] if self.plan else ()
@@ -164,7 +159,8 @@ class SweepTab(View):
             self.session.use_request(self.plan.request(cells[(len(cells) - 1) // 2].place))
 
     def _show_cells(self) -> None:
-        plan, cells, running = self.plan, list(self.cells), bool(self.task and not self.task.ended)
+        plan, cells, batch = self.plan, self.cells, self.session.batch
+        running = bool(batch and not batch.ended)
         if not self.isVisible() or not self.changed(
             "cells", id(plan), len(cells), running, self.session.state.request.method
         ):
@@ -184,12 +180,10 @@ class SweepTab(View):
                 else tr("Auto has few settings to vary. Choose another method to sweep its own.")
             )
             return
-        error = self.task and self.task.error
-        self.status.setText(
-            describe(error)
-            if error
-            else tr("{done} of {count} fits. Click one to open it.", done=len(cells), count=int(np.prod(plan.shape)))
-        )
+        status = tr("{done} of {count} fits. Click one to open it.", done=len(cells), count=int(np.prod(plan.shape)))
+        if not summary.is_validated:
+            status += " " + tr("These are training errors, which favour overfitting, so none is named the best.")
+        self.status.setText(describe(batch.error) if batch and batch.error else status)
         self._plot(plan, summary)
 
     def _plot(self, plan: Sweep, summary: Summary) -> None:
@@ -201,7 +195,7 @@ class SweepTab(View):
         for side, values in zip(("bottom", "left"), [*plan.values.values(), None], strict=False):
             self.plot.axes[side].setTicks(values and [list(enumerate(map(as_text, values)))[:: len(values) // 13 + 1]])
         self.plot.axes["left"].setWidth(6 * self.fontMetrics().height())
-        curve, title = logs.ndim == 1, tr("validation RMSE")
+        curve, title = logs.ndim == 1, tr("validation RMSE") if summary.is_validated else tr("training RMSE")
         for item in (self.line, self.dots, self.spread):
             item.setVisible(curve)
         spans = [(-0.5, length - 0.5) for length in logs.shape]
@@ -228,8 +222,11 @@ class SweepTab(View):
             self.failed.setData(*failed.T)
         for mark, index in zip(self.marks, (summary.best, summary.smallest), strict=True):
             mark.setData(*(([index[0]], [logs[index] if curve else index[1]]) if index else ([], [])))
-        keys = [("ring", theme().truth, tr("best")), ("ring", theme().bad, tr("smallest adequate"))]
-        keys += [("area", theme().accent, tr("spread over seeds"))] * curve + [
-            ("cross", theme().faint, tr("failed"))
-        ] * bool(len(failed))
+        keys = []
+        if summary.best:
+            keys += [("ring", theme().truth, tr("best")), ("ring", theme().bad, tr("smallest adequate"))]
+        if curve:
+            keys.append(("area", theme().accent, tr("spread over seeds")))
+        if len(failed):
+            keys.append(("cross", theme().faint, tr("failed")))
         self.legend.show_entries(keys)

@@ -8,17 +8,27 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
+from splinefit_gui.fitting.methods.table import METHODS
+from splinefit_gui.models.uncertainty import PREDICTION
+from splinefit_gui.reporting.numbers import interval, number
 from splinefit_gui.ui.scene import Scene, among
 from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.tabs.curve import band_name
 from splinefit_gui.ui.tabs.fit import ParityView
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import colour, theme
-from splinefit_gui.ui.widgets import button, column, label, named, number, row
+from splinefit_gui.ui.widgets import button, column, label, named, row
 
 Index = QModelIndex | QPersistentModelIndex
 _PAGE = 64
+_DIGITS = (7, 6, 3)  # of the measured value, the fitted one and the residual; the interval follows
 _ROLE = Qt.ItemDataRole
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+def has_intervals(scene: Scene) -> bool:
+    """By the method, so that the column stays while a fit is under way."""
+    return METHODS[scene.method].has_bands
 
 
 class RowsModel(QAbstractTableModel):
@@ -35,6 +45,8 @@ class RowsModel(QAbstractTableModel):
             self.beginResetModel()
         self.scene, self._pages = scene, {}
         self.headings = [tr("Row"), *scene.data.inputs, scene.target.name, tr("fitted"), tr("residual")]
+        if has_intervals(scene):
+            self.headings.append(band_name(PREDICTION))
         if reset:
             self.endResetModel()
 
@@ -60,7 +72,13 @@ class RowsModel(QAbstractTableModel):
             rows = np.arange(page * _PAGE, min((page + 1) * _PAGE, len(scene.data)))
             x, y, ids = scene.data.x[rows], scene.data.y[rows, scene.output], scene.data.row_ids(rows)
             fitted = scene.predict(x)
-            self._pages[page] = ids, among(ids, scene.problem.excluded), np.column_stack([x, y, fitted, y - fitted])
+            band = scene.model.band_columns(x, PREDICTION) if scene.model else None
+            bounds = np.full((2, len(x)), np.nan) if band is None else band[:, :, scene.output]
+            self._pages[page] = (
+                ids,
+                among(ids, scene.problem.excluded),
+                np.column_stack([x, y, fitted, y - fitted, *bounds]),
+            )
         ids, excluded, values = self._pages[page]
         return int(ids[within]), bool(excluded[within]), values[within]
 
@@ -71,13 +89,12 @@ class RowsModel(QAbstractTableModel):
         if role == _ROLE.DisplayRole:
             if 0 <= k < self.scene.inputs:
                 return self.scene.input(k).text(values[k], 7)
-            return (
-                str(row_id + 1)
-                if k < 0
-                else ""
-                if np.isnan(values[k])
-                else number(values[k], (7, 6, 3)[k - self.scene.inputs])
-            )
+            if k < 0:
+                return str(row_id + 1)
+            if np.isnan(values[k]):
+                return ""
+            digits = _DIGITS[k - self.scene.inputs :]
+            return number(values[k], digits[0]) if digits else interval(*values[k:])
         if role == _ROLE.CheckStateRole:
             return None if k >= 0 else Qt.CheckState.Unchecked if excluded else Qt.CheckState.Checked
         return _RIGHT if role == _ROLE.TextAlignmentRole else colour(theme().faint) if excluded else None
@@ -137,12 +154,12 @@ class TableTab(View):
             self.session.look_at(selected=selected)
 
     def draw(self, scene: Scene) -> None:
-        self._syncing, reset = True, self.changed("rows", scene.cloud, scene.output)
+        self._syncing, reset = True, self.changed("rows", scene.cloud, scene.output, has_intervals(scene))
         self.model.show_scene(scene, reset)
         self.table.viewport().update()
         if reset:
             header = self.table.horizontalHeader()
-            inputs, results = list(range(1, scene.inputs + 1)), list(range(scene.inputs + 1, scene.inputs + 4))
+            inputs, results = list(range(1, scene.inputs + 1)), list(range(scene.inputs + 1, len(self.model.headings)))
             for place, k in enumerate(
                 results + inputs if scene.inputs > 1 else inputs + results, 1
             ):  # keeps the fit in sight
@@ -150,7 +167,7 @@ class TableTab(View):
             metrics = self.fontMetrics()
             for k, heading in enumerate(self.model.headings):
                 texts = [self.model.data(self.model.index(position, k)) for position in range(min(len(scene.data), 20))]
-                texts += [heading, f"{len(scene.data)}000" if k == 0 else "-0.000000"]
+                texts += [heading + "  ", f"{len(scene.data)}000" if k == 0 else "-0.000000"]
                 widest = max(map(metrics.horizontalAdvance, texts))
                 self.table.setColumnWidth(k, min(widest, 11 * metrics.height()) + 14)
         if self.changed("selected", scene.selected):

@@ -1,229 +1,158 @@
 """The race: a quick first fit, candidates on shared folds, then the winners on all rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+import math
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array, rms, robust_deviation
+from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.base.parallel import Batch
-from splinefit_gui.fitting.core.samples import Samples, Split, split_samples
-from splinefit_gui.fitting.core.simplest import run_method
-from splinefit_gui.fitting.core.steps import VALIDATION, Entry, Job, Outcome, Step, Steps, Unseen, finish, relay
-from splinefit_gui.fitting.methods import bp
-from splinefit_gui.fitting.methods.auto.blending import choose_shares, is_clearly_worse
-from splinefit_gui.fitting.methods.auto.candidates import Candidate, allowance, network_candidates, spline_candidate
-from splinefit_gui.models.cores.blend import blend, parts_of
-from splinefit_gui.models.cores.core import Core
+from splinefit_gui.fitting.core.job import Job
+from splinefit_gui.fitting.core.method import Ability, Method, abilities_needed
+from splinefit_gui.fitting.core.running import predict_on, run_within
+from splinefit_gui.fitting.core.settings import complete
+from splinefit_gui.fitting.core.steps import Outcome, Step, Steps, finish, relay
+from splinefit_gui.fitting.methods.auto.arena import Arena, Runner, Winners, delivered
+from splinefit_gui.fitting.samples import Samples
+from splinefit_gui.reporting.findings import Severity, declare
 
-BEST_SO_FAR = phrase("best so far")
+_MOST_RACED_ROWS, _MOST_PREVIEW_ROWS = 12_000, 2000
+_FEWEST_TESTS = 6  # fewer held points would pick a winner by luck
+_MOST_BLENDED = 3
+_USUAL_FOLDS = 5
+_DECISIVE = 4  # in mean square error
+_EXACT = 1e-13  # a scaled mean square error that nothing would better
 
-_MOST_RACED_ROWS = 12_000
-_EXACT = 1e-13  # a scaled mean square error that no network would better
-_HOPELESS = 1.6  # times the leader's mean square error; anything nearer may still earn a share of a blend
-
-
-@dataclass
-class Runner:
-    candidate: Candidate
-    outcome: Outcome | None = None  # on all rows
-    cores: list[Core] = field(default_factory=list)  # one for each fold so far
-    predictions: list[Array] = field(default_factory=list)
-    dropped: bool = False
-
-    @property
-    def core(self) -> Core:
-        return self.outcome.core if self.outcome else self.cores[0]
-
-    @property
-    def label(self) -> str:
-        name = parts_of(self.core)[0][0].label if self.candidate.method is bp.METHOD else self.core.label
-        return f"{name} {self.candidate.settings.get('activation', '')}".strip()
+_BLENDED = declare("blended", Severity.NOTE, phrase("A blend predicted unseen rows best: {parts}."))
 
 
-class Race:
-    def __init__(self, job: Job, samples: Samples, split: Split, reported: bool) -> None:
-        self.job, self.samples, self.split, self.reported = job, samples, split, reported
-        self.held = samples.take(split.held)
-        self.training = [fold.training(samples) for fold in split.folds]
-        self.runners: list[Runner] = []
-        self.finishers = 0
+def _allowance(rows: int) -> float:
+    """The work that the candidates may do in all."""
+    return float(np.interp(np.log(rows), np.log([50, 500, 2000, 10_000]), [6e10, 2e11, 9e11, 3.2e12]))
 
-    def residuals(self, runner: Runner) -> Array:
-        """Weighted, for the folds run so far: (rows, outputs)."""
-        predicted = np.concatenate(runner.predictions)
-        held = self.held.take(slice(len(predicted)))
-        residuals = (predicted - held.y) * (1 if held.weights is None else np.sqrt(held.weights)[:, None])
-        if self.job.settings["robust"]:  # outliers must not pick the winner
-            first = self.runners[0].predictions[0]
-            limit = 4 * robust_deviation(first - self.held.y[: len(first)])
-            residuals = np.clip(residuals, -limit, limit)
-        return residuals
 
-    def losses(self, runner: Runner) -> Array:
-        return np.mean(self.residuals(runner) ** 2, axis=1)
+def _entrants(methods: Mapping[str, Method], job: Job, training: Samples, budget: float) -> list[Runner]:
+    """The candidates of every method that can do what the problem asks.
 
-    @property
-    def complete(self) -> list[Runner]:
-        return [runner for runner in self.runners if len(runner.cores) == len(self.training)]
-
-    def run_folds(self, runners: Sequence[Runner], folds: range, progress: tuple[float, float]) -> Steps[None]:
-        def fit(task: tuple[Runner, int]) -> tuple[Core, Array]:
-            runner, fold = task
-            refit = runner.outcome and runner.outcome.refit
-            candidate = runner.candidate.having(refit[1]) if refit else runner.candidate
-            job = candidate.job(
-                self.job.unwatched(), samples=self.training[fold], delivered=False, seed=self.job.seed + fold + 1
-            )
-            core = finish(run_method(candidate.method, job)).core
-            return core, core.predict(self.samples.take(self.split.folds[fold].held).u)
-
-        tasks = [(runner, fold) for runner in runners for fold in folds]
-        with Batch(fit, tasks) as results:
-            for done, ((runner, fold), (core, predicted)) in enumerate(zip(tasks, results, strict=True), 1):
-                runner.cores.append(core)
-                runner.predictions.append(predicted)
-                history = {}
-                if fold == len(self.training) - 1:
-                    self.finishers += 1
-                    errors = {VALIDATION: self.error(runner), BEST_SO_FAR: min(map(self.error, self.complete))}
-                    history = {name: np.array([[self.finishers, error]]) for name, error in errors.items()}
-                if fold == folds[-1]:
-                    yield self.step(progress[0] + (progress[1] - progress[0]) * done / len(tasks), history)
-
-    def error(self, runner: Runner) -> float:
-        predicted = self.job.scaling.to_user(np.concatenate(runner.predictions))
-        return rms(predicted - self.job.scaling.to_user(self.held.y[: len(predicted)]))
-
-    def drop_losers(self, runners: Sequence[Runner]) -> None:
-        losses = {id(runner): self.losses(runner) for runner in self.runners}
-        count = min(map(len, losses.values()))
-        leader = min((values[:count] for values in losses.values()), key=lambda values: float(values.mean()))
-        for runner in runners:
-            runner.dropped = is_clearly_worse(losses[id(runner)][:count], leader, _HOPELESS)
-
-    def shares(self, most: int) -> list[tuple[Runner, float]]:
-        runners = self.complete
-        residuals = np.array([self.residuals(runner).ravel() for runner in runners])
-        # Any spline counts as simpler than a network: it has bands, and exports to less code.
-        sizes = [runner.cores[0].size * (runner.candidate.method is bp.METHOD) for runner in runners]
-        shares = choose_shares(residuals, sizes, most)
-        return [(runner, float(share)) for runner, share in zip(runners, shares, strict=True) if share]
-
-    def outcome(self, winners: list[tuple[Runner, float]]) -> Outcome:
-        shares = {id(runner): share for runner, share in winners}
-        board = [
-            Entry(runner.label, runner.candidate.method.name, {**runner.candidate.settings, **(runner.outcome.chosen if runner.outcome else {})},
-                  self.error(runner), runner.core.size, shares.get(id(runner), 0.0), runner.dropped)
-            for runner in self.runners if runner.cores
-        ]  # fmt: skip
-        board.sort(key=lambda entry: (entry.dropped, entry.error))
-        core = blend(
-            [runner.core for runner, _ in winners], np.outer(list(shares.values()), np.ones(self.held.y.shape[1]))
-        )
-        unseen = None
-        if self.reported and self.complete:
-            predicted = np.sum([share * np.concatenate(runner.predictions) for runner, share in winners], axis=0)
-            unseen = Unseen(self.split.kind, self.split.held, predicted)
-        figures = {"leaderboard": [vars(entry) for entry in board]}
-        return Outcome(core, "solved", len(board), figures=figures, unseen=unseen, leaderboard=board)
-
-    def step(self, progress: float, history: dict[str, Array]) -> Step:
-        started = [runner for runner in self.runners if runner.cores]
-        best = self.outcome(self.shares(1) if self.complete else [(min(started, key=self.error), 1.0)])
-        return Step(self.finishers, progress, best.core, history, best)
+    If none can tell drift from a trend, any may enter: folds of whole stretches then favour the smooth ones.
+    """
+    needed = abilities_needed(job.settings, training.weights is not None)
+    for wanted in (needed, needed - {Ability.DRIFT}):
+        runners = [
+            Runner(method, candidate)
+            for method in methods.values()
+            if wanted.issubset(method.abilities(complete(method.settings, {}, method.name)))
+            for candidate in method.candidates(job, training, budget)
+        ]
+        if runners:
+            return runners
+    raise InputError(tr("No method can fit these rows with these constraints."))
 
 
 def _preview(share: float, step: Step) -> Step:
-    return Step(0, share * step.progress, step.core)
+    return Step(0, share * step.progress, step.core, scaling=step.scaling)
 
 
-def _refit(job: Job, arena: Race, winners: list[tuple[Runner, float]], budget: float) -> Steps[None]:
-    """Train the winning networks on all rows, as committees where the budget allows."""
-    networks = [runner for runner, _ in winners if runner.outcome is None]
-    for runner in networks:
-        affordable = budget / len(networks) / runner.candidate.work(job.samples)
-        most = 1 if len(job.samples) > _MOST_RACED_ROWS else min(2 + job.samples.inputs, 12 // len(networks))
-        runner.candidate = runner.candidate.having(
-            {"restarts": int(np.clip(affordable, 1, most)), "combine": "average"}
-        )
-
-    def train(runner: Runner) -> Outcome:
-        return finish(run_method(bp.METHOD, runner.candidate.job(job.unwatched())))
-
-    with Batch(train, networks) as outcomes:
-        for done, (runner, outcome) in enumerate(zip(networks, outcomes, strict=True), 1):
-            runner.outcome = replace(outcome, chosen={})
-            best = arena.outcome(winners)
-            yield Step(arena.finishers, 0.7 + 0.3 * done / len(networks), best.core, best=best)
+def _fit_in_view(job: Job, runner: Runner) -> Steps[None]:
+    runner.outcome = yield from relay(
+        run_within(runner.method, runner.job(replace(job, probe=None))), partial(_preview, 0.2)
+    )
+    runner.learnt = runner.outcome.fold_settings
 
 
-def _validated_as(outcome: Outcome, job: Job, candidate: Candidate, own: Outcome) -> Outcome:
-    """`outcome`, telling the driver to fit its folds as `candidate`, with what that chose in its `own` fit."""
-    settings = {**candidate.job(job).settings, **(own.refit[1] if own.refit else {})}
-    return replace(outcome, chosen={}, refit=(candidate.method, settings))
+def _glimpse(job: Job, runner: Runner) -> Steps[None]:
+    """Something to look at while the race begins."""
+    quick = replace(job, probe=None, samples=job.samples.thinned(_MOST_PREVIEW_ROWS), delivered=False)
+    yield from relay(run_within(runner.method, runner.job(quick, runner.candidate.preview)), partial(_preview, 0.02))
 
 
-def _error_on_many(samples: Samples, outcome: Outcome) -> float:
-    """With rows far outnumbering weights, the training error needs only a small allowance for them."""
-    probe, freedom = samples.thinned(100_000), outcome.figures.get("effective_weights", outcome.core.size)
-    return probe.mean_square(outcome.core.predict(probe.u) - probe.y) / max(1 - freedom / len(samples), 0.1) ** 2
-
-
-def _run_networks(arena: Race, budget: float) -> Steps[float]:
+def _run_heats(arena: Arena, runners: list[Runner], budget: float) -> Steps[float]:
     """A first heat on a few folds, then the rest for those still in it. Returns the work that is left."""
-    folds, training = len(arena.training), arena.training[0]
-    networks = [Runner(entrant) for entrant in network_candidates(arena.job, training, folds, budget)]
-    arena.runners += networks
+    folds = len(arena.training)
     heat = min(folds, max(2, folds // 3))
-    yield from arena.run_folds(networks, range(heat), (0.3, 0.5))
-    if heat < folds and networks:
-        arena.drop_losers(networks)
-        yield from arena.run_folds(
-            [runner for runner in networks if not runner.dropped], range(heat, folds), (0.5, 0.7)
-        )
-    return budget - sum(runner.candidate.work(training) * len(runner.cores) for runner in networks)
+    yield from arena.run_folds(runners, range(heat), (0.3, 0.5))
+    if heat < folds and runners:
+        arena.drop_losers(runners)
+        yield from arena.run_folds([runner for runner in runners if not runner.dropped], range(heat, folds), (0.5, 0.7))
+    return budget - sum(runner.candidate.work(arena.training[0]) * len(arena.predictions[runner]) for runner in runners)
 
 
-def race(job: Job) -> Steps[Outcome]:
-    every = job.every_row or job.samples
-    large, samples = len(every) > _MOST_RACED_ROWS, every.thinned(_MOST_RACED_ROWS)
-    split = job.split if job.split and not large else split_samples(samples, None, job.seed)
-    spline = spline_candidate(job)
-    opener = spline or Candidate(bp.METHOD, {"hidden": 3, "epochs": 12, "restarts": 1})
-    first_job = opener.job(job, probe=None, samples=job.samples if spline else job.samples.thinned(2000))
-    first = yield from relay(run_method(opener.method, first_job), partial(_preview, 0.2 if spline else 0.02))
-    if split is None or (spline and every.is_large_grid and (large or every.inputs > 3)):
-        return _validated_as(first, job, opener, first)  # too few rows to race on, or a grid made for the spline
+def _between_sweeps(inner: Arena, outer: Arena, winners: Winners) -> Winners:
+    """The race chose for points on the sweeps. Users ask between them too, so each method's best is tried there."""
+    by_method = {runner.method.name: runner for runner in sorted(inner.complete, key=inner.error, reverse=True)}
+    finalists = list(dict.fromkeys([*(runner for runner, _ in winners), *by_method.values()]))
+    finish(outer.run_folds(finalists, range(len(outer.training)), (0, 0)))
 
-    arena, budget = Race(job, samples, split, reported=split is job.split), allowance(len(samples))
-    if spline:
-        # On a sample of the rows, the grid chosen for all of them would be no fair test.
-        arena.runners.append(Runner(spline, replace(first, refit=None) if large else first))
-        yield from arena.run_folds(arena.runners, range(len(split.folds)), (0.2, 0.3))
-    if not (spline and arena.losses(arena.runners[0]).mean() < _EXACT):
-        budget = yield from _run_networks(arena, budget / 2 if spline else budget)
+    def errors(option: Winners) -> tuple[float, float]:
+        return float(np.mean(inner.residuals(option) ** 2)), float(np.mean(outer.residuals(option) ** 2))
 
-    winners = arena.shares(1 if large else 3)
-    yield from _refit(job, arena, winners, budget)
+    # Sweeps are few, so their test is noisy: a rival must win decisively, and lose less in proportion than it gains.
+    singles = [[(runner, 1.0)] for runner in finalists]
+    rivals = [single for single in singles if _DECISIVE * sum(errors(single)) < sum(errors(winners))]
+    return min([winners, *rivals], key=lambda option: math.prod(errors(option)))
+
+
+def _finale(job: Job, arena: Arena, winners: Winners, budget: float) -> Steps[None]:
+    """Fit the winners to all rows, with whatever more the work that is left allows them."""
+    waiting = [runner for runner, _ in winners if runner.outcome is None]
+    for runner in waiting:
+        runner.finale = runner.candidate.finale(job, budget / len(waiting), len(waiting))
+
+    def fit(runner: Runner) -> Outcome:
+        return finish(run_within(runner.method, runner.job(job.unwatched(), runner.finale)))
+
+    with Batch(fit, waiting) as outcomes:
+        for done, (runner, outcome) in enumerate(zip(waiting, outcomes, strict=True), 1):
+            runner.outcome = outcome
+            yield arena.step(winners, 0.7 + 0.3 * done / len(waiting), {})
+
+
+def _error_on_many(job: Job, runner: Runner) -> float:
+    """With rows far outnumbering weights, the training error needs only a small allowance for them."""
+    outcome, probe = runner.best_known, job.samples.thinned(100_000)
+    freedom = outcome.core.size if outcome.freedom is None else np.mean(outcome.freedom)
+    squares = probe.mean_square(predict_on(job.scaling, outcome, probe.u) - probe.y)
+    return squares / max(1 - float(freedom) / len(job.samples), 0.1) ** 2
+
+
+def race(methods: Mapping[str, Method], job: Job) -> Steps[Outcome]:
+    assert job.splitter
+    outputs, budget = job.samples.y.shape[1], _allowance(min(len(job.samples), _MOST_RACED_ROWS))
+    entrants = _entrants(methods, job, job.samples, budget / _USUAL_FOLDS)
+    leader = next((runner for runner in entrants if runner.candidate.leads), None)
+    yield from _fit_in_view(job, leader) if leader else _glimpse(job, entrants[0])
+    if leader and (leader.candidate.unrivalled or len(entrants) == 1):
+        return delivered([(leader, 1.0)], outputs)
+    splitter = job.splitter.thinned(_MOST_RACED_ROWS)
+    is_whole, split = splitter is job.splitter, splitter.inner
+    if split is None or (leader and split.units < _FEWEST_TESTS):
+        if leader is None:
+            yield from _fit_in_view(job, leader := entrants[0])
+        return delivered([(leader, 1.0)], outputs)
+
+    arena = Arena(job, splitter.samples, split, is_whole and split is splitter.outer)
+    if leader:
+        # On a sample of the rows, the choices made for all of them would be no fair test.
+        learnt, leader.learnt = leader.learnt, leader.learnt if is_whole else {}
+        yield from arena.run_folds([leader], range(len(split.folds)), (0.2, 0.3))
+        leader.learnt, budget = learnt, budget / 2
+    if not (leader and arena.losses(leader).mean() < _EXACT):
+        entrants = _entrants(methods, job, arena.training[0], budget / len(split.folds))
+        budget = yield from _run_heats(arena, [runner for runner in entrants if not runner.candidate.leads], budget)
+
+    winners, last = arena.winners(_MOST_BLENDED if is_whole else 1), arena
+    if splitter.outer and splitter.outer is not split:
+        last = Arena(job, splitter.samples, splitter.outer, is_whole)
+        winners = _between_sweeps(arena, last, winners)
+    yield from _finale(job, arena, winners, budget)
+    # All the rows can show the leader detail that the sample hid.
+    if leader and not is_whole and last is arena and _error_on_many(job, leader) <= _error_on_many(job, winners[0][0]):
+        winners = [(leader, 1.0)]
+    outcome = replace(arena.outcome(winners), unseen=last.unseen(winners))
     if len(winners) > 1:
         parts = ", ".join(f"{share:.0%} {runner.label}" for runner, share in winners)
-        return replace(arena.outcome(winners), notes=[tr("A blend predicted unseen rows best: {parts}.", parts=parts)])
-    winner = winners[0][0]
-    assert winner.outcome
-    # All the rows can show the spline detail that the sample hid.
-    if (
-        large
-        and spline
-        and winner.candidate is not spline
-        and _error_on_many(every, first) <= _error_on_many(every, winner.outcome)
-    ):
-        winner = arena.runners[0]
-    return _validated_as(
-        arena.outcome([(winner, 1.0)]),
-        job,
-        winner.candidate,
-        first if winner.candidate is spline else winner.outcome or first,
-    )
+        return replace(outcome, findings=[_BLENDED(parts=parts)])
+    return outcome

@@ -1,13 +1,19 @@
 """`bp`: feed-forward networks trained by back-propagation."""
 
 from splinefit_gui.base.language import phrase
+from splinefit_gui.fitting.core.method import Ability, Method
 from splinefit_gui.fitting.core.settings import AUTO, SCALING, Setting, Settings
-from splinefit_gui.fitting.core.steps import Method
+from splinefit_gui.fitting.methods.bp.candidates import network_candidates
 from splinefit_gui.fitting.methods.bp.search import search
+from splinefit_gui.fitting.methods.descents import MOST_EPOCHS, diagnose_descent
 
 
 def _descends(settings: Settings) -> bool:
     return settings["optimizer"] in ("sgd", "momentum", "adam")
+
+
+def _abilities(settings: Settings) -> set[Ability]:
+    return {Ability.WEIGHTS, Ability.GROUPS} | (set() if _descends(settings) else {Ability.ROBUST})
 
 
 SETTINGS = (
@@ -31,7 +37,7 @@ SETTINGS = (
     ),
     Setting(
         "epochs", phrase("Epochs"), phrase("The most passes over the data."),
-        "int", AUTO, limits=(1, 10**8), slider=(1, 10**5), log=True,
+        "int", AUTO, limits=(1, MOST_EPOCHS), slider=(1, 10**5), log=True,
     ),
     Setting(
         "regularization", phrase("Regularisation"),
@@ -40,7 +46,7 @@ SETTINGS = (
     ),
     Setting(
         "goal", phrase("Goal"), phrase("Training stops once the mean of ½e², in your units, is below this."),
-        "float", 0.0, limits=(0, 1e300), slider=(1e-10, 1), log=True, advanced=True,
+        "float", 0.0, limits=(0, 1e300), slider=(1e-10, 1), log=True, advanced=True, absolute=True,
     ),
     Setting(
         "samples_per_epoch", phrase("Samples per epoch"), phrase("How many shuffled rows each epoch trains on. Auto takes all."),
@@ -64,6 +70,11 @@ SETTINGS = (
         phrase("Nguyen-Widrow spreads the neurons over the data. Uniform draws from 0 to 1, as the tutorial does."),
         "choice", "nguyen-widrow", choices=("nguyen-widrow", phrase("uniform")), advanced=True,
     ),
+    Setting(
+        "screening", phrase("Leave out idle inputs"),
+        phrase("Trains only on the inputs that a quick search finds to matter. That helps when there are very many."),
+        "bool", False, advanced=True,
+    ),
     SCALING,
 )  # fmt: skip
 
@@ -73,6 +84,9 @@ METHOD = Method(
     phrase("A neural network with one or two hidden layers, for any number of inputs."),
     phrase("epoch"),
     SETTINGS,
-    frozenset({"weights", "robust"}),
     search,
+    abilities=_abilities,
+    scales_data=lambda settings: settings["scaling"],
+    candidates=network_candidates,
+    diagnose=diagnose_descent,
 )

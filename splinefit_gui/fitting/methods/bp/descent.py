@@ -9,10 +9,12 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, blocks
 from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.fitting.core.samples import Samples
-from splinefit_gui.fitting.core.steps import TRAINING, Job, SampleUpdate, Steps
+from splinefit_gui.fitting.core.job import Job
+from splinefit_gui.fitting.core.steps import TRAINING, SampleUpdate, Steps
 from splinefit_gui.fitting.methods.bp.training import Trained, Watch, goal_weights
+from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.network import Network
+from splinefit_gui.reporting.report import StopReason
 
 DIVERGED_ERROR = 1e8  # times the error of predicting zero
 _WEIGHT_UPDATES_PER_STEP = 8_000_000  # a few milliseconds
@@ -125,8 +127,10 @@ def descend(job: Job, network: Network, random: np.random.Generator) -> Steps[Tr
             if decay:
                 state.network = state.network.with_weights(state.network.weights * np.exp(-decay * period))
             validation = watch.check(state.network)
-        reason = {DIVERGED: "diverged", GOAL_MET: "goal"}.get(ending)
-        reason = reason or ("early stopping" if watch.gave_up else "epochs" if epoch == settings["epochs"] else None)
+        reason = {DIVERGED: StopReason.DIVERGED, GOAL_MET: StopReason.GOAL}.get(ending)
+        reason = reason or (
+            StopReason.EARLY_STOPPING if watch.gave_up else StopReason.EPOCHS if epoch == settings["epochs"] else None
+        )
         history = job.errors(epoch, state.network, 0.0, validation)
         history[TRAINING] = np.column_stack(
             [np.arange(epoch - len(squares), epoch) + 1, np.sqrt(errors[-1]) * job.unit]

@@ -4,6 +4,7 @@ It minimises Σ weight·e² + Σ αᵢwᵢ². JᵀJ is summed over blocks of row
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +12,13 @@ import numpy as np
 from splinefit_gui.base.arrays import Array, blocks, robust_deviation
 from splinefit_gui.base.lapack import factor_dense, inverse_diagonal, solve_dense
 from splinefit_gui.base.parallel import Batch, checkpoint
-from splinefit_gui.fitting.core.samples import Samples
+from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.settings import AUTO
-from splinefit_gui.fitting.core.steps import Job, Steps
+from splinefit_gui.fitting.core.steps import Steps
 from splinefit_gui.fitting.methods.bp.training import Trained, Watch, goal_weights
+from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.network import Network, split_layers
+from splinefit_gui.reporting.report import StopReason
 
 _EXPLORING_ROWS = 20_000
 _POLISHING_WORK = 1.2e12  # rows × weights² × iterations, for the last iterations on all of many rows
@@ -33,7 +36,7 @@ class _Point(NamedTuple):
     signals: list[Array] | None  # kept for the next Jacobian where they are small
 
 
-class _Rows:
+class Passes:
     """The passes over the rows."""
 
     def __init__(self, samples: Samples) -> None:
@@ -148,9 +151,9 @@ def marquardt(job: Job, network: Network, _: np.random.Generator) -> Steps[Train
         )
         stages = [(stages[0][0], settings["epochs"] - polishing), (watch.training, polishing)]
     errors: list[float] = []
-    damping, reason, score = 0.0, "epochs", np.inf
+    damping, reason, score = 0.0, StopReason.EPOCHS, np.inf
     for samples, iterations in stages:
-        rows, reason, gains = _Rows(samples), "epochs", []
+        rows, reason, gains = Passes(samples), StopReason.EPOCHS, []
         point = rows.evaluate(network)
         damping = damping or 1e-3 * rows.count
         for iteration in range(iterations):
@@ -186,9 +189,9 @@ def marquardt(job: Job, network: Network, _: np.random.Generator) -> Steps[Train
                 settings["goal"]
                 and np.einsum("or,or->o", point.errors, point.errors) @ to_goal / len(samples) < settings["goal"]
             ):
-                reason = "goal"
+                reason = StopReason.GOAL
             elif watch.gave_up:
-                reason = "early stopping"
+                reason = StopReason.EARLY_STOPPING
             elif (
                 gain == 0
                 or errors[-1] < 1e-20
@@ -197,7 +200,8 @@ def marquardt(job: Job, network: Network, _: np.random.Generator) -> Steps[Train
                     and sum(gains[-10:]) < (2e-3 if evidence.automatic and not settings["goal"] else 1e-7)
                 )
             ):
-                reason = "converged"
-            if reason != "epochs":
+                reason = StopReason.CONVERGED
+            if reason != StopReason.EPOCHS:
                 break
-    return watch.result(network, errors, reason, score, evidence.determined / network.size)
+    trained = watch.result(network, errors, reason, score, evidence.determined / network.size)
+    return replace(trained, alphas=evidence.alphas)

@@ -4,10 +4,12 @@ import numpy as np
 
 from splinefit_gui.base.arrays import blocks
 from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.fitting.core.steps import Job, Steps
+from splinefit_gui.fitting.core.job import Job
+from splinefit_gui.fitting.core.steps import Steps
 from splinefit_gui.fitting.methods.bp.descent import DIVERGED_ERROR
 from splinefit_gui.fitting.methods.bp.training import Trained, Watch, goal_weights
 from splinefit_gui.models.cores.network import Network
+from splinefit_gui.reporting.report import StopReason
 
 _MOMENTUM = 0.9
 _SQUARE_MEMORY = 0.999
@@ -51,13 +53,13 @@ def train_in_batches(job: Job, network: Network, random: np.random.Generator) ->
                 else:
                     weights += settings["learning_rate"] * velocity
         if not (sums.mean() / per_epoch < limit and np.abs(weights).max() < limit):
-            return watch.result(network, errors, "diverged")
+            return watch.result(network, errors, StopReason.DIVERGED)
         network = trial
         errors.append(float(sums.mean()) / per_epoch)
         history = job.errors(len(errors), network, np.sqrt(errors[-1]), watch.check(network))
         yield watch.step(len(errors), network, history)
         if sums @ goal_weights(job) / per_epoch < settings["goal"]:
-            reason = "goal"
+            reason = StopReason.GOAL
         elif watch.gave_up or len(errors) == settings["epochs"]:
-            reason = "early stopping" if watch.gave_up else "epochs"
+            reason = StopReason.EARLY_STOPPING if watch.gave_up else StopReason.EPOCHS
     return watch.result(network, errors, reason)

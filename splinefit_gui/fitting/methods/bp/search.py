@@ -7,22 +7,33 @@ from typing import Any
 import numpy as np
 
 from splinefit_gui.base.errors import InputError
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.base.parallel import Batch
-from splinefit_gui.fitting.core.samples import Samples
-from splinefit_gui.fitting.core.settings import AUTO, as_list, as_value, significant
-from splinefit_gui.fitting.core.steps import Job, Outcome, Step, Steps, delayed, finish, relay
+from splinefit_gui.data.table import listed
+from splinefit_gui.fitting.core.job import Job
+from splinefit_gui.fitting.core.settings import AUTO, PROBLEM_SETTINGS, as_list, as_value, significant
+from splinefit_gui.fitting.core.steps import Outcome, Step, Steps, delayed, finish, relay
 from splinefit_gui.fitting.methods.bp.descent import descend
+from splinefit_gui.fitting.methods.bp.laplace import network_spread
 from splinefit_gui.fitting.methods.bp.marquardt import marquardt
 from splinefit_gui.fitting.methods.bp.minibatch import batch_size, train_in_batches
+from splinefit_gui.fitting.methods.bp.screening import only_inputs, useful_inputs, widened
 from splinefit_gui.fitting.methods.bp.training import Trained, first_weights
-from splinefit_gui.models.cores.blend import blend
+from splinefit_gui.fitting.samples import Samples
+from splinefit_gui.models.cores.blend import blend, parts_of
+from splinefit_gui.models.cores.core import Core
 from splinefit_gui.models.cores.network import Network, weight_count
+from splinefit_gui.models.spreads import Level, Variants
+from splinefit_gui.reporting.findings import Severity, declare
+from splinefit_gui.reporting.report import Figure, StopReason
 
 MOST_LM_WEIGHTS = 3000
 MOST_WEIGHTS = 1_000_000
 _COMFORTABLE_LM_WEIGHTS = 1200
 _GROWTH_WORK = 2.5e9  # rows × weights² that an automatic size may reach
+_WORTH_DOUBLING = 0.94  # times the mean square error
+
+_SCREENED = declare("screened", Severity.NOTE, phrase("Only these inputs were found to matter: {names}."))
 
 _OPTIMISERS: dict[str, Callable[[Job, Network, np.random.Generator], Steps[Trained]]] = {
     "lm": marquardt, "adam": train_in_batches, "momentum": train_in_batches, "sgd": descend,
@@ -71,8 +82,6 @@ def _settle(job: Job, hidden: list[int]) -> dict[str, Any]:
                 most=most,
             )
         )
-    if settings["robust"] and optimiser != "lm":
-        raise InputError(tr("Only the lm optimiser can discount outliers."))
     if optimiser == "lm":
         work = iteration_work(job.samples, hidden)
         default("epochs", int(np.clip(1e11 / work, 100, 300)))
@@ -114,29 +123,63 @@ def _outcome(job: Job, runs: list[Trained], requested: Any) -> Outcome:
     best = min(runs, key=lambda run: run.score)
     good = [run for run in runs if run.score <= 1.7 * best.score] if job.settings["combine"] == "average" else [best]
     core = blend([run.network for run in good], np.full((len(good), best.network.sizes[-1]), 1 / len(good)))
-    chosen = {name: value for name, value in job.settings.items() if requested[name] == AUTO and name != "log_inputs"}
-    return Outcome(core, best.reason, best.iterations, chosen, figures={"still_improving": best.still_improving})
+    shared = {setting.name for setting in PROBLEM_SETTINGS}
+    chosen = {name: value for name, value in job.settings.items() if requested[name] == AUTO and name not in shared}
+    figures = [Figure("still_improving", None, best.still_improving)]
+    return Outcome(core, best.reason, best.iterations, chosen, figures=figures)
 
 
-def search(job: Job) -> Steps[Outcome]:
+def _grow(job: Job) -> Steps[tuple[Outcome, Trained]]:
+    """The outcome, and its best network."""
     automatic = job.settings["hidden"] == AUTO
     hidden = as_list(job.settings["hidden"])
     if automatic:
         hidden = [_first_size(job.samples) if job.settings["optimizer"] in (AUTO, "lm") else 20]
-    outcome, least, done = None, np.inf, 0
+    found: tuple[Outcome, Trained] | None = None
+    done = 0
     while True:
         settled = replace(job, settings=_settle(job, hidden))
-        runs = yield from _restarts(settled, done, outcome)
+        runs = yield from _restarts(settled, done, found and found[0])
         done += runs[0].iterations
         best = min(runs, key=lambda run: run.score)
-        if outcome and best.score > 0.94 * least:
-            return outcome
-        outcome, least, hidden = _outcome(settled, runs, job.settings), best.score, [2 * hidden[0]]
+        if found and best.score > _WORTH_DOUBLING * found[1].score:
+            return found
+        found, least, hidden = (_outcome(settled, runs, job.settings), best), best.score, [2 * hidden[0]]
         # A network that has put most of its weights to use, or is far from the data, may need more.
-        wants_more = (best.used_share > 0.5 or least > 0.3) and least > 1e-9 and best.reason != "goal"
+        wants_more = (best.used_share > 0.5 or least > 0.3) and least > 1e-9 and best.reason != StopReason.GOAL
         room = (
             weight_count(sizes_for(job.samples, hidden)) < job.samples.y.size
             and iteration_work(job.samples, hidden) < _GROWTH_WORK
         )
         if not (automatic and settled.settings["optimizer"] == "lm" and wants_more and room):
-            return outcome
+            return found
+
+
+def _train_networks(job: Job) -> Steps[Outcome]:
+    outcome, best = yield from _grow(job)
+    if not job.delivered or outcome.stop_reason == StopReason.DIVERGED:
+        return outcome
+    spread, freedom = network_spread(best, job.samples)
+    return replace(outcome, spread=spread or Level((freedom / len(job.samples)) ** 0.5), freedom=freedom)
+
+
+def search(job: Job) -> Steps[Outcome]:
+    if not job.settings["screening"]:
+        return (yield from _train_networks(job))
+    kept = useful_inputs(job.samples)
+
+    def widen(core: Core) -> Any:
+        networks, shares = zip(*parts_of(core), strict=True)
+        return blend([widened(network, kept, job.samples.inputs) for network in networks], np.array(shares))
+
+    def widen_step(step: Step) -> Step:
+        best = step.best and replace(step.best, core=widen(step.best.core))
+        return replace(step, core=step.core and widen(step.core), best=best, next_samples=None)
+
+    narrow = replace(job, samples=only_inputs(job.samples, kept), probe=job.probe and only_inputs(job.probe, kept))
+    outcome = yield from relay(_train_networks(narrow), widen_step)
+    spread = outcome.spread
+    if isinstance(spread, Variants):
+        spread = Variants(widen(spread.centre), tuple(map(widen, spread.variants)), spread.gain)
+    note = _SCREENED(names=listed(job.names[k] for k in kept))
+    return replace(outcome, core=widen(outcome.core), spread=spread, findings=[note])

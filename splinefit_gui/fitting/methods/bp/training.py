@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.fitting.core.samples import Samples, lottery
-from splinefit_gui.fitting.core.steps import Job, Outcome, Step
+from splinefit_gui.fitting.core.job import Job
+from splinefit_gui.fitting.core.steps import Outcome, Step
+from splinefit_gui.fitting.samples import Samples, lottery
 from splinefit_gui.models.cores.network import ACTIVATIONS, Network, weight_count
+from splinefit_gui.reporting.report import StopReason
 
 
 @dataclass(frozen=True)
@@ -16,9 +18,10 @@ class Trained:
     network: Network
     score: float  # an estimate of the mean square error on new rows
     iterations: int
-    reason: str
+    reason: StopReason
     used_share: float = 0.0  # of the weights, how many the data determines
     still_improving: bool = False
+    alphas: Array | None = None  # the pull of each weight towards zero
 
 
 def first_weights(sizes: Sequence[int], activation: str, scheme: str, random: np.random.Generator) -> Network:
@@ -87,20 +90,22 @@ class Watch:
         return self._checks - self._best_check > max(self._patience, self._best_check)
 
     def step(self, iteration: int, network: Network, history: dict[str, Array]) -> Step:
-        best = Outcome(self.best, "stopped") if self.best else None
+        best = Outcome(self.best, StopReason.STOPPED) if self.best else None
         return Step(iteration, iteration / self.job.settings["epochs"], network, history, best)
 
     def result(
         self,
         network: Network,
         errors: Sequence[float] | Array,
-        reason: str,
+        reason: StopReason,
         score: float | None = None,
         used_share: float = 0.0,
     ) -> Trained:
         """`errors` holds each epoch's mean square error."""
-        if self.best and reason not in ("goal", "diverged"):
+        if self.best and reason not in (StopReason.GOAL, StopReason.DIVERGED):
             network, score = self.best, self.least
         elif score is None:
-            score = np.inf if reason == "diverged" else float(errors[-1])
-        return Trained(network, score, len(errors), reason, used_share, reason == "epochs" and is_falling(errors))
+            score = np.inf if reason == StopReason.DIVERGED else float(errors[-1])
+        return Trained(
+            network, score, len(errors), reason, used_share, reason == StopReason.EPOCHS and is_falling(errors)
+        )

@@ -1,8 +1,9 @@
 """`spline-paper`: the weights-and-structure determination of Yang, Zhong, Li and Zhang (2014), reconstructed."""
 
 from splinefit_gui.base.language import phrase
+from splinefit_gui.fitting.core.method import Method
 from splinefit_gui.fitting.core.settings import AUTO, SCALING, Setting
-from splinefit_gui.fitting.core.steps import Method
+from splinefit_gui.fitting.methods.descents import MOST_EPOCHS, diagnose_descent
 from splinefit_gui.fitting.methods.paper.search import search
 
 SETTINGS = (
@@ -35,7 +36,7 @@ SETTINGS = (
     ),
     Setting(
         "epochs", phrase("Most steps"), phrase("The iterative solver gives up after this many steps."),
-        "int", 20_000, limits=(1, 10**8), slider=(10, 10**6), log=True, applies=lambda s: s["solver"] == "iterative",
+        "int", 20_000, limits=(1, MOST_EPOCHS), slider=(10, 10**6), log=True, applies=lambda s: s["solver"] == "iterative",
     ),
     SCALING,
 )  # fmt: skip
@@ -46,7 +47,9 @@ METHOD = Method(
     phrase("The 2014 paper's method, for two inputs on a full grid. Exact at its nodes, rough between them."),
     phrase("n, or step"),
     SETTINGS,
-    frozenset(),
     search,
+    scales_data=lambda settings: settings["scaling"],
+    diagnose=diagnose_descent,
+    has_bands=False,
     validates_itself=True,
 )

@@ -8,16 +8,34 @@ import numpy as np
 from splinefit_gui.base.arrays import Array, grid_points, outer, rms
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
-from splinefit_gui.fitting.core.samples import GRID_LINES, MOST_HELD_ROWS
+from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.settings import AUTO, significant
-from splinefit_gui.fitting.core.steps import Job, Outcome, Step, Steps, Unseen
+from splinefit_gui.fitting.core.steps import BETWEEN_NODES, Outcome, Step, Steps, Unseen
+from splinefit_gui.fitting.splitting.folds import GRID_LINES, MOST_HELD_ROWS, Fold, Split
 from splinefit_gui.models.cores.paper import PaperNetwork, hidden_layer
+from splinefit_gui.reporting.findings import Severity, declare
+from splinefit_gui.reporting.report import Figure, StopReason
 
 TOTAL_ERROR = phrase("total error at the nodes")
 MEAN_ERROR = phrase("mean error per node")
-BETWEEN_NODES = phrase("RMSE between the nodes")
 DIRECT_ERROR = phrase("direct solution")
 TABLE_2_POINT = (-0.984, 0.975)
+
+_BESIDE_DIRECT = declare(
+    "beside direct",
+    Severity.NOTE,
+    phrase("The direct solution's total error is {error:.2g}; the weights differ from it by up to {gap:.2g}."),
+)
+_ONLY_ROUNDING = declare(
+    "only rounding",
+    Severity.NOTE,
+    phrase("The total error measures rounding at the nodes, not accuracy: judge the fit by its validation error."),
+)
+_NONE_PASSED = declare(
+    "none passed",
+    Severity.NOTE,
+    phrase("No n reached ε, so n = {n} is kept: it has the least error between the nodes."),
+)
 
 
 class Round(NamedTuple):
@@ -69,7 +87,9 @@ def _unseen(job: Job, result: Round, most: int) -> Unseen:
         if len(result.unused) > most
         else result.unused
     )
-    return Unseen(GRID_LINES, rows, result.network.predict(job.samples.take(rows).u))
+    return Unseen(
+        Split(GRID_LINES, [Fold(slice(0), rows)], len(rows)), result.network.predict(job.samples.take(rows).u)
+    )
 
 
 def _error_between_nodes(job: Job, result: Round) -> float:
@@ -79,21 +99,23 @@ def _error_between_nodes(job: Job, result: Round) -> float:
         u = np.random.default_rng(2).uniform(low, high, (1024, 2))
         misfit = network.predict(u) - job.truth(u)
         return rms(misfit[np.isfinite(misfit)])
-    _, rows, predicted = _unseen(job, result, 4096)
+    split, predicted = _unseen(job, result, 4096)
+    rows = split.held
     return rms(predicted - job.samples.y[rows]) if len(rows) else np.nan
 
 
-def _outcome(job: Job, result: Round, reason: str, iterations: int, passed: list[int]) -> Outcome:
-    figures = {
-        "n_first": min(passed, default=None),
-        "n_max": max(passed, default=None),
-        "total_error": result.total_error(),
-    }
+def _outcome(job: Job, result: Round, reason: StopReason, iterations: int, passed: list[int]) -> Outcome:
+    figures = [
+        Figure("total_error", phrase("Total error"), result.total_error()),
+        Figure("n_first", phrase("First n that passed"), min(passed, default=None)),
+        Figure("n_max", phrase("Largest n that passed"), max(passed, default=None)),
+    ]
     if job.truth:
         point = job.scaling.scale_inputs(np.array([TABLE_2_POINT]))
         true, fitted = (job.scaling.to_user(function(point))[0, 0] for function in (job.truth, result.network.predict))
         if np.isfinite(true) and true and np.allclose(job.scaling.inputs_to_user(job.samples.u[[0, -1]]), [[-1], [1]]):
-            figures["table_2_relative_error"] = float(abs(fitted / true - 1))
+            label = phrase("Relative error at (−0.984, 0.975)")
+            figures.append(Figure("table_2_relative_error", label, float(abs(fitted / true - 1))))
     unseen = None if job.truth else _unseen(job, result, MOST_HELD_ROWS)
     return Outcome(result.network, reason, iterations, figures=figures, unseen=unseen)
 
@@ -117,23 +139,21 @@ def _iterate(job: Job, direct: Round) -> Steps[Outcome]:
             weights, steps = trial, steps + 1
             errors.append((steps, error))
         if not error <= limit:
-            reason = "diverged"
+            reason = StopReason.DIVERGED
         elif error <= settings["epsilon"]:
-            reason = "goal"
+            reason = StopReason.GOAL
         elif steps == settings["epochs"]:
-            reason = "did not converge"
+            reason = StopReason.NOT_CONVERGED
         if errors and (reason or len(errors) >= min(job.stride(), max(1, 2_000_000 // (direct.n + 12) ** 3))):
             history = {TOTAL_ERROR: np.array(errors), **_history(steps, {DIRECT_ERROR: direct.total_error()})}
             yield Step(steps, steps / settings["epochs"], direct.with_weights(weights).network, history)
             errors = []
-    outcome = _outcome(job, direct.with_weights(weights), reason, steps, [direct.n] * (reason == "goal"))
-    gap = float(np.abs(weights.ravel() - direct.network.weights.ravel()).max())
-    note = tr(
-        "The direct solution's total error is {error:.2g}; the weights differ from it by up to {gap:.2g}.",
-        error=direct.total_error(),
-        gap=gap,
+    outcome = _outcome(
+        job, direct.with_weights(weights), reason, steps, [direct.n] if reason == StopReason.GOAL else []
     )
-    return replace(outcome, chosen={"learning_rate": rate}, notes=[note])
+    gap = float(np.abs(weights.ravel() - direct.network.weights.ravel()).max())
+    note = _BESIDE_DIRECT(error=direct.total_error(), gap=gap)
+    return replace(outcome, chosen={"learning_rate": rate}, findings=[note])
 
 
 def search(job: Job) -> Steps[Outcome]:
@@ -169,10 +189,15 @@ def search(job: Job) -> Steps[Outcome]:
             kept, least = result, between
         errors = {TOTAL_ERROR: total, MEAN_ERROR: total / ((n + 1) * (n + 3)), BETWEEN_NODES: between * job.unit}
         assert kept
-        best = _outcome(job, kept, "stopped", 0, passed) if job.watched else Outcome(kept.network, "stopped")
+        best = (
+            _outcome(job, kept, StopReason.STOPPED, 0, passed)
+            if job.watched
+            else Outcome(kept.network, StopReason.STOPPED)
+        )
         yield Step(n, (n - first + 1) / (last - first + 1), result.network, _history(n, errors), best)
     assert kept
-    note = tr("The total error measures rounding at the nodes, not accuracy: judge the fit by its validation error.")
-    if not passed:
-        note = tr("No n reached ε, so n = {n} is kept: it has the least error between the nodes.", n=kept.n)
-    return replace(_outcome(job, kept, "goal" if passed else "no n passed", last - first + 1, passed), notes=[note])
+    note = _ONLY_ROUNDING() if passed else _NONE_PASSED(n=kept.n)
+    return replace(
+        _outcome(job, kept, StopReason.GOAL if passed else StopReason.NO_N_PASSED, last - first + 1, passed),
+        findings=[note],
+    )

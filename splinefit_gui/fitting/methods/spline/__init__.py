@@ -1,14 +1,26 @@
 """`spline`: tensor-product B-spline neurons for scattered, noisy and gappy data."""
 
 from splinefit_gui.base.language import phrase
+from splinefit_gui.fitting.core.job import Job
+from splinefit_gui.fitting.core.method import Ability, Candidate, Method
 from splinefit_gui.fitting.core.settings import AUTO, Setting, Settings
-from splinefit_gui.fitting.core.steps import Method
+from splinefit_gui.fitting.methods.spline.claims import diagnose_tolerance
 from splinefit_gui.fitting.methods.spline.penalty import PENALTIES
-from splinefit_gui.fitting.methods.spline.routes import fit_spline
+from splinefit_gui.fitting.methods.spline.routes import can_fit, fit_spline
+from splinefit_gui.fitting.samples import Samples
+
+_MOST_RIVALLED_NODES = 12_000
 
 
 def _smooths(settings: Settings) -> bool:
     return settings["tolerance"] is None
+
+
+def _candidates(job: Job, _training: Samples, _budget: float) -> list[Candidate]:
+    """Only a spline can be monotone, so then it enters even where it will have to refuse."""
+    samples = job.samples
+    is_made_for_it = samples.is_large_grid and (len(samples) > _MOST_RIVALLED_NODES or samples.inputs > 3)
+    return [Candidate(leads=True, unrivalled=is_made_for_it)] if can_fit(job) or any(job.directions) else []
 
 
 SETTINGS = (
@@ -27,7 +39,7 @@ SETTINGS = (
     ),
     Setting(
         "tolerance", phrase("Tolerance"), phrase("The largest error allowed, in your units. Finds a small grid that meets it."),
-        "float", None, limits=(1e-300, 1e300), slider=(1e-10, 100), log=True,
+        "float", None, limits=(1e-300, 1e300), slider=(1e-10, 100), log=True, absolute=True,
     ),
     Setting(
         "penalty", phrase("Penalty"),
@@ -55,6 +67,8 @@ METHOD = Method(
     phrase("Smooth B-spline neurons with weights from one solve, for one to three inputs, or four on a grid."),
     phrase("trial"),
     SETTINGS,
-    frozenset({"weights", "monotone", "robust"}),
     fit_spline,
+    abilities=lambda _: set(Ability),
+    candidates=_candidates,
+    diagnose=diagnose_tolerance,
 )

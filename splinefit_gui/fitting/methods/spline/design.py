@@ -1,6 +1,5 @@
 """One design (grid, degree, knots, penalty), fitted and scored."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -10,9 +9,8 @@ import numpy as np
 from splinefit_gui.base.arrays import Array, grid_points
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.fitting.core.samples import Samples
+from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.settings import AUTO, as_value, significant
-from splinefit_gui.fitting.core.steps import Job
 from splinefit_gui.fitting.methods.spline.banded import solve_work
 from splinefit_gui.fitting.methods.spline.evidence import Solution, best_smoothing
 from splinefit_gui.fitting.methods.spline.gridded import GriddedSystem
@@ -20,13 +18,17 @@ from splinefit_gui.fitting.methods.spline.knots import data_axis, even_axis, int
 from splinefit_gui.fitting.methods.spline.monotone import monotone_coefficients
 from splinefit_gui.fitting.methods.spline.penalty import PENALTIES, Penalty, roughness_profiles
 from splinefit_gui.fitting.methods.spline.scattered import MOST_LEFT_OUT_ROWS, ScatteredSystem
+from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.basis import Axis
 from splinefit_gui.models.cores.bspline import BSpline
+from splinefit_gui.models.spreads import Tabulated
 
 System = ScatteredSystem | GriddedSystem
 
 MOST_SOLVE_WORK = 6e9
-MOST_PER_AXIS = 5000
+MOST_PER_AXIS = 5000  # unless it is a curve, with rows enough for more
+MOST_PER_CURVE = 1_000_000
+_BEYOND_CHANCE = 4  # standard errors
 _ERROR_TABLE_NODES = {1: 600, 2: 60, 3: 16, 4: 8}
 
 
@@ -55,7 +57,8 @@ class Trial:
             fitted, left_out = map(system.samples.mean_square, system.residuals(self.penalty, self.solution))
             return fitted, left_out + 1e-24
         fitted = self.solution.squares / rows
-        return fitted, fitted / max(1 - self.solution.freedom / rows, 1e-9) ** 2
+        independent = system.independent_rows if isinstance(system, ScatteredSystem) else rows
+        return fitted, fitted / max(1 - self.solution.freedom / independent, 1e-9) ** 2
 
     @cached_property
     def overshoot(self) -> float:
@@ -96,6 +99,7 @@ class Designer:
         self.gridded = (
             samples.is_large_grid
             and samples.weights is None
+            and job.drift_span == 1
             and not any(self.directions)
             and job.settings["penalty"] not in ("field2", "field3")
             and job.settings["adaptive"] is not True
@@ -105,6 +109,18 @@ class Designer:
     @cached_property
     def levels(self) -> list[Array]:
         return list(self.samples.axes or map(levels, self.samples.thinned(20_000).u.T))
+
+    @cached_property
+    def _in_order(self) -> Samples:
+        return self.samples if self.samples.is_sorted else self.samples.take(np.argsort(self.samples.u[:, 0]))
+
+    def leaves_detail(self, trial: Trial) -> bool:
+        """For a curve: whether neighbouring rows still err alike, as they do along a ripple that is finer than the grid."""
+        rows = self._in_order
+        residuals = (rows.y - trial.system.spline(trial.solution).predict(rows.u))[:, 0]
+        residuals *= 1 if rows.weights is None else np.sqrt(rows.weights)
+        alike = residuals[1:] * residuals[:-1] * (np.diff(rows.u[:, 0]) > 0)
+        return bool(alike.sum() > _BEYOND_CHANCE * np.sqrt(alike @ alike))
 
     def _axis(self, k: int, design: Design) -> Axis:
         count = design.grid[k]
@@ -120,9 +136,10 @@ class Designer:
         key = design.grid, design.degree, design.knots
         if key not in self._systems:
             width = max(design.degree, PENALTIES[design.penalty].order) + 1
-            if max(design.grid) > MOST_PER_AXIS or (
-                not self.gridded and solve_work(design.grid, width) > MOST_SOLVE_WORK
-            ):
+            is_linear_work = len(design.grid) == 1 and not PENALTIES[design.penalty].field
+            most = min(2 * len(self.samples), MOST_PER_CURVE) if is_linear_work else 0
+            too_long = max(design.grid) > max(most, MOST_PER_AXIS)
+            if too_long or (not self.gridded and solve_work(design.grid, width) > MOST_SOLVE_WORK):
                 raise InputError(
                     tr(
                         "A grid of {grid} is too fine to solve. Choose a coarser one.",
@@ -130,7 +147,11 @@ class Designer:
                     )
                 )
             axes = [self._axis(k, design) for k in range(len(design.grid))]
-            self._systems[key] = (GriddedSystem if self.gridded else ScatteredSystem)(self.samples, axes)
+            self._systems[key] = (
+                GriddedSystem(self.samples, axes)
+                if self.gridded
+                else ScatteredSystem(self.samples, axes, self.job.drift_span)
+            )
         return self._systems[key]
 
     def _given(self, penalty: Penalty) -> Array:
@@ -165,10 +186,10 @@ class Designer:
         solution = best_smoothing(partial(system.solve, penalty), penalty, start, self._given(penalty))
         # With the smoothing given, only the grid is at stake, and someone may be waiting at a slider.
         most_rows = MOST_LEFT_OUT_ROWS if self.job.settings["smoothing"] == AUTO else 2000
-        return Trial(design, system, penalty, solution, system.rows <= most_rows)
+        return Trial(design, system, penalty, solution, system.rows <= most_rows and self.job.drift_span == 1)
 
     def deliver(self, trial: Trial) -> tuple[BSpline, Trial]:
-        """The spline for the smoothing as it is displayed, with its constraints and its standard error."""
+        """The spline for the smoothing as it is displayed, with its constraints."""
         system, penalty, solution = trial.system, trial.penalty, trial.solution
         automatic = np.isnan(self._given(penalty))
         if automatic.any():
@@ -180,23 +201,17 @@ class Designer:
         if any(self.directions) and isinstance(system, ScatteredSystem):
             stencil = system.normal_stencil(penalty, solution.parameters)
             spline = replace(spline, coefficients=monotone_coefficients(system, penalty, stencil, self.directions))
-        spare = system.rows - solution.freedom
-        if self.job.delivered:
-            squares = solution.squares
-            if any(self.directions):
-                squares = self.samples.mean_square(spline.predict(self.samples.u) - self.samples.y) * system.rows
-            # The last factor turns a normal quantile into Student's, near 95%.
-            noise = float(np.sqrt(squares / max(spare, 1e-6)) * (1 + 1.3 / max(spare, 1)))
-            nodes = _table_nodes(system.axes)
-            error = noise * np.sqrt(np.maximum(system.variance_on_grid(penalty, solution, nodes), 0))
-            table = BSpline(
-                tuple(Axis(line, 1) for line in nodes),
-                np.ascontiguousarray(error).reshape([len(line) for line in nodes]),
-            )
-            spline = replace(spline, standard_error=table, noise=noise)
         return spline, replace(trial, solution=solution)
 
 
-def _table_nodes(axes: Sequence[Axis]) -> list[Array]:
-    most = _ERROR_TABLE_NODES[len(axes)]
-    return [resample(axis.breaks, min(max(3 * len(axis.breaks) - 2, most // 3), most)) for axis in axes]
+def tabulated_spread(system: System, penalty: Penalty, solution: Solution) -> Tabulated:
+    """The posterior standard error, at three nodes a cell where the table can afford that."""
+    nodes = []
+    for axis in system.axes:
+        most = _ERROR_TABLE_NODES[len(system.axes)]
+        count = int(np.clip(3 * len(axis.breaks) - 2, most // 3, most))
+        # A long curve needs a node for every cell, or its band would not widen in a short gap.
+        nodes.append(resample(axis.breaks, max(count, len(axis.breaks)) if len(system.axes) == 1 else count))
+    errors = np.sqrt(np.maximum(system.variance_on_grid(penalty, solution, nodes), 0))
+    table = np.ascontiguousarray(errors).reshape([len(line) for line in nodes])
+    return Tabulated(BSpline(tuple(Axis(line, 1) for line in nodes), table))

@@ -9,7 +9,8 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.fitting.methods.spline.penalty import Penalty
 
 _MOST_STEPS = 30
-_SCAN = np.log([0.3, 0.08, 0.02, 0.005, 0.0012, 0.0003])
+_SCAN = np.log([0.3, 0.08, 0.02, 0.005, *(0.0012 / 4.0 ** np.arange(8))])
+_MOST_SCANNED = 6  # the finest; a coarser grid has already tried the others
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ def evidence(
     penalty: Penalty,
     spectra: Array,
     strengths: Array,
-    rows: int,
+    rows: float,
     misfit: float,
     log_determinant: float,
     energies: Array,
@@ -58,7 +59,7 @@ def best_smoothing(solve: Callable[[Array], Solution], penalty: Penalty, start: 
         return np.array([log_smoothing] * axes + [np.log(0.02)] * penalty.field)
 
     # A curve is cheap to scan, and often has two minima: one for its trend and one for its ripple.
-    starts = [*map(even, _SCAN[np.log(0.1 / penalty.axes[0].count) < _SCAN])] if axes == 1 else []
+    starts = [*map(even, _SCAN[np.log(0.1 / penalty.axes[0].count) < _SCAN][-_MOST_SCANNED:])] if axes == 1 else []
     starts = starts or [even(np.log(0.03)) if start is None else start]
     best = min(map(solve, np.unique(np.clip(starts, low, high), axis=0)), key=lambda solution: solution.cost)
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, along_axes, outer
 from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.methods.spline.evidence import Solution, evidence
 from splinefit_gui.fitting.methods.spline.knots import interpolating_axis
 from splinefit_gui.fitting.methods.spline.penalty import Penalty
+from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.basis import Axis
 from splinefit_gui.models.cores.bspline import BSpline
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.fitting.core.samples import SAME_POINT
+from splinefit_gui.fitting.samples import SAME_POINT
 from splinefit_gui.models.cores.basis import Axis
 
 

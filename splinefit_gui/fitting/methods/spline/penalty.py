@@ -15,6 +15,7 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, outer
 from splinefit_gui.base.language import phrase
+from splinefit_gui.base.lapack import factor_band, solve_band
 from splinefit_gui.fitting.methods.spline.banded import kronecker
 from splinefit_gui.models.cores.basis import Axis
 
@@ -136,6 +137,14 @@ def _spectrum(derivative: Derivative, mass: Array | None) -> Array:
     return values
 
 
+def _smeared(values: Array, places: Array, reach: float) -> Array:
+    """`values` averaged with weights exp(−distance / reach), in linear time: that is what solving f − reach²f″ = values does."""
+    springs, masses = reach**2 / np.diff(places), np.gradient(places)
+    band = np.column_stack([masses + np.append(springs, 0) + np.append(0, springs), np.append(-springs, 0)])
+    factor_band(band)
+    return np.maximum(solve_band(band, masses * values), 0)
+
+
 def roughness_profiles(penalty: Penalty, coefficients: Array, smoothing: Array) -> list[Array]:
     """Profiles that relax the penalty where a pilot fit bends sharply, and stiffen it where the fit is calm."""
     profiles = []
@@ -146,12 +155,6 @@ def roughness_profiles(penalty: Penalty, coefficients: Array, smoothing: Array) 
             profiles.append(np.ones(axis.count))
             continue
         reach = np.clip(3 * smoothing[k], 1.5 / axis.count, 0.2)
-        window = (
-            np.exp(-np.abs((axis.centres[:, None] + 1) / 2 - derivative.places) / reach)
-            * np.gradient(derivative.places, edge_order=1)
-            if len(energy) > 1
-            else np.ones((axis.count, 1))
-        )
-        local = window @ energy / window.sum(axis=1)
+        local = _smeared(np.interp((axis.centres + 1) / 2, derivative.places, energy), (axis.centres + 1) / 2, reach)
         profiles.append((local / local.mean() + 0.003) ** (-1 / penalty.order))
     return profiles

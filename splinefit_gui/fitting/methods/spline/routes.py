@@ -7,18 +7,31 @@ import numpy as np
 from splinefit_gui.base.arrays import robust_deviation
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.fitting.core.samples import MOST_SORTED_ROWS, Samples
+from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.settings import AUTO, as_list
 from splinefit_gui.fitting.core.simplest import fit_plane
-from splinefit_gui.fitting.core.steps import Job, Outcome, Step, Steps, delayed, finish, relay
-from splinefit_gui.fitting.methods.spline.design import Design, Designer
-from splinefit_gui.fitting.methods.spline.gridded import interpolate
+from splinefit_gui.fitting.core.steps import Outcome, Step, Steps, delayed, finish, relay
+from splinefit_gui.fitting.methods.spline import claims
+from splinefit_gui.fitting.methods.spline.design import Design, Designer, tabulated_spread
+from splinefit_gui.fitting.methods.spline.interpolation import interpolation
 from splinefit_gui.fitting.methods.spline.scattered import ScatteredSystem
 from splinefit_gui.fitting.methods.spline.search import Search
-from splinefit_gui.fitting.methods.spline.tolerance import Attempt, attempt, meet_for_data, meet_for_formula
+from splinefit_gui.fitting.methods.spline.tolerance import (
+    CHECKED_POINTS,
+    Attempt,
+    attempt,
+    least_squares_spread,
+    meet_for_data,
+    meet_for_formula,
+)
+from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.blend import blend
 from splinefit_gui.models.cores.bspline import BSpline
 from splinefit_gui.models.cores.core import Core
+from splinefit_gui.models.spreads import Level, Mixed
+from splinefit_gui.reporting.findings import Kind
+from splinefit_gui.reporting.numbers import place
+from splinefit_gui.reporting.report import Figure, StopReason
 
 _RECHOSEN_ROWS = 300  # with fewer rows, folds choose their own smoothing, or validation would flatter the fit
 
@@ -32,31 +45,6 @@ def can_fit(job: Job) -> bool:
 
 def _degree(job: Job, automatic: int) -> int:
     return automatic if job.settings["degree"] == AUTO else int(job.settings["degree"])
-
-
-def _interpolation(job: Job) -> BSpline | None:
-    """The spline through the data, where the data is a grid or a curve. Replicates count through their mean."""
-    samples = job.samples
-    if any(job.directions) or not (samples.axes or samples.inputs == 1):
-        return None
-    nodes, values = samples.axes, samples.y
-    if nodes is None:
-        if len(samples) > MOST_SORTED_ROWS:
-            samples = samples.take(np.argsort(samples.u[:, 0]))
-            groups = np.concatenate([[0], np.cumsum(np.diff(samples.u[:, 0]) > 1e-12)])
-        else:
-            groups = samples.groups
-        weights = np.ones(len(samples)) if samples.weights is None else samples.weights
-        places, values = (
-            np.bincount(groups, weights * column[:, 0]) / np.bincount(groups, weights)
-            for column in (samples.u, samples.y)
-        )
-        nodes = (places,)
-    if min(map(len, nodes)) < 2 or (
-        job.settings["grid"] != AUTO and job.per_input("grid") != [len(line) for line in nodes]
-    ):
-        return None
-    return interpolate(nodes, values, _degree(job, 3))
 
 
 def _discounted(job: Job, design: Design) -> Samples:
@@ -90,66 +78,83 @@ def _robust_samples(job: Job) -> Samples:
 
 
 def _smooth(job: Job) -> Steps[Outcome]:
-    if (
-        as_list(job.settings["smoothing"]) in ([0], [0] * job.samples.inputs)
-        and not job.settings["robust"]
-        and (spline := _interpolation(job))
-    ):
-        yield Step(1, 1.0, spline)
-        return Outcome(spline, "solved", 1, {"degree": _degree(job, 3)}, swings=_degree(job, 3) > 1)
+    passes_through = set(as_list(job.settings["smoothing"])) == {0} and not job.settings["robust"]
+    if passes_through and (outcome := interpolation(job)):
+        yield Step(1, 1.0, outcome.core)
+        return outcome
     designer = Designer(job, job.samples)
     if job.samples.inputs == 4 and not designer.gridded:
         raise InputError(tr("With four inputs, the penalty cannot be a field or adaptive."))
     search = Search(designer)
     spline, trial = designer.deliver((yield from search.run()))
     chosen = {name: value for name, value in trial.chosen.items() if job.settings[name] == AUTO}
-    refit = {
-        name: value
-        for name, value in chosen.items()
-        if name not in ("smoothing", "shrinkage") or len(job.samples) > _RECHOSEN_ROWS
-    }
-    figures = {"effective_weights": round(trial.solution.freedom, 1)}
-    return Outcome(spline, "solved", len(search.trials), chosen, (None, refit), figures=figures)
+    rechosen = ("smoothing", "shrinkage") if len(job.samples) <= _RECHOSEN_ROWS else ()
+    return Outcome(
+        spline,
+        StopReason.SOLVED,
+        len(search.trials),
+        chosen,
+        {name: value for name, value in chosen.items() if name not in rechosen},
+        spread=tabulated_spread(trial.system, trial.penalty, trial.solution) if job.delivered else None,
+        freedom=trial.solution.freedom,
+        figures=[Figure("effective_weights", None, round(trial.solution.freedom, 1))],
+    )
 
 
-def _miss(job: Job, tried: Attempt, why: str) -> str:
+def _missed(job: Job, outcome: Outcome, tried: Attempt, kind: Kind) -> Outcome:
     where = job.scaling.inputs_to_user(tried.u[[tried.errors.argmax()]])[0]
-    place = ", ".join(f"{name} = {value:.6g}" for name, value in zip(job.names, where, strict=True))
-    return tr("The largest error is {error:.3g}, at {place}: {why}", error=tried.largest, place=place, why=why)
+    finding = kind(claims.NO_TOLERANCE, error=tried.largest, place=place(job.names, where.tolist(), digits=6))
+    return replace(outcome, stop_reason=StopReason.TOLERANCE_MISSED, findings=[finding])
+
+
+def _formula_within_tolerance(job: Job, tolerance: float) -> Steps[Outcome]:
+    degree = _degree(job, 5 if tolerance < 1e-4 * job.unit else 3)
+    tried = yield from meet_for_formula(job, degree, tolerance)
+    outcome = Outcome(tried.spline, StopReason.GOAL, chosen={"degree": degree}, spread=Level(0.0), freedom=0)
+    if tried.largest > tolerance:
+        return _missed(job, outcome, tried, claims.FORMULA_TOO_ROUGH)
+    spans = np.ptp(job.scaling.inputs_to_user(np.outer([-1, 1], np.ones(job.samples.inputs))), axis=0)
+    spacing = place(job.names, (spans / CHECKED_POINTS ** (1 / len(spans))).tolist(), digits=1)
+    return replace(outcome, findings=[claims.MET_WHERE_CHECKED(tolerance=tolerance, spacing=spacing)])
+
+
+def _rows_within_tolerance(job: Job, tolerance: float) -> Steps[Outcome | None]:
+    """The smallest spline that meets the tolerance; or else one through the rows, where noise cannot make it swing."""
+    samples, degree = job.samples, _degree(job, 3)
+    if samples.inputs < 4:
+        tried = yield from meet_for_data(job, degree, tolerance)
+        if tried.largest <= tolerance:
+            spread = least_squares_spread(samples, tried.spline.axes) if job.delivered else None
+            freedom = min(tried.spline.size, len(samples))
+            return Outcome(tried.spline, StopReason.GOAL, chosen={"degree": degree}, spread=spread, freedom=freedom)
+    outcome = interpolation(job) if samples.axes or any(job.directions) else None
+    if outcome and _check(job, outcome).largest <= tolerance:
+        return replace(outcome, stop_reason=StopReason.GOAL, iterations=0)
+    return None
+
+
+def _check(job: Job, outcome: Outcome) -> Attempt:
+    assert isinstance(outcome.core, BSpline)
+    return attempt(job, outcome.core, job.samples.u, job.samples.y)
 
 
 def _within_tolerance(job: Job) -> Steps[Outcome]:
-    samples, tolerance = job.samples, job.settings["tolerance"]
+    tolerance = job.settings["tolerance"]
     if job.settings["grid"] != AUTO:
-        outcome, why = (yield from _smooth(job)), tr("the grid that you set is too coarse.")
+        smooth, why = (yield from _smooth(job)), claims.GRID_TOO_COARSE
     elif job.truth and not any(job.directions):
-        degree = _degree(job, 5 if tolerance < 1e-4 * job.unit else 3)
-        tried = yield from meet_for_formula(job, degree, tolerance)
-        if tried.largest <= tolerance:
-            return Outcome(tried.spline, "goal", chosen={"degree": degree})
-        why = tr("the formula is not smooth enough there, or the tolerance is near the limit of rounding.")
-        return Outcome(tried.spline, "tolerance not met", chosen={"degree": degree}, notes=[_miss(job, tried, why)])
+        return (yield from _formula_within_tolerance(job, tolerance))
+    elif outcome := (yield from _rows_within_tolerance(job, tolerance)):
+        return outcome
     else:
-        degree = _degree(job, 3)
-        spline = _interpolation(job) if samples.inputs == 4 else None
-        if spline is None:
-            tried = yield from meet_for_data(job, degree, tolerance)
-            spline = tried.spline if tried.largest <= tolerance else _interpolation(job) if samples.axes else None
-        if spline and attempt(job, spline, samples.u, samples.y).largest <= tolerance:
-            return Outcome(spline, "goal", chosen={"degree": degree})
-        outcome = yield from relay(_smooth(job), lambda step: replace(step, history={}))
-        why = tr("the data scatters by more than the tolerance, so a smooth fit is given instead.")
-    assert isinstance(outcome.core, BSpline)
-    tried = attempt(job, outcome.core, samples.u, samples.y)
+        smooth = yield from relay(_smooth(job), lambda step: replace(step, history={}))
+        why = claims.ROWS_NOT_MONOTONE if any(job.directions) else claims.ROWS_TOO_SCATTERED
     # The search's choices are not reported: typed back in beside a tolerance, they would mean another fit.
-    if tried.largest <= tolerance:
-        return Outcome(outcome.core, "goal", outcome.iterations)
-    return Outcome(
-        outcome.core,
-        "tolerance not met",
-        outcome.iterations,
-        refit=(None, {**outcome.chosen, "tolerance": None}),
-        notes=[_miss(job, tried, why)],
+    outcome, tried = replace(smooth, chosen={}, refit={**smooth.chosen, "tolerance": None}), _check(job, smooth)
+    return (
+        replace(outcome, stop_reason=StopReason.GOAL)
+        if tried.largest <= tolerance
+        else _missed(job, outcome, tried, why)
     )
 
 
@@ -191,13 +196,17 @@ def fit_spline(job: Job) -> Steps[Outcome]:
     for k in range(count):
         outcomes.append((yield from relay(_fit_output(_output_job(job, k)), within_all)))
         cores[k] = outcomes[k].core
-    shared = {
-        name: value
-        for name, value in outcomes[0].chosen.items()
-        if all(o.chosen == outcomes[0].chosen for o in outcomes)
-    }
-    reason = max(outcome.stop_reason for outcome in outcomes)
-    notes = [note for outcome in outcomes for note in outcome.notes]
+    agree = all(outcome.chosen == outcomes[0].chosen for outcome in outcomes)
+    spreads = tuple(outcome.spread for outcome in outcomes if outcome.spread)
+    noises = [outcome.noise for outcome in outcomes if outcome.noise is not None]
     return Outcome(
-        blend(cores, np.eye(count)), reason, sum(outcome.iterations for outcome in outcomes), shared, notes=notes
+        blend(cores, np.eye(count)),
+        max((outcome.stop_reason for outcome in outcomes), key=lambda reason: reason.gravity),
+        sum(outcome.iterations for outcome in outcomes),
+        outcomes[0].chosen if agree else {},
+        outcomes[0].refit if agree else {},
+        spread=Mixed(spreads, np.eye(count)) if spreads else None,
+        freedom=np.ravel([outcome.freedom for outcome in outcomes]).tolist(),
+        noise=max(noises, default=None),
+        findings=[finding for outcome in outcomes for finding in outcome.findings],
     )

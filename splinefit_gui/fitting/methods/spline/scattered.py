@@ -8,10 +8,10 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, blocks, grid_points
 from splinefit_gui.base.parallel import Batch, checkpoint
-from splinefit_gui.fitting.core.samples import Samples
 from splinefit_gui.fitting.methods.spline.banded import Pattern, pattern_for
 from splinefit_gui.fitting.methods.spline.evidence import Solution, evidence
 from splinefit_gui.fitting.methods.spline.penalty import Penalty
+from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.basis import BLOCK_ROWS, Axis, Factor, TensorRows
 from splinefit_gui.models.cores.bspline import BSpline
 
@@ -42,8 +42,10 @@ def _pair_rows(factors: Sequence[Factor], shape: Sequence[int], width: int) -> T
 class ScatteredSystem:
     """BᵀWB and BᵀWy for one grid and one output."""
 
-    def __init__(self, samples: Samples, axes: Sequence[Axis]) -> None:
+    def __init__(self, samples: Samples, axes: Sequence[Axis], drift_span: float = 1.0) -> None:
         self.samples, self.axes, self.rows = samples, tuple(axes), len(samples)
+        # To a trend much longer than the drift, drifting rows are as good as this many independent ones.
+        self.independent_rows = self.rows / drift_span
         self.shape = tuple(axis.count for axis in axes)
         self._width = max(axis.degree for axis in axes) + 1
         self._block = BLOCK_ROWS if self._width ** len(axes) <= 36 else BLOCK_ROWS // 16
@@ -109,7 +111,7 @@ class ScatteredSystem:
             penalty,
             penalty.spectra,
             strengths,
-            self.rows,
+            self.independent_rows,
             misfit,
             log_determinant,
             energies,

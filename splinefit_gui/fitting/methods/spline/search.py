@@ -14,9 +14,11 @@ from splinefit_gui.fitting.methods.spline.banded import solve_work
 from splinefit_gui.fitting.methods.spline.design import Design, Designer, Trial
 from splinefit_gui.fitting.methods.spline.knots import is_uneven
 from splinefit_gui.fitting.methods.spline.penalty import PENALTIES
+from splinefit_gui.reporting.report import StopReason
 
 # Coefficients along an axis, as a geometric mean over the axes.
-_LADDERS = {1: (10, 20, 40, 80, 160, 320, 640, 1280, 2560), 2: (8, 13, 20, 30, 46, 72, 100), 3: (5, 7, 10, 13, 16)}
+_LADDERS = {1: tuple(10 * 2**k for k in range(17)), 2: (8, 13, 20, 30, 46, 72, 100), 3: (5, 7, 10, 13, 16)}
+_ALWAYS_TRIED = 2560  # on a curve; finer grids are tried while the residuals show detail
 _GRIDDED_LADDER = (40, 150, 500)
 _THREADED_WORK = 3e6  # smaller solves spend their time in Python, where a second thread only gets in the way
 _EXACT = 1e-18
@@ -26,7 +28,7 @@ _PRECISE = 1e-4
 class Search:
     def __init__(self, designer: Designer) -> None:
         self.designer, self.settings = designer, designer.job.settings
-        self.inputs, self.rows = designer.samples.inputs, len(designer.samples)
+        self.inputs, self.rows = designer.samples.inputs, len(designer.samples) / designer.job.drift_span
         self.trials: list[Trial] = []
         self._progress = 0.0
 
@@ -41,9 +43,13 @@ class Search:
             names = ["field2", "third", "field3", "second"]
             if self.settings["grid"] != AUTO and self.rows > 5000:
                 names = ["field2", "third"]
-        supported = [
-            name for name in names if PENALTIES[name].field or 2 * PENALTIES[name].order ** self.inputs <= self.rows
-        ]
+
+        def has_rows_for(name: str) -> bool:
+            """A plain penalty leaves a polynomial free, which the rows alone must settle, with some to spare."""
+            free = PENALTIES[name].order ** self.inputs
+            return PENALTIES[name].field or self.rows >= (free + 1 if self.inputs == 1 else 2 * free)
+
+        supported = list(filter(has_rows_for, names))
         return as_list(self._setting("penalty", supported or ["second"]))
 
     def _merit(self, trial: Trial) -> float:
@@ -62,6 +68,8 @@ class Search:
         most = np.array([len(values) for values in self.designer.levels])
         if self.designer.gridded:
             return tuple(np.minimum(most, mean).tolist())
+        if self.inputs == 1 and mean > _ALWAYS_TRIED:
+            return (min(mean, len(self.designer.samples)),)
         most = 2 * most + degree if self.inputs == 1 else most + degree - 1
         shares = 1 / np.clip(self.best.smoothing, 0.2 / mean, 0.5) ** 0.7 if self.trials else np.ones(self.inputs)
         shares = np.clip(shares / np.exp(np.log(shares).mean()), 0.4, 2.5)
@@ -101,7 +109,17 @@ class Search:
         )
         training, left_out = np.sqrt(trial.errors)
         history = job.errors(len(self.trials), trial.system.spline(trial.solution), training, left_out)
-        return Step(len(self.trials), self._progress, core, history, Outcome(core, "stopped", chosen=best.chosen))
+        return Step(
+            len(self.trials), self._progress, core, history, Outcome(core, StopReason.STOPPED, chosen=best.chosen)
+        )
+
+    def _may_hide_detail(self, leader: Trial, mean: int) -> bool:
+        """A ripple shows no gain at all until the grid resolves it, so a curve goes on regardless."""
+        if self.settings["smoothing"] != AUTO or leader.score <= 1e-12:
+            return False
+        if self.inputs == 1:
+            return mean < _ALWAYS_TRIED or (self.designer.job.drift_span == 1 and self.designer.leaves_detail(leader))
+        return self.inputs == 2 and mean < 20
 
     def _climb(self, degree: int, knots: str, penalties: list[str], ladder: Sequence[int]) -> Steps[None]:
         """Refine the grid while that helps, or while the fit uses much of the freedom that it has."""
@@ -124,11 +142,7 @@ class Search:
             strained = leader.solution.freedom > 0.3 * size
             if leader.score < _EXACT or self.settings["grid"] != AUTO:
                 return
-            # A curve goes on regardless: a ripple shows no gain at all until the grid resolves it.
-            may_hide_detail = self.settings["smoothing"] == AUTO and (
-                self.inputs == 1 or (self.inputs == 2 and mean < 20)
-            )
-            if not (gained or strained or (may_hide_detail and leader.score > 1e-12)):
+            if not (gained or strained or self._may_hide_detail(leader, mean)):
                 return
             if self.inputs > 1 and previous < math.inf:
                 ranked = sorted(found, key=self._merit)[: 2 if mean >= 20 else 3]

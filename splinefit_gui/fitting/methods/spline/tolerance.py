@@ -8,23 +8,29 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, grid_points, rms
 from splinefit_gui.base.language import phrase
-from splinefit_gui.fitting.core.samples import Samples
-from splinefit_gui.fitting.core.steps import Job, Step, Steps
+from splinefit_gui.fitting.core.job import Job
+from splinefit_gui.fitting.core.steps import Step, Steps
 from splinefit_gui.fitting.methods.spline.banded import solve_work
+from splinefit_gui.fitting.methods.spline.design import tabulated_spread
 from splinefit_gui.fitting.methods.spline.gridded import interpolate, interpolate_along
 from splinefit_gui.fitting.methods.spline.knots import interpolating_axis
 from splinefit_gui.fitting.methods.spline.monotone import monotone_coefficients
 from splinefit_gui.fitting.methods.spline.penalty import Penalty
 from splinefit_gui.fitting.methods.spline.scattered import ScatteredSystem
+from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.basis import Axis
 from splinefit_gui.models.cores.bspline import BSpline
+from splinefit_gui.models.spreads import Tabulated
 
 LARGEST_ERROR = phrase("largest error")
+
+CHECKED_POINTS = 30_000
 
 _MOST_NODES = {1: 20_000, 2: 1000, 3: 110, 4: 32}
 _WITHIN_CELL = np.array([0.2, 0.5, 0.8])
 _NARROWEST_CELL = 1e-9
 _WORKING_ROWS = 20_000
+_SHARP = 1.1  # how much higher than the checked points the peaks of a smooth error never rise
 
 
 class Attempt(NamedTuple):
@@ -77,7 +83,9 @@ def _graded_nodes(job: Job, k: int, lines: Array, nodes: Array, degree: int, all
         first, values, _places = axis.basis(between)
         fitted = multiply_band(first, values, interpolate_along(axis, nodes, along(nodes), 0), 0)
         errors = _errors(job, fitted, along(between)).reshape(len(nodes) - 1, -1).max(axis=1)
-        if (errors.max() <= allowed and (least > allowed or len(nodes) < len(best))) or allowed < least > errors.max():
+        is_smallest_that_meets = errors.max() <= allowed and (least > allowed or len(nodes) < len(best))
+        is_nearest_miss = least > allowed and errors.max() < least
+        if is_smallest_that_meets or is_nearest_miss:
             best, least = nodes, errors.max()
         elif least <= allowed or len(nodes) >= most:
             break
@@ -102,10 +110,34 @@ def _graded(density: Array, ratio: float = 1.25) -> Array:
     return np.exp(np.maximum(forward, backward))
 
 
+def _climbed(job: Job, tried: Attempt, starts: int, random: np.random.Generator) -> Attempt:
+    """`tried`, with the peaks of the error near its worst points added."""
+    worst = np.argpartition(tried.errors, -starts)[-starts:]
+    u, errors, rows = tried.u[worst], tried.errors[worst], np.arange(starts)
+    cells = np.array([np.median(np.diff(axis.breaks)) for axis in tried.spline.axes])
+    for radius in (0.5, 0.2, 0.08, 0.03):
+        near = np.clip(u[:, None] + radius * cells * random.standard_normal((starts, 16, len(cells))), -1, 1)
+        near[:, 0] = u
+        points = near.reshape(-1, len(cells))
+        found = attempt(job, tried.spline, points, job.formula_at(points)).errors.reshape(starts, -1)
+        u, errors = near[rows, found.argmax(axis=1)], found.max(axis=1)
+    return Attempt(tried.spline, np.vstack([tried.u, u]), np.concatenate([tried.errors, errors]))
+
+
+def _searched(job: Job, tried: Attempt, random: np.random.Generator) -> Attempt:
+    """Random points miss the top of a sharp ridge of error, such as one along a crease. If there is one, climb it all."""
+    climbed = _climbed(job, tried, 24, random)
+    is_sharp = np.median(climbed.errors[-24:]) > _SHARP * np.median(np.partition(tried.errors, -24)[-24:])
+    if not is_sharp:
+        return climbed
+    climbed = _climbed(job, climbed, 3000, random)
+    return _climbed(job, climbed, 300, random)
+
+
 def meet_for_formula(job: Job, degree: int, tolerance: float) -> Steps[Attempt]:
     """Interpolate the formula on a grid that is graded axis by axis, then check it at random points."""
     inputs, random = job.samples.inputs, np.random.default_rng(3)
-    u = random.uniform(-1, 1, (30_000, inputs))
+    u = random.uniform(-1, 1, (CHECKED_POINTS, inputs))
     u[::3] = np.sin(u[::3] * np.pi / 2)  # errors gather at the edges
     y = job.formula_at(u)
     lines = np.vstack([grid_points([np.array([-1.0, 0.0, 1.0])] * inputs), u[: 20 * (inputs - 1)]])[
@@ -118,6 +150,8 @@ def meet_for_formula(job: Job, degree: int, tolerance: float) -> Steps[Attempt]:
         cells = np.vstack([_on_lines(lines[:: -len(lines) // 8], k, _between(line)) for k, line in enumerate(nodes)])
         spline = interpolate(nodes, job.formula_at(grid_points(nodes)), degree)
         tried = attempt(job, spline, np.vstack([u, cells]), np.vstack([y, job.formula_at(cells)]))
+        if tried.largest <= tolerance:
+            tried = _searched(job, tried, random)
         yield _step(number, tried, tolerance)
         stuck = best is not None and tried.largest > 0.9 * best.largest and number > 2
         best = tried if best is None or tried.largest < best.largest else best
@@ -140,6 +174,11 @@ def _least_squares(job: Job, samples: Samples, axes: Sequence[Axis]) -> Attempt:
         else system.coefficients(penalty, stencil)
     )
     return attempt(job, BSpline(tuple(axes), table), samples.u, samples.y)
+
+
+def least_squares_spread(every: Samples, axes: Sequence[Axis]) -> Tabulated:
+    system, penalty = ScatteredSystem(every, axes), Penalty(axes, "second")
+    return tabulated_spread(system, penalty, system.solve(penalty, penalty.bounds[0]))
 
 
 def _levelled(job: Job, samples: Samples, tried: Attempt, tolerance: float) -> Attempt:

@@ -1,0 +1,68 @@
+"""What a method declares about itself, so that no shared code needs its name."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+
+from splinefit_gui.base.language import phrase
+from splinefit_gui.fitting.core.job import Job
+from splinefit_gui.fitting.core.settings import Setting, Settings, as_list
+from splinefit_gui.fitting.core.steps import Outcome, Steps
+from splinefit_gui.fitting.samples import Samples
+from splinefit_gui.reporting.findings import Finding
+from splinefit_gui.reporting.report import Report
+
+
+class Ability(Enum):
+    """What a problem may ask of a method. The values complete the sentence “It cannot …”."""
+
+    WEIGHTS = phrase("use weights or σ")
+    MONOTONE = phrase("keep a fit monotone")
+    ROBUST = phrase("discount outliers")
+    DRIFT = phrase("tell a trend from drift")
+    GROUPS = phrase("hold out the groups or stretches that you name")
+
+
+def abilities_needed(settings: Settings, weighted: bool) -> set[Ability]:
+    asked = {
+        Ability.WEIGHTS: weighted,
+        Ability.MONOTONE: set(as_list(settings["monotone"])) != {"none"},
+        Ability.ROBUST: settings["robust"],
+        Ability.DRIFT: settings["drift"],
+    }
+    return {ability for ability, is_asked in asked.items() if is_asked}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One of a method's entries in Auto's race. Work counts floating-point operations; 1e11 take about a second."""
+
+    settings: Settings = field(default_factory=dict)
+    note: str = ""  # what its core's label does not tell
+    work: Callable[[Samples], float] = lambda _: 0.0  # of one fit
+    # A leader searches on all rows first, in view. Its folds reuse what it chose, and it wins a tie.
+    leads: bool = False
+    unrivalled: bool = False  # a leader that suits these rows so well that there is no race
+    preview: Settings = field(default_factory=dict)  # for a quick first look, where nothing leads
+    # For the fit on all rows, given the work left for it and the number of winners
+    finale: Callable[[Job, float, int], Settings] = lambda *_: {}
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way of fitting. Only the first six fields are needed."""
+
+    name: str
+    label: str
+    help: str
+    iteration_name: str
+    settings: tuple[Setting, ...]
+    run: Callable[[Job], Steps[Outcome]]
+    abilities: Callable[[Settings], Collection[Ability]] = lambda _: ()
+    scales_data: Callable[[Settings], bool] = lambda _: True  # if not, it gets the user's own numbers
+    fewest_rows: Callable[[int], int] = lambda inputs: inputs + 2  # for so many inputs; fewer get a plane
+    # Given the training rows of one fold, and the work that all its candidates together may spend on them
+    candidates: Callable[[Job, Samples, float], Sequence[Candidate]] = lambda *_: ()
+    diagnose: Callable[[Report], Iterable[Finding]] = lambda _: ()  # findings that need the errors
+    has_bands: bool = True
+    validates_itself: bool = False

@@ -1,0 +1,76 @@
+"""Running any method on a job, and on a fold of it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.parallel import in_parallel
+from splinefit_gui.fitting.core.job import Job
+from splinefit_gui.fitting.core.method import Method
+from splinefit_gui.fitting.core.settings import Settings
+from splinefit_gui.fitting.core.simplest import constant_outcome, plane_outcome
+from splinefit_gui.fitting.core.steps import Outcome, Steps, finish, relay
+from splinefit_gui.fitting.samples import Samples
+from splinefit_gui.models.cores.core import Core
+from splinefit_gui.models.scaling import Scaling, scale_columns
+from splinefit_gui.models.spreads import Level, Spread, Variants
+from splinefit_gui.reporting.report import StopReason
+
+_REFITS = 16
+_MOST_REFITTED_ROWS = 4000
+
+
+def _spread_by_refitting(method: Method, job: Job, outcome: Outcome) -> Spread:
+    """The jackknife: how far the fit moves as each share of the rows is left out in turn."""
+    samples = job.samples.thinned(_MOST_REFITTED_ROWS)
+    count = min(_REFITS, len(samples))
+
+    def refit(share: int) -> Core:
+        kept = samples.take(np.flatnonzero(np.arange(len(samples)) % count != share))
+        return finish(run_method(method, job.on_part(kept, outcome.fold_settings))).core
+
+    whole = outcome.core
+    if len(samples) < len(job.samples):
+        whole = finish(run_method(method, job.on_part(samples, outcome.fold_settings))).core
+    spare = max(len(samples) - whole.size / samples.y.shape[1], 1)
+    noise = np.sqrt(samples.mean_square(whole.predict(samples.u) - samples.y) * len(samples) / spare)
+    if not noise:
+        return Level(1.0)
+    gain = np.sqrt((count - 1) / count * len(samples) / len(job.samples)) / noise
+    return Variants(whole, tuple(in_parallel(refit, range(count))), float(gain))
+
+
+def run_method(method: Method, job: Job) -> Steps[Outcome]:
+    """Data too slight for the method gets the simplest model that it supports."""
+    samples = job.samples
+    if samples.inputs == 0 or not (np.ptp(samples.y[:100], axis=0).any() or np.ptp(samples.y, axis=0).any()):
+        return constant_outcome(samples)
+    if len(samples) < method.fewest_rows(samples.inputs) and job.truth is None:
+        return plane_outcome(job)
+    outcome = yield from method.run(job)
+    if outcome.spread is None and job.delivered and method.has_bands and outcome.stop_reason != StopReason.DIVERGED:
+        outcome = replace(outcome, spread=_spread_by_refitting(method, job, outcome))
+    return outcome
+
+
+def run_within(method: Method, job: Job) -> Steps[Outcome]:
+    """Run `method` on a job that was prepared for another, which may have scaled the data when it should not."""
+    if method.scales_data(job.settings) or job.scaling.is_identity:
+        return (yield from run_method(method, job))
+    raw = job.in_user_units()
+    outcome = yield from relay(run_method(method, raw), lambda step: replace(step, best=None, scaling=raw.scaling))
+    return replace(outcome, scaling=raw.scaling)
+
+
+def fit_fold(method: Method, job: Job, settings: Settings, training: Samples) -> Outcome:
+    return finish(run_within(method, job.on_part(training, settings)))
+
+
+def predict_on(scaling: Scaling, outcome: Outcome, u: Array) -> Array:
+    """The outcome's predictions, with inputs and outputs on `scaling`."""
+    own = outcome.scaling
+    if own is None:
+        return outcome.core.predict(u)
+    own_u = scale_columns([own.inputs[k] for k in own.used], list(scaling.inputs_to_user(u).T), len(u))
+    return scaling.scale_outputs(own.to_user(outcome.core.predict(own_u)))

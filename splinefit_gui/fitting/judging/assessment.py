@@ -1,0 +1,280 @@
+"""From a method's outcome to a result: its errors, its bands, its findings and its report."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array, rms, thinned
+from splinefit_gui.base.errors import FitError
+from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.fitting.core.job import log_weights
+from splinefit_gui.fitting.core.method import Ability, Method
+from splinefit_gui.fitting.core.steps import History, Outcome
+from splinefit_gui.fitting.judging.calibration import Fitted, Tested, calibrate
+from splinefit_gui.fitting.judging.diagnosis import Case, diagnose
+from splinefit_gui.fitting.judging.residuals import Residuals, find_outliers
+from splinefit_gui.fitting.judging.trimming import trimmed
+from splinefit_gui.fitting.preparing.preparation import Prepared
+from splinefit_gui.fitting.result import HeldOut, OutOfFold, Result, Validation
+from splinefit_gui.models.spreads import Level
+from splinefit_gui.models.uncertainty import Uncertainty
+from splinefit_gui.reporting.findings import Finding, Remedy, Severity, declare
+from splinefit_gui.reporting.report import Errors, Figure, OutputReport, Report, StopReason
+
+_JUDGED_ROWS = 20_000
+_SERIES_ROWS = 4000
+_SIGMA_MISMATCH = 1.5
+
+_STOPPED = declare("stopped", Severity.STOPPED, phrase("You stopped the fit. This is the best model found until then."))
+_OUTLIERS = declare("outliers", Severity.DOUBT, phrase("Suspected outliers: {count}."))
+_DISCOUNTED = declare(
+    "discounted", Severity.NOTE, phrase("Outliers discounted, marked and left out of the errors: {count}.")
+)
+_DROPPED = declare("dropped", Severity.NOTE, phrase("Rows left out for a missing or undefined value: {count:,}."))
+_SIGMA_TOO_SMALL = declare(
+    "sigma",
+    Severity.DOUBT,
+    phrase("The rows scatter {ratio:.2g} times as much as their σ says. The bands follow the scatter."),
+)
+_SIGMA_TOO_LARGE = declare(
+    "sigma too large",
+    Severity.NOTE,
+    phrase("The rows scatter only {ratio:.2g} times as much as their σ says. The bands follow σ."),
+)
+_TREND_ONLY = declare(
+    "trend only", Severity.NOTE, phrase("Wiggles shorter than about {count:,} rows are treated as noise.")
+)
+
+
+def _measure(residuals: Array, inputs_at: Callable[[Array], Array], left_out: Array) -> list[Errors]:
+    """For each output. `inputs_at` maps rows of `residuals`, which this may change, to their inputs."""
+    residuals[left_out] = 0
+    growth = np.sqrt(len(residuals) / max(len(residuals) - len(left_out), 1))
+    errors = []
+    for column in residuals.T:
+        worst = max(column.argmax(), column.argmin(), key=lambda row: abs(column[row]))
+        where = inputs_at(np.array([worst]))[0]
+        errors.append(Errors(float(rms(column) * growth), float(abs(column[worst])), where.tolist()))
+    return errors
+
+
+def _one_output(rows: Residuals, k: int) -> Residuals:
+    return replace(rows, y=rows.y[:, k : k + 1], predicted=rows.predicted[:, k : k + 1])
+
+
+class Assessment:
+    """Measures a model on its own rows once, then reports with or without the validation figures.
+
+    `default` is the method that a remedy turns to when this one cannot help.
+    """
+
+    def __init__(self, prepared: Prepared, method: Method, default: Method, outcome: Outcome, history: History) -> None:
+        self.prepared, self.method, self.default, self.outcome, self.history = (
+            prepared,
+            method,
+            default,
+            outcome,
+            history,
+        )
+        self.data, self.job = data, job = prepared.data, prepared.job
+        self.is_stopped = outcome.stop_reason == StopReason.STOPPED
+        self.model = model = prepared.model(outcome.core, outcome.scaling)
+        self.sample = sample = thinned(len(data), _JUDGED_ROWS)
+        x = data.inputs_at(sample)
+        if self.is_stopped or len(sample) == len(data):  # Stop must not wait for a pass over millions of rows
+            measured, fitted = sample, model.predict_columns(x)
+            at_sample = fitted.copy()
+        else:
+            measured = None
+            fitted = (
+                model.predict_grid(data.axes).reshape(len(data), -1) if data.axes else model.predict_columns(data.x)
+            )
+            at_sample = fitted[sample]
+        if not np.isfinite(at_sample).all():
+            raise FitError(tr("The fit failed: its predictions are not finite."))
+        rows = self._residuals(x, data.y[sample], at_sample, sample)
+        self.suspects = sample[:0] if data.truth else find_outliers(rows)
+        self.is_robust = bool(job.settings["robust"])
+        self._outlying = np.abs(rows.errors[self.suspects]).max(axis=1).min(initial=np.inf)
+        self.kept = np.delete(np.arange(len(sample)), self.suspects if self.is_robust else [])
+        self.rows = rows.take(self.kept) if len(self.kept) < len(rows) else rows
+        if not self.is_stopped and outcome.stop_reason != StopReason.DIVERGED:
+            self.model = trimmed(model, x, self.rows.y)
+
+        y = data.y if measured is None else data.y[measured]
+        left_out = self.suspects if self.is_robust else sample[:0]
+        if self.is_robust and measured is None:
+            left_out = self._discounted(self._residuals(data.x, y, fitted, np.arange(len(data))))
+        residuals = np.subtract(y, fitted, out=fitted if fitted.flags.writeable else None)
+        self.training = _measure(residuals, data.inputs_at if measured is None else x.__getitem__, left_out)
+        if not all(np.isfinite(errors.rmse) for errors in self.training):
+            raise FitError(tr("The fit failed: its predictions are not finite."))
+
+    @cached_property
+    def _weights(self) -> Array | None:
+        """For each row of the dataset, on the model's scale, with a mean of 1."""
+        data = self.data
+        if data.weights is None:
+            return None
+        weights = data.weights if data.sigma is None else data.weights * log_weights(data.y, self.model.scaling)
+        return np.maximum(weights / weights.mean(), 1e-200)
+
+    def _residuals(self, x: Array, y: Array, predicted: Array, rows: Array | None) -> Residuals:
+        scaling = self.model.scaling
+        weights = np.ones(len(y)) if self._weights is None or rows is None else self._weights[rows]
+        return Residuals(scaling.scale_inputs(x), scaling.scale_outputs(y), scaling.scale_outputs(predicted), weights)
+
+    def _final(self, rows: Array) -> Residuals:
+        """The delivered model's residuals at these rows of the dataset."""
+        x = self.data.inputs_at(rows)
+        return self._residuals(x, self.data.y[rows], self.model.predict_columns(x), rows)
+
+    def _discounted(self, final: Residuals) -> Array:
+        """Among any rows: those that lie as far off as the outliers of a robust fit."""
+        return np.flatnonzero(self.is_robust & (np.abs(final.errors).max(axis=1) >= self._outlying * (1 - 1e-9)))
+
+    def _test(self, held: HeldOut) -> tuple[list[Errors], Residuals, Array | None]:
+        """The errors to report; and for a sample of the points, their residuals and the delivered model's."""
+        left_out = np.empty(0, int)
+        if self.is_robust and held.rows is not None:
+            discounted = self._discounted(self._final(held.rows))
+            left_out = discounted if len(discounted) < len(held.y) else left_out
+        errors = _measure(held.y - held.predicted, held.x.__getitem__, left_out)
+        chosen = np.setdiff1d(thinned(len(held.y), _JUDGED_ROWS), left_out, assume_unique=True)
+        rows = None if held.rows is None else held.rows[chosen]
+        residuals = self._residuals(held.x[chosen], held.y[chosen], held.predicted[chosen], rows)
+        return errors, residuals, None if rows is None else self._final(rows).errors
+
+    @cached_property
+    def _fitted(self) -> list[Fitted]:
+        data, outcome, outputs = self.data, self.outcome, len(self.data.outputs)
+        freedoms = np.broadcast_to(outcome.core.size / outputs if outcome.freedom is None else outcome.freedom, outputs)
+        stated = None
+        if data.sigma is not None and outputs == 1:
+            row = int(data.sigma.argmin())
+            assert self._weights is not None
+            stretch = self.model.scaling.outputs[0].stretch(data.y[row])[0]
+            stated = float(data.sigma[row] / stretch * np.sqrt(self._weights[row]))
+        count = round(len(self.job.samples) * len(self.kept) / len(self.sample))
+        is_exact = data.truth is not None and not data.noise
+        return [
+            Fitted(
+                _one_output(self.rows, k), count, float(freedom), self.job.drift_span, is_exact, outcome.noise, stated
+            )
+            for k, freedom in enumerate(freedoms)
+        ]
+
+    def _uncertainty(self, held: HeldOut | None, unseen: Residuals | None, final: Array | None) -> Uncertainty | None:
+        if not self.method.has_bands:
+            return None
+        scatters = []
+        for k, fitted in enumerate(self._fitted):
+            tested = None
+            if held and unseen is not None:
+                tested = Tested(
+                    _one_output(unseen, k), None if final is None else final[:, k], held.units, held.kept_share
+                )
+            if (scatter := calibrate(fitted, tested)) is None:
+                return None
+            scatters.append(scatter)
+        mean_spread = Level(float(np.sqrt(self._fitted[0].leverage)))
+        return Uncertainty(self.outcome.spread or mean_spread, tuple(scatters))
+
+    @cached_property
+    def _series(self) -> Residuals:
+        """A run of neighbours in time: by the order column, or else along a curve, or else in the file."""
+        data, used = self.data, self.model.scaling.used
+        times = data.x[:, used[0]] if data.times is None and len(used) == 1 else data.times
+        if times is None:
+            rows = np.arange(min(len(data), _SERIES_ROWS))
+        else:
+            start = np.median(times[self.sample]) if len(data) > 2 * _SERIES_ROWS else -np.inf
+            rows = np.flatnonzero(times >= start)
+            if len(rows) > _SERIES_ROWS:
+                rows = np.sort(rows[np.argpartition(times[rows], _SERIES_ROWS)[:_SERIES_ROWS]])
+            rows = rows[np.argsort(times[rows], kind="stable")]
+        return self._final(rows)
+
+    def _remedy(self, label: str, setting: str, ability: Ability) -> Remedy:
+        is_able = ability in self.method.abilities(self.job.settings)
+        return Remedy(label, {setting: True}, None if is_able else self.default.name)
+
+    def _remarks(self) -> Iterator[Finding]:
+        """Findings about the rows rather than the fit."""
+        if count := round(len(self.suspects) * len(self.data) / len(self.sample)):
+            remedy = self._remedy(phrase("Discount outliers"), "robust", Ability.ROBUST)
+            yield _DISCOUNTED(count=count) if self.is_robust else _OUTLIERS(remedy, count=count)
+        ratio = self._fitted[0].scatter_over_sigma or 1.0
+        if ratio > _SIGMA_MISMATCH:
+            yield _SIGMA_TOO_SMALL(ratio=ratio)
+        elif ratio < 1 / _SIGMA_MISMATCH:
+            yield _SIGMA_TOO_LARGE(ratio=ratio)
+        if self.job.drift_span >= 2:
+            yield _TREND_ONLY(count=round(self.job.drift_span))
+
+    def _findings(
+        self, report: Report, held: HeldOut | None, unseen: Residuals | None, levels: Residuals | None
+    ) -> list[Finding]:
+        findings = [_STOPPED()] if self.is_stopped else [*self.outcome.findings, *self.method.diagnose(report)]
+        if all(finding.severity < Severity.STOPPED for finding in findings):
+            other = None if self.method is self.default else Remedy(phrase("Try Auto"), method=self.default.name)
+            drift = self._remedy(phrase("Fit the trend only"), "drift", Ability.DRIFT)
+            freedom, units = self._fitted[0].freedom, held.units if held else 0
+            case = Case(
+                self.data, self.model, report, self.rows, self._series, freedom, unseen, units, levels, other, drift
+            )
+            findings += [*diagnose(case), *self._remarks()]
+        if self.data.dropped:
+            findings.append(_DROPPED(count=self.data.dropped))
+        # One word of praise is enough, and none stands beside a doubt.
+        gravest = max(finding.severity for finding in findings)
+        praise = [finding for finding in findings if finding.severity == Severity.PRAISE]
+        unspoken = praise[1:] if gravest == Severity.PRAISE else praise
+        spoken = [finding for finding in (*findings, *self.prepared.findings) if finding not in unspoken]
+        return sorted(spoken, key=lambda finding: -finding.severity)
+
+    def result(self, validation: Validation, seconds: float) -> Result:
+        data, outcome, held = self.data, self.outcome, validation.unseen
+        errors, unseen, final = self._test(held) if held else (None, None, None)
+        level_errors, levels, _ = self._test(validation.at_levels) if validation.at_levels else (None, None, None)
+        spreads = (data.y[self.sample[self.kept]] - data.y[self.sample[self.kept[0]]]).std(axis=0).tolist()
+        outputs = tuple(
+            OutputReport(
+                name,
+                training,
+                1 - (training.rmse / spread) ** 2 if spread > 1e-150 * training.rmse else None,
+                errors[k] if errors else None,
+                level_errors[k].rmse if level_errors else None,
+            )
+            for k, (name, training, spread) in enumerate(zip(data.outputs, self.training, spreads, strict=True))
+        )
+        figures, fitted = list(outcome.figures), self._fitted[0]
+        if fitted.stated_noise and fitted.variance is not None:
+            figures.append(
+                Figure("reduced_chi_squared", phrase("Reduced χ²"), fitted.variance / fitted.stated_noise**2)
+            )
+        report = Report(
+            method=self.method.name,
+            model=outcome.core.label,
+            size=outcome.core.size,
+            inputs=data.inputs,
+            outputs=outputs,
+            settings={**self.job.settings, **outcome.chosen, **self.prepared.chosen},
+            seed=self.job.seed,
+            rows=len(data),
+            rows_dropped=data.dropped,
+            iterations=outcome.iterations,
+            seconds=seconds,
+            stop_reason=outcome.stop_reason,
+            validation_kind=held.kind if held else None,
+            parameters=outcome.parameters,
+            figures=figures,
+            outlier_rows=(data.row_ids(self.sample[self.suspects]) + 1).tolist(),
+            leaderboard=outcome.leaderboard,
+        )
+        report = replace(report, findings=self._findings(report, held, unseen, levels))
+        model = replace(self.model, uncertainty=self._uncertainty(held, unseen, final))
+        out_of_fold = OutOfFold(data.row_ids(held.rows), held.predicted) if held and held.rows is not None else None
+        return Result(model, report, self.history, out_of_fold)

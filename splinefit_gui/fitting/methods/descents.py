@@ -1,0 +1,25 @@
+"""What can go wrong with any method that takes steps of a size that the user sets."""
+
+from collections.abc import Iterator
+
+from splinefit_gui.base.language import phrase
+from splinefit_gui.fitting.core.settings import AUTO
+from splinefit_gui.reporting.findings import Finding, Remedy, Severity, declare
+from splinefit_gui.reporting.report import Report, StopReason
+
+MOST_EPOCHS = 10**8
+
+_DIVERGED = declare(
+    "diverged",
+    Severity.FAILURE,
+    phrase("The fit diverged: the learning rate {rate:g} is too large. The last finite weights are kept."),
+)
+_TOO_EARLY = declare("too_early", Severity.DOUBT, phrase("The fit stopped too early: its error was still falling."))
+
+
+def diagnose_descent(report: Report) -> Iterator[Finding]:
+    if report.stop_reason == StopReason.DIVERGED:
+        remedy = Remedy(phrase("Lower the learning rate"), {"learning_rate": AUTO})
+        yield _DIVERGED(remedy, rate=report.settings["learning_rate"])
+    elif report.stop_reason == StopReason.NOT_CONVERGED or report.figure("still_improving"):
+        yield _TOO_EARLY(Remedy(phrase("Train longer"), {"epochs": min(report.settings["epochs"] * 5, MOST_EPOCHS)}))

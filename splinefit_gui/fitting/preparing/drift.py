@@ -1,0 +1,78 @@
+"""Tells drifting noise from detail in one series, by its spectrum.
+
+The power of a random walk falls as the square of the frequency, down to the spacing of the rows. That of a smooth
+curve falls at least as the fourth power, into white noise.
+"""
+
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array, robust_deviation
+
+FEWEST_ROWS = 60
+_BANDS = 36
+_MOST_IN_BAND = 150  # no model here is exact, so a band of very many frequencies counts as this many
+_WHITE_SHARES = np.array([0, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.96, 0.99, 1])
+_LARGEST_STEP = 4  # robust deviations; a longer one is a jump in the signal, which would pass for a walk
+
+
+class Drift(NamedTuple):
+    evidence: float  # the log likelihood of drift, less that of smooth detail
+    span: float  # how many rows hold as much news as one independent row would
+
+
+def _band_powers(series: Array) -> tuple[Array, Array, Array]:
+    """For bands of the cosine transform: their frequency, how many terms they count as, and their mean power."""
+    steps = np.diff(series)
+    limit = _LARGEST_STEP * robust_deviation(steps - np.median(steps)) or np.inf
+    series = np.concatenate([[0], np.cumsum(np.clip(steps, np.median(steps) - limit, np.median(steps) + limit))])
+    count = len(series)
+    powers = np.abs(np.fft.rfft(np.concatenate([series, series[::-1]]))[:count]) ** 2
+    edges = np.unique(np.geomspace(1, count, _BANDS + 1).astype(int))
+    sizes = np.diff(edges)
+    frequencies = 2 * np.sin(np.pi * np.sqrt(edges[:-1] * (edges[1:] - 1)) / (2 * count))
+    means = np.add.reduceat(powers[: edges[-1]], edges[:-1]) / sizes
+    return frequencies, sizes, means / (means.max() or 1.0) + 1e-30
+
+
+def measure_drift(series: Array) -> Drift:
+    """`series` is in the order of measurement, and about evenly spaced."""
+    frequencies, sizes, powers = _band_powers(series)
+    counts, lowest = np.minimum(sizes, _MOST_IN_BAND), frequencies[0]
+    corners = np.geomspace(3 * lowest, 1, 12)[:, None, None]
+    trend_ends = np.geomspace(lowest / 2, 2, 14)[:, None]
+    trends = np.concatenate([(trend_ends / frequencies) ** power for power in (4, 8)])[:, None, None]
+
+    def best(power: int) -> tuple[float, float]:
+        """Of noise whose power falls so beyond a corner, over a white floor, under a trend: likelihood and span."""
+        coloured = 1 / (1 + (frequencies / corners) ** power)
+        # The floor is a share of the power where the coloured part has all but ended.
+        last = 1 / (1 + (np.minimum(2.0, 8 * corners if power > 2 else 2.0) / corners) ** 2)
+        white = _WHITE_SHARES[:, None]
+        noise = white + (1 - white) * coloured / last
+        shapes = noise + noise[..., :1] * trends
+        costs = np.log(shapes) @ counts + counts.sum() * np.log((powers / shapes) @ counts)
+        chosen = noise[np.unravel_index(costs.argmin(), costs.shape)[1:]]
+        return -0.5 * float(costs.min()), float(chosen[0] / np.average(chosen, weights=sizes))
+
+    walk, span = best(2)
+    return Drift(walk - max(best(4)[0], best(8)[0]), span)
+
+
+def evenly_spaced(x: Array) -> Array:
+    """Places as dense as the sorted `x` is, without its random spacing, which would turn a slope into a walk."""
+    ranks = np.linspace(0, len(x) - 1, 9)
+    return np.interp(np.arange(len(x)), ranks, np.interp(ranks, np.arange(len(x)), x))
+
+
+def series_without_trend(u: Array, y: Array) -> Array:
+    """For rows in the order of measurement: `y`, less most of what the inputs explain row by row."""
+    if u.shape[1] == 1 and (np.diff(u[:, 0]) >= 0).all():
+        trend = np.polynomial.Chebyshev(np.linalg.lstsq(np.polynomial.chebyshev.chebvander(u[:, 0], 8), y)[0])
+        return y - trend(u[:, 0]) + trend(evenly_spaced(u[:, 0]))
+    degree = 4 if u.shape[1] <= 3 else 2 if u.shape[1] <= 12 else 1
+    factors = [np.ones(len(u)), *u.T]
+    terms = np.column_stack([np.prod(term, axis=0) for term in combinations_with_replacement(factors, degree)])
+    return y - terms @ np.linalg.lstsq(terms, y)[0]

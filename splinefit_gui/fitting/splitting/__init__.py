@@ -1,0 +1,1 @@
+"""Which rows belong together, and the one splitter that keeps them together."""

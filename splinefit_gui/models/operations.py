@@ -1,0 +1,73 @@
+"""The few operations that every core lowers to, and that each export language only has to print.
+
+An operation reads one vector and makes another. The first vector is `u`, the scaled inputs.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from splinefit_gui.base.arrays import Array
+
+INPUTS = "u"
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    name: str  # of the vector that it makes
+
+
+@dataclass(frozen=True, eq=False)
+class Layer(Operation):
+    """activation(weights @ source + biases)"""
+
+    source: str
+    weights: Array  # (neurons, sources + 1); the last column holds the biases
+    activation: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Spline(Operation):
+    """One value: the tensor-product B-spline of `u`.
+
+    Every language finds the basis by de Boor's recursion at c, the input clamped to the knots' range. Only the last
+    level uses c + degree·(u − c) instead, which continues each B-spline along its tangent with no derivative code.
+    """
+
+    knots: tuple[Array, ...]
+    degrees: tuple[int, ...]
+    coefficients: Array
+
+    @property
+    def strides(self) -> list[int]:
+        return [math.prod(self.coefficients.shape[k + 1 :]) for k in range(len(self.knots))]
+
+
+@dataclass(frozen=True, eq=False)
+class CellMeans(Operation):
+    """The paper's prediction rule."""
+
+    x_nodes: Array
+    y_nodes: Array
+    jump: bool
+    weights: Array
+
+
+class Term(NamedTuple):
+    """share × source[position]"""
+
+    share: float
+    source: str
+    position: int
+
+
+class Lowered(NamedTuple):
+    """A core as operations in order. Each scaled output is the sum of its terms."""
+
+    operations: list[Operation]
+    sums: list[list[Term]]
+
+
+def ending_in(operations: list[Operation], outputs: int) -> Lowered:
+    """Operations whose last vector is the outputs."""
+    return Lowered(operations, [[Term(1.0, operations[-1].name, k)] for k in range(outputs)])

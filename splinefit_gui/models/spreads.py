@@ -1,0 +1,121 @@
+"""A spread says how firmly the rows pin a fit down at each point: its standard error, were the noise 1."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.models.cores.bspline import BSpline
+from splinefit_gui.models.cores.core import Core, finite_array, load_core, save_core
+
+
+class Spread(ABC):
+    kind: ClassVar[str]
+
+    @abstractmethod
+    def at(self, u: Array) -> Array:
+        """(rows, outputs), or (rows, 1) if the outputs share it."""
+
+    @abstractmethod
+    def to_json(self) -> dict[str, Any]: ...
+
+    @classmethod
+    @abstractmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self: ...
+
+
+def save_spread(spread: Spread) -> dict[str, Any]:
+    return {"kind": spread.kind, **spread.to_json()}
+
+
+def load_spread(saved: dict[str, Any]) -> Spread:
+    return {kind.kind: kind for kind in Spread.__subclasses__()}[saved["kind"]].from_json(saved)
+
+
+@dataclass(frozen=True, eq=False)
+class Level(Spread):
+    """The same everywhere."""
+
+    kind = "level"
+    value: float
+
+    def at(self, u: Array) -> Array:
+        return np.full((len(u), 1), self.value)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"value": self.value}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        return cls(float(finite_array(saved["value"])))
+
+
+@dataclass(frozen=True, eq=False)
+class Tabulated(Spread):
+    """Read from a table, which for a spline is far smaller than the covariance of its coefficients."""
+
+    kind = "table"
+    table: BSpline
+
+    def at(self, u: Array) -> Array:
+        # Outside the table the spread never narrows, and grows at least in proportion to the distance.
+        low, high = np.array([axis.breaks[[0, -1]] for axis in self.table.axes]).T
+        inside = np.clip(u, low, high)
+        distances = np.abs(u - inside).sum(axis=1)
+        spread, beyond = self.table.predict(inside), distances > 0
+        spread[beyond] = np.maximum(self.table.predict(u[beyond]), spread[beyond] * (1 + distances[beyond, None]))
+        return spread
+
+    def to_json(self) -> dict[str, Any]:
+        return {"table": self.table.to_json()}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        return cls(BSpline.from_json(saved["table"]))
+
+
+@dataclass(frozen=True, eq=False)
+class Variants(Spread):
+    """gain × √Σ(variant − centre)², over cores that the rows allow about as well as `centre`."""
+
+    kind = "variants"
+    centre: Core
+    variants: tuple[Core, ...]
+    gain: float
+
+    def at(self, u: Array) -> Array:
+        middle = self.centre.predict(u)
+        squares = np.zeros_like(middle)
+        for variant in self.variants:
+            squares += (variant.predict(u) - middle) ** 2
+        return self.gain * np.sqrt(squares)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"centre": save_core(self.centre), "variants": list(map(save_core, self.variants)), "gain": self.gain}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        variants = tuple(map(load_core, saved["variants"]))
+        return cls(load_core(saved["centre"]), variants, float(finite_array(saved["gain"])))
+
+
+@dataclass(frozen=True, eq=False)
+class Mixed(Spread):
+    """Of a blend. Its parts all saw the same noise, so their errors add up and do not cancel."""
+
+    kind = "mixed"
+    parts: tuple[Spread, ...]
+    shares: Array  # (parts, outputs)
+
+    def at(self, u: Array) -> Array:
+        return np.sum([part.at(u) * share for part, share in zip(self.parts, self.shares, strict=True)], axis=0)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"parts": list(map(save_spread, self.parts)), "shares": self.shares.tolist()}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        parts = tuple(map(load_spread, saved["parts"]))
+        return cls(parts, finite_array(saved["shares"], len(parts), -1))

@@ -1,0 +1,1 @@
+"""What a fit has to say, as data, and its rendering as text and JSON."""

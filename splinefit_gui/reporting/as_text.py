@@ -1,0 +1,68 @@
+"""A report as labelled lines, which the terminal prints and the window lays out."""
+
+from collections.abc import Collection, Sequence
+
+from splinefit_gui.base.language import tr
+from splinefit_gui.reporting.numbers import number, place
+from splinefit_gui.reporting.report import STOP_WORDS, Errors, Parameter, Report
+
+Line = tuple[str, str]
+
+_WILDEST_R_SQUARED = 100  # beyond this, fixed decimals would only be long
+
+
+def headline(report: Report, output: int) -> Line:
+    """What the leading figure is, and its value."""
+    validation = report.outputs[output].validation
+    if not (validation and report.validation_kind):
+        return tr("not validated"), number(None)
+    return tr("RMSE on unseen points ({kind})", kind=tr(report.validation_kind)), number(validation.rmse)
+
+
+def error_lines(report: Report, output: int, dates: Collection[str] = ()) -> list[Line]:
+    own, lines = report.outputs[output], list[Line]()
+
+    def largest(title: str, errors: Errors) -> list[Line]:
+        return [(title, number(errors.largest, 3)), ("  " + tr("at"), place(report.inputs, errors.where, dates, 4))]
+
+    if own.validation:
+        lines += largest(tr("Largest error"), own.validation)
+    if own.at_levels is not None:
+        lines.append((tr("RMSE at measured levels"), number(own.at_levels)))
+    lines += [(tr("Training RMSE"), number(own.training.rmse)), *largest(tr("Largest in training"), own.training)]
+    is_plain = own.r_squared is not None and abs(own.r_squared) < _WILDEST_R_SQUARED
+    return [*lines, (tr("Training R²"), f"{own.r_squared:.5f}" if is_plain else number(own.r_squared))]
+
+
+def _parameter_line(parameter: Parameter) -> Line:
+    error = "" if parameter.standard_error is None else f" ± {number(parameter.standard_error, 2)}"
+    return parameter.name, number(parameter.value, 6) + error
+
+
+def method_lines(report: Report) -> list[Line]:
+    """The method's own parameters and figures, and how it ended."""
+    return [
+        *map(_parameter_line, report.parameters),
+        *((tr(figure.label), number(figure.value)) for figure in report.figures if figure.label),
+        (tr("Iterations"), f"{report.iterations:,}"),
+        (tr("Ended with"), tr(STOP_WORDS[report.stop_reason])),
+    ]
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def report_lines(report: Report, dates: Collection[str] = ()) -> list[Line]:
+    """Everything but the findings and the settings."""
+    names = ", ".join(output.name for output in report.outputs)
+    lines = [(tr("Model"), f"{report.model}: {', '.join(report.inputs)} → {names}"), (tr("Rows"), f"{report.rows:,}")]
+    for k, output in enumerate(report.outputs):
+        if len(report.outputs) > 1:
+            lines.append((tr("Output"), output.name))
+        lines += [headline(report, k), *error_lines(report, k, dates)]
+    lines += [*method_lines(report), (tr("Time"), f"{report.seconds:.3g} s")]
+    return lines + [
+        (f"  {entry.share:.0%}", f"{entry.label}: {number(entry.error, 5)}") for entry in report.leaderboard
+    ]

@@ -1,0 +1,43 @@
+"""Numbers, durations and dates as people read them."""
+
+import math
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from splinefit_gui.base.language import tr
+
+
+def number(value: Any, digits: int = 4) -> str:
+    if value is None:
+        return "–"
+    if isinstance(value, list | tuple):
+        return ", ".join(number(part, digits) for part in value)
+    text = f"{value:.0f}" if 10**digits <= abs(value) < 1e7 else f"{value:.{digits}g}"
+    return text.replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
+
+
+def interval(low: float, high: float) -> str:
+    """With enough digits to show its width to two."""
+    size, width = max(abs(low), abs(high)), high - low
+    digits = math.ceil(math.log10(size / width)) + 2 if 0 < width < math.inf else 7
+    return tr("{low} to {high}", low=number(low, min(max(digits, 3), 12)), high=number(high, min(max(digits, 3), 12)))
+
+
+def seconds(duration: float) -> str:
+    return (
+        f"{duration * 1000:.0f} ms" if duration < 0.1 else f"{duration:.2g} s" if duration < 99 else f"{duration:.0f} s"
+    )
+
+
+def moment(stamp: float) -> str:
+    try:
+        return datetime.fromtimestamp(round(stamp), UTC).strftime("%Y-%m-%d %H:%M:%S").removesuffix(" 00:00:00")
+    except (OverflowError, OSError, ValueError):
+        return number(stamp)
+
+
+def place(names: Sequence[str], values: Sequence[float], dates: Collection[str] = (), digits: int = 5) -> str:
+    """`speed = 1200, torque = 3.5`"""
+    pairs = zip(names, values, strict=True)
+    return ", ".join(f"{name} = {moment(value) if name in dates else number(value, digits)}" for name, value in pairs)
