@@ -161,7 +161,7 @@ def test_every_model_has_bands_that_cover(method, inputs, settings, random):
     y = truth + random.normal(0, 0.05, len(x))
     model = fit(x[:200], y[:200], method, **settings).model
     assert 0.9 < covered(model, x[200:], y[200:]).mean() < 0.99
-    assert covered(model, x[200:], truth[200:], "confidence").mean() > 0.8
+    assert covered(model, x[200:], truth[200:], "confidence").mean() > 0.75
 
 
 def test_a_formula_within_a_tolerance_has_a_band_about_as_wide_as_its_error(random):

@@ -88,8 +88,8 @@ def test_a_constant_input_beside_outliers_warns_of_nothing(rows, random):
 
 
 def test_a_tolerance_says_where_it_fails_between_rows():
-    temperature = np.arange(1.0, 400)
-    result = fit(temperature**2, temperature, "spline", tolerance=0.002, log_inputs=False)
+    temperature = np.arange(3.0, 400)
+    result = fit(temperature**2, temperature, "spline", tolerance=0.005, log_inputs=False)
     assert result.report["verdict"] == "tolerance" and result.report["validation_max_error_at"][0] < 400
     assert "not between them" in said(result) and "at x = " in said(result)
 

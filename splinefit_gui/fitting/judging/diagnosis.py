@@ -10,7 +10,13 @@ from splinefit_gui.base.arrays import Array, rms, thinned
 from splinefit_gui.base.language import phrase
 from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.fitting.judging.residuals import NEGLIGIBLE, Residuals, neighbour_correlation
-from splinefit_gui.fitting.preparing.drift import FEWEST_ROWS, evenly_spaced, measure_drift
+from splinefit_gui.fitting.preparing.drift import (
+    FEWEST_ROWS,
+    evenly_spaced,
+    measure_drift,
+    series_without_trend,
+    wanders_throughout,
+)
 from splinefit_gui.fitting.splitting.folds import GROUPS, REPEATED_ROWS, SET_POINTS, STRETCHES, SWEEPS
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.questions.extremes import climb
@@ -26,9 +32,10 @@ _MEMORISED_NOISE = 1.6  # the same for a formula, whose noise is known
 _SERIOUS = 0.3  # of the spread
 _FEWEST_TESTS = 4
 _LUCKY = 1.5  # times the validation error, which a fair test never leaves so far below the training error
-_DRIFT_EVIDENCE = 4.0
+_DRIFT_EVIDENCE = -2.0  # a doubt stands unless smooth detail explains the wiggles clearly better
 _STREAKY = 0.5  # the correlation of one row's residual with the next row's
 _MANY_WIGGLES = 12  # effective weights
+_ROWS_IN_WIGGLE = 20
 _PROBES = 1500
 _NEAR_ZERO = 0.05  # of the largest prediction
 _SWING = 0.5  # of the data's range
@@ -184,14 +191,21 @@ def _drifts(case: Case, k: int) -> bool:
     if is_accounted_for or case.data.truth or len(series) < FEWEST_ROWS:
         return False
     streaks = neighbour_correlation(series.errors[:, k])
-    if series.u.shape[1] != 1 or case.data.times is not None:
-        is_tested = case.report.validation_kind == STRETCHES
-        return not is_tested and streaks > _STREAKY and case.rows.rms[k] > NEGLIGIBLE * case.rows.spread[k]
-    along = series.u[:, 0]
-    if np.count_nonzero(np.diff(along)) < len(along) / 2 or (streaks <= 0 and case.freedom < _MANY_WIGGLES):
+    u, y = series.u, series.y[:, k]
+    if u.shape[1] == 1 and case.data.times is None:
+        has_replicates = np.count_nonzero(np.diff(u[:, 0])) < len(u) / 2
+        if has_replicates or (streaks <= 0 and case.freedom < _MANY_WIGGLES):
+            return False
+        wiggles = case.model.core.predict(evenly_spaced(u[:, 0])[:, None])[:, k] + y - series.predicted[:, k]
+    elif case.report.validation_kind == STRETCHES:
         return False
-    trend = case.model.core.predict(evenly_spaced(along)[:, None])[:, k]
-    return measure_drift(trend + series.y[:, k] - series.predicted[:, k]).evidence > _DRIFT_EVIDENCE
+    elif streaks > _STREAKY and case.rows.rms[k] > NEGLIGIBLE * case.rows.spread[k]:
+        return True
+    elif case.model.support.regions and case.freedom > len(case.data) / _ROWS_IN_WIGGLE:
+        wiggles = series_without_trend(u, y)  # along a path through the inputs, a fine grid can follow the drift
+    else:
+        return False
+    return wanders_throughout(wiggles) and measure_drift(wiggles).evidence > _DRIFT_EVIDENCE
 
 
 def _structure(case: Case) -> Iterator[Finding]:

@@ -13,6 +13,7 @@ from splinefit_gui.base.arrays import Array, robust_deviation
 
 FEWEST_ROWS = 60
 _BANDS = 36
+_LAG = 6
 _MOST_IN_BAND = 150  # no model here is exact, so a band of very many frequencies counts as this many
 _WHITE_SHARES = np.array([0, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.96, 0.99, 1])
 _LARGEST_STEP = 4  # robust deviations; a longer one is a jump in the signal, which would pass for a walk
@@ -59,6 +60,12 @@ def measure_drift(series: Array) -> Drift:
 
     walk, span = best(2)
     return Drift(walk - max(best(4)[0], best(8)[0]), span)
+
+
+def wanders_throughout(series: Array) -> bool:
+    """Whether rows a few apart differ more than neighbours do in most places, and not only at a few steps or peaks."""
+    near, apart = (robust_deviation(series[2 * lag :] - 2 * series[lag:-lag] + series[: -2 * lag]) for lag in (1, _LAG))
+    return bool(apart > near * (1 + 4 / np.sqrt(len(series))))
 
 
 def evenly_spaced(x: Array) -> Array:

@@ -21,6 +21,7 @@ _SURPRISE = 10.0  # −log of the chance that independent rows would give such a
 _THIN = 1.4  # how much farther than its nearest edge the bulk of a unit may lie from the next unit
 _ALL_LINKED, _PATCH_POINTS, _MOST_LABELLED = 2000, 700, 20_000
 _ZOOM = 6
+_MOST_JUMPS = 4
 
 
 class Units(NamedTuple):
@@ -44,9 +45,13 @@ def centroids(points: Array, labels: Array) -> Array:
     return np.column_stack([np.bincount(labels, column) for column in points.T]) / np.bincount(labels)[:, None]
 
 
+def _cells(points: Array, width: float) -> Array:
+    return np.floor(points / width + 0.381966)  # off round numbers, where rounding would part equal points
+
+
 def _cell_numbers(points: Array, width: float) -> Array:
     """One number for the points in each cell of a grid, rising with the first input."""
-    cells = np.floor(points / width + 0.381966)  # off round numbers, where rounding would part equal points
+    cells = _cells(points, width)
     order = np.lexsort(cells.T[::-1])
     numbers = np.empty(len(points), np.intp)
     numbers[order] = np.concatenate([[0], np.cumsum(np.diff(cells[order], axis=0).any(axis=1))])
@@ -59,20 +64,21 @@ def distinct(points: Array, width: float = SAME_POINT) -> Array:
 
 
 def _jumps(lengths: Array) -> Array:
-    """The positions in the sorted `lengths` at which they jump, and leave most points joined to another."""
+    """The positions in the sorted `lengths` at which they jump and leave most points joined; the sharpest first."""
     count, positions = len(lengths), np.arange(1, len(lengths))
     longer = count - positions
     # Independent rows have lengths with an exponential tail, in which the step below the k longest shrinks as 1/k.
     surprise = longer * np.log((count + 1) / longer) * (lengths[1:] / lengths[:-1] - 1)
     is_wide = lengths[1:] >= WIDE_GAP * lengths[(positions - 1) // 2]
     leaves_units = (longer + 1 >= FEWEST_UNITS) & (longer + 1 <= 2 * (count + 1) / 3)
-    return positions[(surprise > _SURPRISE) & is_wide & leaves_units]
+    jumps = positions[(surprise > _SURPRISE) & is_wide & leaves_units]
+    return jumps[np.argsort(lengths[jumps - 1] / lengths[jumps])[:_MOST_JUMPS]]
 
 
 def _are_units(points: Array, labels: Array) -> bool:
     """Whether most clusters hold several points, none holds most, as beside stray rows, and they are thin for their gaps."""
     sizes = np.bincount(labels)
-    if sizes.max() > len(labels) / 2 or np.median(sizes) < 2:
+    if sizes.max() > len(labels) / 2 or np.count_nonzero(sizes > 1) < max(len(sizes) / 2, FEWEST_UNITS):
         return False
     rows = thinned(len(points), _PATCH_POINTS)
     points, labels = points[rows], numbered(labels[rows])
@@ -83,7 +89,7 @@ def _are_units(points: Array, labels: Array) -> bool:
 
 
 def _first_gap(points: Array) -> tuple[float, float] | None:
-    """Among distinct points: the longest link within the smallest units, and the shortest between them."""
+    """Among distinct points: the longest link within the clearest units, and the shortest between them."""
     if len(points) <= FEWEST_UNITS:
         return None
     if points.shape[1] == 1:
@@ -101,7 +107,7 @@ def _first_gap(points: Array) -> tuple[float, float] | None:
         def clusters(reach: float) -> Array:
             return fcluster(tree, reach, "distance") - 1
 
-    for position in _jumps(np.maximum(lengths, 1e-3 * SAME_POINT)):
+    for position in _jumps(np.maximum(lengths, 2 * SAME_POINT)):
         checkpoint()
         if _are_units(points, clusters(lengths[position - 1])):
             return float(lengths[position - 1]), float(lengths[position])
@@ -112,7 +118,7 @@ def _patches(u: Array) -> Iterator[Array]:
     """Distinct points: all, or a sample of ever smaller neighbourhoods, since thinning blurs fine gaps."""
     if u.shape[1] == 1:
         values = np.sort(u[:, 0])
-        yield values[np.concatenate([[True], np.diff(values) > SAME_POINT]), None]
+        yield values[np.concatenate([[True], np.diff(_cells(values, SAME_POINT)) > 0]), None]
     elif len(u) <= _ALL_LINKED:
         yield distinct(u)
     else:
@@ -143,7 +149,7 @@ def _linked(u: Array, reach: float) -> Array:
 
 
 def _clusters(u: Array) -> tuple[Array, float] | None:
-    """The rows' smallest units, and the gap between them."""
+    """The rows' clearest units, and the gap between them."""
     for patch in _patches(u):
         checkpoint()
         if gap := _first_gap(patch):

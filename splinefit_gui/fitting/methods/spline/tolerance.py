@@ -68,7 +68,10 @@ def _on_lines(lines: Array, k: int, places: Array) -> Array:
 
 
 def _graded_nodes(job: Job, k: int, lines: Array, nodes: Array, degree: int, allowed: float) -> Array:
-    """Nodes for axis k that keep the error within `allowed` on `lines`, which run along that axis."""
+    """Nodes for axis k that keep the error within `allowed` on `lines`, which run along that axis.
+
+    Each line is also tried at the point that it was drawn through, where a narrow feature may have been found.
+    """
     from splinefit_gui.models.cores.grid_kernels import multiply_band
 
     most = _MOST_NODES[lines.shape[1]]
@@ -79,10 +82,12 @@ def _graded_nodes(job: Job, k: int, lines: Array, nodes: Array, degree: int, all
     best, least = nodes, math.inf
     for _ in range(40):
         axis = interpolating_axis(nodes, degree)
-        between = _between(nodes)
+        between = np.concatenate([_between(nodes), lines[:, k]])
         first, values, _places = axis.basis(between)
         fitted = multiply_band(first, values, interpolate_along(axis, nodes, along(nodes), 0), 0)
-        errors = _errors(job, fitted, along(between)).reshape(len(nodes) - 1, -1).max(axis=1)
+        errors = np.zeros(len(nodes) - 1)
+        worst = _errors(job, fitted, along(between)).reshape(len(between), -1).max(axis=1)
+        np.maximum.at(errors, np.searchsorted(nodes[1:-1], between), worst)
         is_smallest_that_meets = errors.max() <= allowed and (least > allowed or len(nodes) < len(best))
         is_nearest_miss = least > allowed and errors.max() < least
         if is_smallest_that_meets or is_nearest_miss:
@@ -158,8 +163,6 @@ def meet_for_formula(job: Job, degree: int, tolerance: float) -> Steps[Attempt]:
         if tried.largest <= 0.92 * tolerance or stuck:
             break
         lines, allowed = np.vstack([lines, tried.u[np.argsort(tried.errors)[-5:]]]), 0.7 * allowed
-        if inputs == 1:  # a feature that the first nodes stepped over
-            nodes = [np.interp(np.arange(4 * len(nodes[0]) - 3) / 4, np.arange(len(nodes[0])), nodes[0])]
     assert best
     return best
 
