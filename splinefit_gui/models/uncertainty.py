@@ -37,6 +37,11 @@ def variance_factor(trends: Sequence[Trend], u: Array, predicted: Array) -> Arra
     return np.exp(logs)
 
 
+def fit_variance_factor(local: Array) -> Array:
+    """How the fit's own variance follows a `local` factor in that of the noise."""
+    return local + _SMOOTHING_SHARE * (1 - local)
+
+
 @dataclass(frozen=True)
 class Scatter:
     """What the residuals of one output showed."""
@@ -53,7 +58,7 @@ class Scatter:
         """The standard errors of the fit, and of its prediction of a new measurement."""
         local = variance_factor(self.found, u, predicted)
         scatter = local * variance_factor(self.given, u, predicted)  # the spread has the given part in it already
-        fit = (self.gain * spread) ** 2 * (local + _SMOOTHING_SHARE * (1 - local)) + self.misfit**2 * scatter
+        fit = (self.gain * spread) ** 2 * fit_variance_factor(local) + self.misfit**2 * scatter
         return np.sqrt(fit), np.sqrt(fit + self.noise**2 * scatter)
 
     def half_width(self, u: Array, predicted: Array, spread: Array, kind: str, level: float) -> Array:

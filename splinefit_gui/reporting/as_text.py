@@ -6,8 +6,9 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.reporting.numbers import number, place
 from splinefit_gui.reporting.report import STOP_WORDS, Errors, Parameter, Report
 
-Line = tuple[str, str]
+Line = tuple[str, str]  # without a label, it goes on from the line before
 
+_MOST_NAMED_INPUTS = 10
 _WILDEST_R_SQUARED = 100  # beyond this, fixed decimals would only be long
 
 
@@ -23,7 +24,8 @@ def error_lines(report: Report, output: int, dates: Collection[str] = ()) -> lis
     own, lines = report.outputs[output], list[Line]()
 
     def largest(title: str, errors: Errors) -> list[Line]:
-        return [(title, number(errors.largest, 3)), ("  " + tr("at"), place(report.inputs, errors.where, dates, 4))]
+        where = tr("at {place}", place=place(report.inputs, errors.where, dates, 4, most=_MOST_NAMED_INPUTS))
+        return [(title, number(errors.largest, 3)), ("", where)]
 
     if own.validation:
         lines += largest(tr("Largest error"), own.validation)

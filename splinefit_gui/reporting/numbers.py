@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.table import listed
 
 
 def number(value: Any, digits: int = 4) -> str:
@@ -37,7 +38,10 @@ def moment(stamp: float) -> str:
         return number(stamp)
 
 
-def place(names: Sequence[str], values: Sequence[float], dates: Collection[str] = (), digits: int = 5) -> str:
+def place(
+    names: Sequence[str], values: Sequence[float], dates: Collection[str] = (), digits: int = 5, most: int = 200
+) -> str:
     """`speed = 1200, torque = 3.5`"""
     pairs = zip(names, values, strict=True)
-    return ", ".join(f"{name} = {moment(value) if name in dates else number(value, digits)}" for name, value in pairs)
+    texts = [f"{name} = {moment(value) if name in dates else number(value, digits)}" for name, value in pairs]
+    return listed(texts, most)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.fitting.judging.noise import NORMAL_DISPERSION, find_trends
+from splinefit_gui.fitting.core.noise import NORMAL_DISPERSION, find_trends
 from splinefit_gui.fitting.judging.residuals import Residuals, neighbour_correlation
 from splinefit_gui.models.uncertainty import Scatter, Trend, variance_factor
 

@@ -185,6 +185,11 @@ def _pattern_along(u: Array, residuals: Array) -> int | None:
     return int(np.argmax(shares)) if max(shares) > chance * (1 + 5 * np.sqrt(2 / runs)) + 0.15 else None
 
 
+def _is_path(u: Array) -> bool:
+    """Whether every input moves little from one row to the next."""
+    return bool((np.diff(u, axis=0).std(axis=0) < _STREAKY * u.std(axis=0)).all())
+
+
 def _drifts(case: Case, k: int) -> bool:
     series = case.series
     is_accounted_for = case.report.validation_kind in (SET_POINTS, SWEEPS, GROUPS) or case.report.settings["drift"]
@@ -201,7 +206,7 @@ def _drifts(case: Case, k: int) -> bool:
         return False
     elif streaks > _STREAKY and case.rows.rms[k] > NEGLIGIBLE * case.rows.spread[k]:
         return True
-    elif case.model.support.regions and case.freedom > len(case.data) / _ROWS_IN_WIGGLE:
+    elif case.model.support.regions and case.freedom > len(case.data) / _ROWS_IN_WIGGLE and _is_path(u):
         wiggles = series_without_trend(u, y)  # along a path through the inputs, a fine grid can follow the drift
     else:
         return False
@@ -234,7 +239,7 @@ def _impossible_values(case: Case) -> Iterator[Finding]:
         scale, low, high = model.scaling.outputs[k], rows.y[:, k].min(), rows.y[:, k].max()
         beyond = np.maximum(scaled[:, k] - high, low - scaled[:, k])
         if high > low and beyond.max() > _SWING * (high - low):
-            where = place(model.inputs, x[beyond.argmax()].tolist(), case.data.dates, 4)
+            where = place(model.inputs, x[beyond.argmax()].tolist(), case.data.dates, 4, most=4)
             yield _SWINGS(case.other_method, name=output.name, value=float(values[beyond.argmax(), k]), place=where)
             return
         error = max(output.training.rmse, NEGLIGIBLE * rows.spread[k] * scale.spread)
@@ -246,7 +251,7 @@ def _impossible_values(case: Case) -> Iterator[Finding]:
             at, least = points[merits.argmax()], -float(merits.max())
         if least < -error:
             remedy = Remedy(phrase("Set a lower limit of 0"), {"lower_limit": 0})  # a limit holds for every output
-            where = place(model.inputs, at.tolist(), case.data.dates, 4)
+            where = place(model.inputs, at.tolist(), case.data.dates, 4, most=4)
             yield _NEGATIVE(remedy if case.data.y.min() >= 0 else None, name=output.name, value=least, place=where)
             return
 
@@ -270,7 +275,7 @@ def _quality(case: Case) -> Iterator[Finding]:
     own = case.report.outputs[case.worst]
     is_large = case.rows.rms[case.worst] > NEGLIGIBLE * case.rows.spread[case.worst]
     if own.validation and not case.data.truth and is_large and own.training.rmse > _LUCKY * own.validation.rmse:
-        yield _MISSED_WORST(place=place(case.model.inputs, own.training.where, case.data.dates, 4))
+        yield _MISSED_WORST(place=place(case.model.inputs, own.training.where, case.data.dates, 4, most=4))
 
 
 def diagnose(case: Case) -> list[Finding]:

@@ -36,7 +36,7 @@ class ResultPanel(QWidget):
         self.grid.setContentsMargins(0, 0, 0, 0)
         self.grid.setVerticalSpacing(3)
         self.grid.setColumnStretch(1, 1)
-        self._lines: list[tuple[QLabel, QLabel]] = []
+        self._lines: list[tuple[QLabel, QLabel, QLabel]] = []
         self.board = list_widget(tr("Leaderboard"), [tr("Candidate"), "RMSE", tr("Share")])
         self.board.setToolTip(
             plain_tip(
@@ -138,13 +138,20 @@ class ResultPanel(QWidget):
         self.kind.setText(kind)
         lines = [*error_lines(report, scene.output, scene.data.dates), *method_lines(report)]
         while len(self._lines) < len(lines):
-            self._lines.append((label("", "muted"), label(wrap=True)))
-            for position, widget in enumerate(self._lines[-1]):
-                widget.setAlignment(
-                    Qt.AlignmentFlag.AlignTop
-                    | (Qt.AlignmentFlag.AlignRight if position else Qt.AlignmentFlag.AlignLeft)
-                )
-                self.grid.addWidget(widget, len(self._lines) - 1, position)
-        for k, widgets in enumerate(self._lines):
-            for widget, text in zip(widgets, lines[k] if k < len(lines) else ("", ""), strict=True):
-                show_text(widget, text)
+            self._add_line()
+        lines += [("", "")] * (len(self._lines) - len(lines))
+        for (title, value, remark), (name, text) in zip(self._lines, lines, strict=True):
+            show_text(title, name)
+            show_text(value, text if name else "")
+            show_text(remark, "" if name else text)
+
+    def _add_line(self) -> None:
+        """A label and a value; or a remark across both columns."""
+        title, value, remark = label("", "muted"), label(wrap=True), label("", "muted", wrap=True)
+        position = len(self._lines)
+        self.grid.addWidget(title, position, 0, Qt.AlignmentFlag.AlignTop)
+        self.grid.addWidget(value, position, 1)
+        self.grid.addWidget(remark, position, 0, 1, 2)
+        for widget in (value, remark):
+            widget.setAlignment(Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight)
+        self._lines.append((title, value, remark))

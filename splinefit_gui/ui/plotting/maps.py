@@ -124,7 +124,7 @@ class MapPlot(Plot):
         self.veil.setPen(pg.mkPen(None))
         ground, shade = np.array(colour(theme().surface).getRgbF()), np.array(colour(theme().faint).getRgbF())
         red, green, blue, _ = 0.75 * ground + 0.25 * shade  # the legend's key, but opaque
-        self.veil.setBrush(QColor.fromRgbF(red, green, blue, 0.9))
+        self.veil.setBrush(QColor.fromRgbF(red, green, blue, 0.94))
         self.readout = self._readout
 
     def show_sheet(self, sheet: Sheet | None, scale: ColourScale, contours: bool = True, smooth: bool = True) -> None:

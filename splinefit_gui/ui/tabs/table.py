@@ -132,7 +132,7 @@ class TableTab(View):
         self._syncing = False
         self.setLayout(
             column(
-                (row((self.table, 3), (self.plots, 2), spacing=0), 1),
+                (row((self.table, 2), (self.plots, 1), spacing=0), 1),
                 row(self.toggle, self.restore, self.count, None),
                 margin=(6, 2, 0, 0),
             )

@@ -59,6 +59,10 @@ SETTINGS = (
         "adaptive", phrase("Adaptive"), phrase("Smooths less where the data bends sharply, and more where it is calm."),
         "bool", AUTO, advanced=True, applies=_smooths,
     ),
+    Setting(
+        "noise", phrase("Noise"), phrase("Uneven finds where the rows scatter more, and gives those less weight."),
+        "choice", AUTO, choices=(phrase("even"), phrase("uneven")), advanced=True, applies=_smooths,
+    ),
 )  # fmt: skip
 
 METHOD = Method(

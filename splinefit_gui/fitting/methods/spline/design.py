@@ -28,7 +28,10 @@ System = ScatteredSystem | GriddedSystem
 MOST_SOLVE_WORK = 6e9
 MOST_PER_AXIS = 5000  # unless it is a curve, with rows enough for more
 MOST_PER_CURVE = 1_000_000
+_FEW_ROWS = 12
+_CLEAR_EVIDENCE = 3.0  # in −2 log likelihood; about the 5% level
 _BEYOND_CHANCE = 4  # standard errors
+_PILOT_GRIDS = {1: 100, 2: 24, 3: 8}
 _ERROR_TABLE_NODES = {1: 600, 2: 60, 3: 16, 4: 8}
 
 
@@ -157,7 +160,7 @@ class Designer:
     def _given(self, penalty: Penalty) -> Array:
         """The logarithms of the parameters that the user fixed, and NaN for the others."""
         shrinkage = self.job.settings["shrinkage"]
-        if shrinkage == AUTO and len(self.samples) < 12:  # too few rows to tell a trend from a wide bump
+        if shrinkage == AUTO and len(self.samples) < _FEW_ROWS:  # too few rows to tell a trend from a wide bump
             shrinkage = 0
         values = self.job.per_input("smoothing") + [shrinkage] * penalty.field
         return np.log([np.nan if value == AUTO else max(value, 1e-30) for value in values])
@@ -184,6 +187,10 @@ class Designer:
             )
             start = pilot.parameters
         solution = best_smoothing(partial(system.solve, penalty), penalty, start, self._given(penalty))
+        if len(self.samples) < _FEW_ROWS and np.isnan(self._given(penalty)).all():
+            # So few rows often look curved by chance. The stiffest fit stands unless the evidence is clearly against it.
+            stiffest = system.solve(penalty, penalty.bounds[1])
+            solution = stiffest if stiffest.cost < solution.cost + _CLEAR_EVIDENCE else solution
         # With the smoothing given, only the grid is at stake, and someone may be waiting at a slider.
         most_rows = MOST_LEFT_OUT_ROWS if self.job.settings["smoothing"] == AUTO else 2000
         return Trial(design, system, penalty, solution, system.rows <= most_rows and self.job.drift_span == 1)
@@ -202,6 +209,18 @@ class Designer:
             stencil = system.normal_stencil(penalty, solution.parameters)
             spline = replace(spline, coefficients=monotone_coefficients(system, penalty, stencil, self.directions))
         return spline, replace(trial, solution=solution)
+
+
+def plain_design(samples: Samples) -> Design:
+    """For a first look: as fine as the rows allow, within a grid that solves quickly."""
+    count = np.clip((len(samples) / 2) ** (1 / samples.inputs), 5, _PILOT_GRIDS[samples.inputs])
+    return Design((int(count),) * samples.inputs, 3, "even", "second")
+
+
+def pilot_designer(job: Job, samples: Samples) -> Designer:
+    """One that chooses everything itself, whatever the user has set."""
+    automatic = dict.fromkeys(("grid", "smoothing", "degree", "penalty", "shrinkage", "knots", "adaptive"), AUTO)
+    return Designer(job.unwatched(settings={**job.settings, **automatic}), samples)
 
 
 def tabulated_spread(system: System, penalty: Penalty, solution: Solution) -> Tabulated:

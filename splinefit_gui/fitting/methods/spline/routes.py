@@ -1,6 +1,7 @@
 """Which way a spline is fitted: interpolation, a tolerance, or the smoothing search; one output at a time."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,15 @@ from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.settings import AUTO, as_list
 from splinefit_gui.fitting.core.simplest import fit_plane
 from splinefit_gui.fitting.core.steps import Outcome, Step, Steps, delayed, finish, relay
-from splinefit_gui.fitting.methods.spline import claims
-from splinefit_gui.fitting.methods.spline.design import Design, Designer, tabulated_spread
+from splinefit_gui.fitting.methods.spline import claims, uneven
+from splinefit_gui.fitting.methods.spline.design import (
+    Design,
+    Designer,
+    Trial,
+    pilot_designer,
+    plain_design,
+    tabulated_spread,
+)
 from splinefit_gui.fitting.methods.spline.interpolation import interpolation
 from splinefit_gui.fitting.methods.spline.scattered import ScatteredSystem
 from splinefit_gui.fitting.methods.spline.search import Search
@@ -24,6 +32,7 @@ from splinefit_gui.fitting.methods.spline.tolerance import (
     meet_for_data,
     meet_for_formula,
 )
+from splinefit_gui.fitting.methods.spline.uneven import Unevenness
 from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.blend import blend
 from splinefit_gui.models.cores.bspline import BSpline
@@ -33,6 +42,7 @@ from splinefit_gui.reporting.findings import Kind
 from splinefit_gui.reporting.numbers import place
 from splinefit_gui.reporting.report import Figure, StopReason
 
+_TOLERABLE_LOSS = 1.01  # in mean square error
 _RECHOSEN_ROWS = 300  # with fewer rows, folds choose their own smoothing, or validation would flatter the fit
 
 
@@ -50,10 +60,9 @@ def _degree(job: Job, automatic: int) -> int:
 def _discounted(job: Job, design: Design) -> Samples:
     """The samples, weighted down by Tukey's bisquare of their leave-one-out residuals."""
     samples = given = job.samples
-    pilot_job = job.unwatched(settings={**job.settings, "smoothing": AUTO, "shrinkage": AUTO, "adaptive": AUTO})
     factors, trial = np.ones(len(given)), None
     for softness in (1, 1, 0, 0, 0):
-        trial = Designer(pilot_job, samples.reweighted(np.ones(len(given)))).fit(design, trial)
+        trial = pilot_designer(job, samples.reweighted(np.ones(len(given)))).fit(design, trial)
         assert isinstance(trial.system, ScatteredSystem)
         residuals = trial.system.residuals(trial.penalty, trial.solution)[1] * (
             1 if given.weights is None else np.sqrt(given.weights)
@@ -69,12 +78,40 @@ def _discounted(job: Job, design: Design) -> Samples:
 
 def _robust_samples(job: Job) -> Samples:
     """Weights from a plain pilot, then again from the design that the reweighted rows call for."""
-    rows, inputs = len(job.samples), job.samples.inputs
-    count = int(np.clip((rows / 2) ** (1 / inputs), 5, {1: 100, 2: 24, 3: 8}[inputs]))
-    first = _discounted(job, Design((count,) * inputs, 3, "even", "second"))
-    automatic = dict.fromkeys(("grid", "smoothing", "degree", "penalty", "shrinkage", "knots", "adaptive"), AUTO)
-    design = finish(Search(Designer(job.unwatched(settings={**job.settings, **automatic}), first)).run()).design
+    first = _discounted(job, plain_design(job.samples))
+    design = finish(Search(pilot_designer(job, first)).run()).design
     return _discounted(job, design)
+
+
+class _Found(NamedTuple):
+    designer: Designer
+    trial: Trial
+    trials: int  # so far, in all
+    unevenness: Unevenness | None = None
+
+
+def _search(job: Job, unevenness: Unevenness | None = None, done: int = 0) -> Steps[_Found]:
+    designer = Designer(job, unevenness.weighted(job.samples) if unevenness else job.samples)
+    if job.samples.inputs == 4 and not designer.gridded:
+        raise InputError(tr("With four inputs, the penalty cannot be a field or adaptive."))
+    search = Search(designer)
+    trial = yield from relay(search.run(), lambda step: delayed(step, done))
+    return _Found(designer, trial, done + len(search.trials), unevenness)
+
+
+def _search_either_way(job: Job) -> Steps[_Found]:
+    """With even noise and, where it looks uneven, with weights too. Those stay unless unseen rows suffer for them."""
+    samples, settings = job.samples, job.settings
+    can_weigh = samples.weights is None and samples.inputs < 4 and len(samples) >= uneven.FEWEST_ROWS
+    if can_weigh and settings["noise"] == "uneven":
+        return (yield from _search(job, uneven.find_unevenness(job)))
+    even = yield from _search(job)
+    is_open = settings["noise"] == settings["smoothing"] == AUTO and job.truth is None and job.drift_span == 1
+    if not (can_weigh and is_open and uneven.looks_uneven(even.trial) and (found := uneven.find_unevenness(job))):
+        return even
+    weighted = yield from _search(job, found, even.trials)
+    is_as_good = uneven.unweighted_error(weighted.trial) <= _TOLERABLE_LOSS * uneven.unweighted_error(even.trial)
+    return weighted if is_as_good else even._replace(trials=weighted.trials)
 
 
 def _smooth(job: Job) -> Steps[Outcome]:
@@ -82,20 +119,21 @@ def _smooth(job: Job) -> Steps[Outcome]:
     if passes_through and (outcome := interpolation(job)):
         yield Step(1, 1.0, outcome.core)
         return outcome
-    designer = Designer(job, job.samples)
-    if job.samples.inputs == 4 and not designer.gridded:
-        raise InputError(tr("With four inputs, the penalty cannot be a field or adaptive."))
-    search = Search(designer)
-    spline, trial = designer.deliver((yield from search.run()))
-    chosen = {name: value for name, value in trial.chosen.items() if job.settings[name] == AUTO}
+    designer, trial, trials, unevenness = yield from _search_either_way(job)
+    spline, trial = designer.deliver(trial)
+    spread = tabulated_spread(trial.system, trial.penalty, trial.solution) if job.delivered else None
+    if spread and unevenness:
+        spread = unevenness.as_if_even(spread, job.samples)
+    choices = {**trial.chosen, "noise": "uneven" if unevenness else "even"}
+    chosen = {name: value for name, value in choices.items() if job.settings[name] == AUTO}
     rechosen = ("smoothing", "shrinkage") if len(job.samples) <= _RECHOSEN_ROWS else ()
     return Outcome(
         spline,
         StopReason.SOLVED,
-        len(search.trials),
+        trials,
         chosen,
         {name: value for name, value in chosen.items() if name not in rechosen},
-        spread=tabulated_spread(trial.system, trial.penalty, trial.solution) if job.delivered else None,
+        spread=spread,
         freedom=trial.solution.freedom,
         figures=[Figure("effective_weights", None, round(trial.solution.freedom, 1))],
     )
