@@ -46,6 +46,19 @@ def test_predict_matches_columns_by_name_and_keeps_every_row(splinefit, data, tm
     assert float(rows[0]["c_predicted"]) == pytest.approx(0.5, abs=1e-3) and rows[1]["c_predicted"] == ""
 
 
+def test_predictions_carry_an_interval_that_names_its_kind(splinefit, data):
+    splinefit("fit", data, "--method", "bp", "--set", "hidden=2", "--out", "m.json")
+    usual = next(csv.DictReader(io.StringIO(splinefit("predict", "m.json", data).out)))
+    assert float(usual["c_prediction95_low"]) < float(usual["c_predicted"]) < float(usual["c_prediction95_high"])
+    both = next(
+        csv.DictReader(io.StringIO(splinefit("predict", "m.json", data, "--band", "both", "--level", "0.5").out))
+    )
+    point = [[float(both["a"]), float(both["b"])]]
+    for kind in ("confidence", "prediction"):
+        ends = [[float(both[f"c_{kind}50_{end}"])] for end in ("low", "high")]
+        np.testing.assert_allclose(ends, load_model("m.json").band(point, kind, 0.5))
+
+
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_every_example_fits(splinefit, name):
     report = json.loads(splinefit("fit", "--example", name, "--json").out)

@@ -41,7 +41,8 @@ def honesty(name, rows, method, **settings):
     for seed in range(150 if settings else 60):
         x, y, fresh, measured, _ = problem(rows, 1 if settings else 1 + seed % 3, 0.15, seed)
         result = fit(x, y, method, **settings)
-        ratios.append(result.report["validation_rmse"] / rmse(result.model.predict(fresh) - measured))
+        errors = (result.model.predict(fresh) - measured)[result.model.in_range(fresh)]
+        ratios.append(result.report["validation_rmse"] / rmse(errors))
     print(f"{name}, {rows} rows: reported / true error, median {statistics.median(ratios):.3f}")
 
 

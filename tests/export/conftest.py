@@ -1,6 +1,7 @@
 """Models of every kind, built from random weights so that no fit is needed."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from splinefit_gui.models.cores.bspline import BSpline
 from splinefit_gui.models.cores.network import Network, weight_count
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.scaling import Scale, Scaling
-from splinefit_gui.models.support import Support
+from splinefit_gui.models.support import Cells, Support
 
 NAMES = ("=1+1", "a*/b /* ??/", '2θ (°) """\\', "<b>x\n%{ @")
 SPEED, STAMP, HERTZ, UNIT = (1000, 6000), (1.7e9 + 0.1, 1.7e9 + 3600.3), (0.1, 1e4), (-1, 1)
@@ -44,7 +45,7 @@ def build_cases():
         axes = tuple(Axis(np.sort([-1, 1, *random.uniform(-0.9, 0.9, 3)]), degree) for degree in degrees)
         return BSpline(axes, random.normal(0, 0.3, [axis.count for axis in axes]))
 
-    def case(core, spans, outputs=(PLAIN,), used=None, limits=(-math.inf, math.inf)):
+    def case(core, spans, outputs=(PLAIN,), used=None, limits=(-math.inf, math.inf), flatness=1.0):
         floors = [0.05 if span is HERTZ else None for span in spans]
         ends = [np.log(span) if span is HERTZ else span for span in spans]
         scales = [Scale((a + b) / 2, (b - a) / 2, floor) for (a, b), floor in zip(ends, floors, strict=True)]
@@ -53,12 +54,20 @@ def build_cases():
             return np.column_stack([scale.to_user(column) for scale, column in zip(scales, u.T, strict=True)])
 
         u = random.uniform(-1, 1, (4000, len(spans)))
+        u[:, -1] = flatness * u[:, -1] + (1 - flatness) * u[:, 0]
         data = in_units(u[(u[:, :2] < 0).any(axis=1) | (u[:, 0] > 0.7) & (len(spans) == 1)])  # with a gap or a corner
         support = find_support(Support(data.min(axis=0), data.max(axis=0), tuple(scales)), data, Units)
         scaling = Scaling(tuple(scales), outputs, tuple(range(len(spans))) if used is None else used, *limits)
         model = Model(NAMES[: len(spans)], ("=y", "z\\")[: len(outputs)], scaling, support, core, len(outputs) == 1)
         x = [data[:4], in_units(random.uniform(-1.15, 1.15, (200, len(spans)))), [support.low, support.high]]
         return Case(model, np.vstack([*x, np.full(len(spans), np.nan)]))
+
+    def with_cells(plain):
+        """As models from format 1 have them."""
+        support = plain.model.support
+        scales = tuple(Scale(low - 0.01, (high - low) / 6) for low, high in zip(support.low, support.high, strict=True))
+        regions = Cells((0, 1), random.random((6, 6)) < 0.8), Cells((1,), np.arange(6) != 2)
+        return plain._replace(model=replace(plain.model, support=replace(support, scales=scales, regions=regions)))
 
     mixed = Blend((network("tanh", 2, 3, 2), spline(3, 3), spline(2, 1)), np.array([[0.4, 0.5], [0.6, 0], [0, 0.5]]))
     return {
@@ -69,6 +78,8 @@ def build_cases():
         "curve": case(spline(5), [HERTZ], (Scale(50, 400),), limits=(0, 100)),
         "surface": case(spline(3, 2), [STAMP, SPEED]),
         "four_axes": case(spline(3, 1, 2, 3), [UNIT, SPEED, HERTZ, STAMP]),
+        "cells": with_cells(case(network("tanh", 2, 3, 1), [SPEED, UNIT])),
+        "flat": case(network("tanh", 3, 1), [SPEED, UNIT, STAMP], flatness=0.1),
         "mixed": case(mixed, [SPEED, UNIT], (PLAIN, Scale(-2.0, 0.5, 1e-9))),
     }
 

@@ -38,7 +38,8 @@ def test_the_validation_figure_is_honest_with_fifty_rows(method, settings, rando
         x = random.random(2050)
         y = np.sin(random.uniform(3, 12) * x) + random.normal(0, 0.2, len(x))
         result = fit(x[:50], y[:50], method, **settings)
-        ratios.append(result.report["validation_rmse"] / np.sqrt(np.mean((result.model.predict(x[50:]) - y[50:]) ** 2)))
+        errors = (result.model.predict(x[50:]) - y[50:])[result.model.in_range(x[50:])]
+        ratios.append(result.report["validation_rmse"] / np.sqrt(np.mean(errors**2)))
     assert 0.9 < np.median(ratios) < 1.15
 
 

@@ -7,39 +7,76 @@ from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.models.uncertainty import THE_PREDICTION, Trend
 
 NORMAL_DISPERSION = 2.0  # the relative variance of the square of normal noise
-_MOST_ROWS, _MOST_TRENDS, _ROWS_PER_KNOT = 2000, 3, 10
+_MOST_ROWS, _ROWS_PER_KNOT = 2000, 10
 _KNOT_COUNTS = (2, 3, 5, 9)
-_BINS = 8
-_WORTH_A_FIT = 14  # the χ² over the bins, with 7 degrees of freedom, that chance exceeds once in 20 times
+_WIDEST_LOG = 18
+_COARSE_BINS, _FINE_BINS = 8, 40
+_WORTH_A_FIT = 14  # the χ² over the coarse bins that chance exceeds once in 20 times
 
 
 def _unevenness(places: Array, sizes: Array) -> float:
-    """A quick χ² for whether `sizes` differ from one part of the range to another."""
-    span = np.ptp(places)
-    if not span:
+    """A quick χ² for whether `sizes`, with mean 0 and variance 1, differ from one part of the range to another."""
+    low, high = places.min(), places.max()
+    if low == high:
         return 0.0
-    bins = ((places - places.min()) * ((_BINS - 1e-9) / span)).astype(np.intp)
-    sums, counts = np.bincount(bins, sizes - sizes.mean()), np.bincount(bins)
-    return float(np.sum(sums**2 / np.maximum(counts, 1)) / (sizes.var() or 1.0))
+    bins = ((places - low) * ((_COARSE_BINS - 1e-9) / (high - low))).astype(np.intp)
+    return float((np.bincount(bins, sizes) ** 2 / np.maximum(np.bincount(bins), 1)).sum())
 
 
-def _broken_line(places: Array, squares: Array, count: int) -> tuple[Array, Array]:
-    """Knots, and the log variance at them, by Fisher scoring for a gamma model."""
-    # Half by rank and half by distance, so that neither a crowd nor a stray row takes all the knots.
-    shares = np.linspace(0, 1, count)
-    knots = (np.quantile(places, shares) + places.min() + shares * np.ptp(places)) / 2
-    hats = np.column_stack([np.interp(places, knots, unit) for unit in np.eye(count)])
-    # A little stiffness settles a knot that has no rows near it.
-    bends = np.diff(np.eye(count), axis=0)
-    inverse = np.linalg.inv(hats.T @ hats + 1e-2 * bends.T @ bends)
-    logs = inverse @ (hats.T @ np.log(squares))
-    logs += np.log(np.mean(squares * np.exp(-hats @ logs)))
-    for _ in range(6):
-        logs += np.clip(inverse @ (hats.T @ (squares * np.exp(-hats @ logs) - 1)), -1, 1)
-    return knots, logs
+class _Bins:
+    """Runs of rows along one feature. Their means are all that a gamma model needs."""
+
+    def __init__(self, places: Array, squares: Array) -> None:
+        order, count = np.argsort(places), min(len(places), _FINE_BINS)
+        edges = np.arange(count + 1) * len(places) // count
+        self.sizes, self.ends = np.diff(edges), places[order[[0, -1]]]
+        self.places, self.means, self.mean_squares = (
+            np.add.reduceat(values[order], edges[:-1]) / self.sizes for values in (places, squares, squares**2)
+        )
+
+    def broken_line(self, count: int) -> tuple[Array, Array, Array]:
+        """Knots, the log variance at them, and that at the bins; by Fisher scoring."""
+        # Half by rank and half by distance, so that neither a crowd nor a stray row takes all the knots.
+        shares, (low, high), units = np.arange(count) / (count - 1), self.ends, np.eye(count)
+        knots = np.interp(shares * (len(self.places) - 1), np.arange(len(self.places)), self.places)
+        knots = (knots + low + shares * (high - low)) / 2
+        hats = np.maximum(1 - np.abs(np.interp(self.places, knots, np.arange(count))[:, None] - np.arange(count)), 0)
+        bends, weighted = units[1:] - units[:-1], hats.T * self.sizes
+        # A little stiffness settles a knot that has no rows near it.
+        solver = np.linalg.solve(weighted @ hats + 1e-2 * bends.T @ bends, weighted)
+        logs = np.clip(solver @ np.log(self.means), -_WIDEST_LOG, _WIDEST_LOG)
+        for _ in range(4):
+            logs += np.clip(solver @ (self.means * np.exp(-hats @ logs) - 1), -1, 1)
+        return knots, logs, hats @ logs
+
+    def gain(self, logs: Array, least_dispersion: float) -> float:
+        """Twice the log likelihood that these log variances gain over a constant one."""
+        rows, ratios = self.sizes.sum(), self.means * np.exp(-logs)
+        # Heavy tails make chance patterns likelier, and show as a larger dispersion.
+        dispersion = self.sizes @ (self.mean_squares * np.exp(-2 * logs) - 2 * ratios + 1) / rows
+        constant = rows * (np.log(self.sizes @ self.means / rows) + 1)
+        return float(2 * (constant - self.sizes @ (logs + ratios)) / max(dispersion, least_dispersion))
 
 
-def find_trends(u: Array, predicted: Array, squares: Array, least_dispersion: float) -> tuple[Trend, ...]:
+def _best_trend(features: dict[int, Array], squares: Array, least_dispersion: float) -> Trend | None:
+    sizes = np.sqrt(squares)
+    sizes = (sizes - sizes.mean()) / (sizes.std() or 1.0)
+    unevenness = {feature: _unevenness(places, sizes) for feature, places in features.items()}
+    bar = max(_WORTH_A_FIT * max(least_dispersion / NORMAL_DISPERSION, 1), max(unevenness.values()) / 2)
+    best, most = None, 0.0
+    for feature in sorted((k for k in features if unevenness[k] > bar), key=unevenness.__getitem__)[-2:]:
+        bins = _Bins(features[feature], squares)
+        for count in (count for count in _KNOT_COUNTS if count * _ROWS_PER_KNOT <= len(squares)):
+            knots, logs, at_bins = bins.broken_line(count)
+            charge = (count - 1) * np.log(len(squares)) + 2 * np.log(len(features))
+            if (evidence := bins.gain(at_bins, least_dispersion) - charge) > most:
+                best, most = Trend(feature, knots, logs), evidence
+    return best
+
+
+def find_trends(
+    u: Array, predicted: Array, squares: Array, least_dispersion: float, most: int = 3
+) -> tuple[Trend, ...]:
     """Trends of `squares` over the inputs and the prediction. Their factor is 1 where `squares` is at its mean."""
     rows = thinned(len(squares), _MOST_ROWS)
     if len(rows) < 2 * _ROWS_PER_KNOT or not squares[rows].any():
@@ -47,27 +84,8 @@ def find_trends(u: Array, predicted: Array, squares: Array, least_dispersion: fl
     features = {**dict(enumerate(u[rows].T)), THE_PREDICTION: predicted[rows]}
     left = squares[rows] / squares[rows].mean() + 1e-8
     trends: list[Trend] = []
-    while len(trends) < _MOST_TRENDS:
+    while features and len(trends) < most and (trend := _best_trend(features, left, least_dispersion)):
         checkpoint()
-        sizes = np.sqrt(left)
-        unevenness = {feature: _unevenness(places, sizes) for feature, places in features.items()}
-        best, most = None, 0.0
-        for feature in sorted(unevenness, key=unevenness.__getitem__)[-2:]:
-            for count in _KNOT_COUNTS if unevenness[feature] > _WORTH_A_FIT else ():
-                if count * _ROWS_PER_KNOT > len(rows):
-                    break
-                knots, logs = _broken_line(features[feature], left, count)
-                fitted = np.interp(features[feature], knots, logs)
-                ratios = left * np.exp(-fitted)
-                # Heavy tails make chance patterns likelier, and show as a larger dispersion.
-                dispersion = max(float(np.mean((ratios - 1) ** 2)), least_dispersion)
-                gain = 2 * (len(rows) * (np.log(left.mean()) + 1) - np.sum(fitted + ratios)) / dispersion
-                evidence = gain - (count - 1) * np.log(len(rows)) - 2 * np.log(len(features))
-                if evidence > most:
-                    best, most = (Trend(feature, knots, logs), ratios), evidence
-        if best is None:
-            break
-        trends.append(best[0])
-        left = best[1]
-        del features[best[0].feature]
+        trends.append(trend)
+        left = left * np.exp(-np.interp(features.pop(trend.feature), trend.places, trend.logs))
     return tuple(trends)

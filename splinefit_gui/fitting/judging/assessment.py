@@ -269,10 +269,10 @@ class Assessment:
             seconds=seconds,
             stop_reason=outcome.stop_reason,
             validation_kind=held.kind if held else None,
-            parameters=outcome.parameters,
+            parameters=list(outcome.parameters),
             figures=figures,
             outlier_rows=(data.row_ids(self.sample[self.suspects]) + 1).tolist(),
-            leaderboard=outcome.leaderboard,
+            leaderboard=list(outcome.leaderboard),
         )
         report = replace(report, findings=self._findings(report, held, unseen, levels))
         model = replace(self.model, uncertainty=self._uncertainty(held, unseen, final))

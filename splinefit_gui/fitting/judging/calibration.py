@@ -136,7 +136,8 @@ def calibrate(fitted: Fitted, tested: Tested | None) -> Scatter | None:
     errors, predicted = rows.errors[:, 0], rows.predicted[:, 0]
     # Rows that err together show less than as many independent ones would.
     together = max(fitted.drift_span, len(tested.rows) / tested.units if tested and rows is tested.rows else 1)
-    found = find_trends(rows.u, predicted, errors**2, NORMAL_DISPERSION * together)
+    # The error against an exact formula always has a pattern. Its broadest trend is enough.
+    found = find_trends(rows.u, predicted, errors**2, NORMAL_DISPERSION * together, 1 if fitted.is_exact else 3)
     if found:
         errors = errors / np.sqrt(variance_factor(found, rows.u, predicted))
         freedom = min(freedom, len(rows) / sum(len(trend.places) for trend in found))

@@ -65,7 +65,8 @@ def measure_drift(series: Array) -> Drift:
 def wanders_throughout(series: Array) -> bool:
     """Whether rows a few apart differ more than neighbours do in most places, and not only at a few steps or peaks."""
     near, apart = (robust_deviation(series[2 * lag :] - 2 * series[lag:-lag] + series[: -2 * lag]) for lag in (1, _LAG))
-    return bool(apart > near * (1 + 4 / np.sqrt(len(series))))
+    # Over the lag a walk grows as its root, and a smooth curve as its square.
+    return bool(1 + 4 / np.sqrt(len(series)) < apart / (near or np.inf) < _LAG)
 
 
 def evenly_spaced(x: Array) -> Array:

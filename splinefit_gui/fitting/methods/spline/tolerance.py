@@ -30,7 +30,7 @@ _MOST_NODES = {1: 20_000, 2: 1000, 3: 110, 4: 32}
 _WITHIN_CELL = np.array([0.2, 0.5, 0.8])
 _NARROWEST_CELL = 1e-9
 _WORKING_ROWS = 20_000
-_SHARP = 1.1  # how much higher than the checked points the peaks of a smooth error never rise
+_SHARP = 1.15  # how much higher than the checked points the peaks of a smooth error never rise
 
 
 class Attempt(NamedTuple):
@@ -67,10 +67,10 @@ def _on_lines(lines: Array, k: int, places: Array) -> Array:
     return u
 
 
-def _graded_nodes(job: Job, k: int, lines: Array, nodes: Array, degree: int, allowed: float) -> Array:
+def _graded_nodes(job: Job, k: int, lines: Array, marks: Array, nodes: Array, degree: int, allowed: float) -> Array:
     """Nodes for axis k that keep the error within `allowed` on `lines`, which run along that axis.
 
-    Each line is also tried at the point that it was drawn through, where a narrow feature may have been found.
+    They are also tried at `marks`, where a feature narrower than a cell may have been found.
     """
     from splinefit_gui.models.cores.grid_kernels import multiply_band
 
@@ -82,7 +82,7 @@ def _graded_nodes(job: Job, k: int, lines: Array, nodes: Array, degree: int, all
     best, least = nodes, math.inf
     for _ in range(40):
         axis = interpolating_axis(nodes, degree)
-        between = np.concatenate([_between(nodes), lines[:, k]])
+        between = np.concatenate([_between(nodes), marks])
         first, values, _places = axis.basis(between)
         fitted = multiply_band(first, values, interpolate_along(axis, nodes, along(nodes), 0), 0)
         errors = np.zeros(len(nodes) - 1)
@@ -149,8 +149,9 @@ def meet_for_formula(job: Job, degree: int, tolerance: float) -> Steps[Attempt]:
         : 1 if inputs == 1 else None
     ]
     nodes, allowed, best = [np.linspace(-1, 1, 17)] * inputs, 0.9 * tolerance / inputs, None
+    first_added = len(lines)
     for number in range(1, 7):
-        nodes = [_graded_nodes(job, k, lines, nodes[k], degree, allowed) for k in range(inputs)]
+        nodes = [_graded_nodes(job, k, lines, lines[first_added:, k], nodes[k], degree, allowed) for k in range(inputs)]
         # Random points would miss a kink or jump that the nodes have crowded around, so every cell is tried as well.
         cells = np.vstack([_on_lines(lines[:: -len(lines) // 8], k, _between(line)) for k, line in enumerate(nodes)])
         spline = interpolate(nodes, job.formula_at(grid_points(nodes)), degree)
