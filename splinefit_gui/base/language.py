@@ -2,7 +2,7 @@
 
 import json
 
-from splinefit_gui.base.paths import RESOURCES
+from splinefit_gui.base.resources import RESOURCES
 
 LANGUAGES = {"en": "English", "zh_CN": "简体中文"}
 

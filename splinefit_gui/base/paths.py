@@ -1,4 +1,4 @@
-"""Where SplineFit's own files live, and how any file is written."""
+"""Where the user's own files live, and how any file is written."""
 
 import os
 import shutil
@@ -8,12 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
 
 PathLike = str | os.PathLike[str]
-
-_PACKAGE = Path(__file__).resolve().parents[1]
-# Wheels and bundles carry the resources inside the package; a checkout keeps them beside it.
-RESOURCES = _PACKAGE / "resources" if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent / "resources"
 
 
 def user_folder(kind: str) -> Path:
@@ -27,8 +24,6 @@ def user_folder(kind: str) -> Path:
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only once it is whole and on disk."""
-    from splinefit_gui.base.language import tr
-
     target = Path(path).resolve()
     if Path(path).is_char_device() or Path(path).is_fifo():
         yield Path(path)
@@ -54,8 +49,6 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 def cannot_open(path: PathLike, error: OSError) -> InputError:
-    from splinefit_gui.base.language import tr
-
     return InputError(tr("Cannot open {path}: {reason}.", path=path, reason=error.strerror))
 
 

@@ -48,7 +48,7 @@ def _add_fitting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--noise", type=float, default=0.0, metavar="SD", help="noise added to the formula")
     parser.add_argument("--scattered", action="store_true", help="random points instead of a grid")
     parser.add_argument("--example", metavar="NAME", help="tutorial-sine, paper-1, paper-2, franke, runge, ...")
-    parser.add_argument("--method", metavar="M", help="auto (default), spline, bp or spline-paper")
+    parser.add_argument("--method", metavar="M", help="auto by default; `splinefit settings` lists them all")
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting; see `splinefit settings`"
     )

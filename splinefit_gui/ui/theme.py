@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFontDatabase, QIcon, QPainter, QPalette, QPen
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-from splinefit_gui.base.paths import RESOURCES
+from splinefit_gui.base.resources import RESOURCES
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from pathlib import Path
 from string import Formatter
 
 import splinefit_gui
-from splinefit_gui.base.paths import RESOURCES
+from splinefit_gui.base.resources import RESOURCES
 
 
 def marked_texts():

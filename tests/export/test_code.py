@@ -107,7 +107,7 @@ def test_a_fit_to_timestamps_in_float_states_its_error(tmp_path, method):
 def test_c_states_its_size_and_tests_itself(cases, tmp_path):
     model, path = cases["logsig"].model, tmp_path / "pump.c"
     (size,) = export_model(model, "c", path, prefix="pump")
-    assert f" {8 * (model.core.size + 2) + 128 // 8} bytes" in size
+    assert f" {8 * (model.core.size + 2 + 2 * 2)} bytes" in size  # the weights, the box, and two intervals
     run(tmp_path, *GCC, "-DPUMP_SELF_TEST", "pump.c", "-lm", "-o", "pump")
     run(tmp_path, tmp_path / "pump")
     path.write_text(path.read_text(encoding="utf-8").replace("tanh(", "sin("), encoding="utf-8")

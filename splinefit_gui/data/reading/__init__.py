@@ -64,7 +64,20 @@ def _named(tables: list[Table], source: str) -> list[Table]:
 def read_tables(
     path: PathLike, options: ReadOptions = _AUTOMATIC, progress: Callable[[float], None] | None = None
 ) -> list[Table]:
-    """Every table in a file. `progress` is given the fraction that has been read."""
+    """Read every table in a file.
+
+    Parameters
+    ----------
+    path : path-like
+    options : ReadOptions
+        Whatever the reader should not find out for itself.
+    progress : callable, optional
+        Is given the fraction that has been read.
+
+    Returns
+    -------
+    list of Table
+    """
     progress = progress or (lambda _: None)
     with _opened(path) as file:
         require_at_most(file.seek(0, io.SEEK_END), MOST_BYTES, tr("bytes"))
@@ -106,7 +119,31 @@ def choose_table(tables: Sequence[Table], wanted: str | None = None) -> Table:
 
 
 def read_table(path: PathLike, **options: Any) -> Table:
-    """One table of a file. The options are the fields of ReadOptions."""
+    """Read one table of a file. Whatever is not given is found automatically.
+
+    Parameters
+    ----------
+    path : path-like
+        A text file, a workbook, or a .mat, .npy or .npz file.
+    table : str, optional
+        Which table or sheet: its name, or its number from 1.
+    header_row : int, optional
+        The line with the column names, from 1; or 0 for none.
+    separator, decimal, encoding : str, optional
+    missing : str or float, optional
+        A marker for missing values, such as -200.
+    date_order : {"dmy", "mdy"}, optional
+
+    Returns
+    -------
+    Table
+        `table["name"]` is a numeric column, with NaN for a missing value and dates as seconds since 1970.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or is ambiguous.
+    """
     if options.get("missing") is not None:
         options["missing"] = str(options["missing"])
     chosen = ReadOptions(**options)

@@ -12,7 +12,8 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from splinefit_gui import __version__
 from splinefit_gui.base.language import tr
-from splinefit_gui.base.paths import RESOURCES, user_folder
+from splinefit_gui.base.paths import user_folder
+from splinefit_gui.base.resources import RESOURCES
 from splinefit_gui.ui.session import Notice
 
 _log = logging.getLogger("splinefit")
