@@ -47,7 +47,7 @@ def test_predict_matches_columns_by_name_and_keeps_every_row(splinefit, data, tm
 
 
 def test_predictions_carry_an_interval_that_names_its_kind(splinefit, data):
-    splinefit("fit", data, "--method", "bp", "--set", "hidden=2", "--out", "m.json")
+    splinefit("fit", data, "--method", "bp", "--set", "hidden=2", "--set", "epochs=10", "--out", "m.json")
     usual = next(csv.DictReader(io.StringIO(splinefit("predict", "m.json", data).out)))
     assert float(usual["c_prediction95_low"]) < float(usual["c_predicted"]) < float(usual["c_prediction95_high"])
     both = next(

@@ -129,7 +129,7 @@ def _role_columns(roles: Roles, rows: int, ids: Array | None) -> dict[str, Any]:
         raise InputError(tr("Give weights or σ, not both."))
 
     def numbers(values: Any, name: str) -> Array:
-        return _one_per_row(as_columns(values, name), name, rows)
+        return _one_per_row(as_columns([values] * rows if np.isscalar(values) else values, name), name, rows)
 
     columns = {}
     if roles.weights is not None:

@@ -15,8 +15,6 @@ from splinefit_gui.fitting.result import HeldOut, Validation
 from splinefit_gui.fitting.splitting.folds import RANDOM_POINTS, Split
 from splinefit_gui.models.model import Model
 
-_HARDER = 1.25  # more than chance makes of two tests that are alike
-
 
 def random_points(prepared: Prepared, count: int) -> tuple[Array, Array]:
     """Points of a formula's domain, and its noise-free values there."""
@@ -61,6 +59,11 @@ def _predict_folds(prepared: Prepared, parts: Sequence[Part], split: Split | Non
     return Unseen(split, np.concatenate(folds))
 
 
+def _is_clearly_harder(test: HeldOut, other: HeldOut) -> bool:
+    chance = max(0.25, 3 / np.sqrt(len(test.y)))  # the most by which two tests that are alike would differ
+    return bool(rms(test.y - test.predicted) > (1 + chance) * rms(other.y - other.predicted))
+
+
 def cross_validate(prepared: Prepared, method: str, outcome: Outcome) -> Validation:
     """Fit the folds as the outcome says, unless it has brought their predictions with it."""
     parts, splitter = outcome.parts or [Part(method, outcome.fold_settings)], prepared.splitter
@@ -68,7 +71,7 @@ def cross_validate(prepared: Prepared, method: str, outcome: Outcome) -> Validat
     between = held_out(prepared, unseen)
     at_levels = held_out(prepared, unseen and _predict_folds(prepared, parts, splitter.at_levels))
     # An unmeasured level cannot be easier than a measured one. If it seems so, the hard rows are in the end levels.
-    if between and at_levels and rms(at_levels.y - at_levels.predicted) > _HARDER * rms(between.y - between.predicted):
+    if between and at_levels and _is_clearly_harder(at_levels, between):
         has_sweeps = splitter.inner is not splitter.outer
         return Validation(
             held_out(prepared, _predict_folds(prepared, parts, splitter.inner)) if has_sweeps else at_levels

@@ -9,6 +9,7 @@ from splinefit_gui.base.arrays import Array, blocks
 from splinefit_gui.models.cores.core import finite_array
 from splinefit_gui.models.scaling import Scale, load_scales, scale_columns
 
+_SWITCH_MARGIN = 0.0123  # of its range
 _BLOCK = 2048  # points whose distances to every centre stay in cache
 
 
@@ -75,29 +76,41 @@ def _load_region(saved: dict[str, Any], inputs: int) -> Region:
 
 @dataclass(frozen=True, eq=False)
 class Support:
-    """The points of the box from `low` to `high` that lie in every region."""
+    """The points of the box from `low` to `high` that lie in every region, and in no switch's gap."""
 
     low: Array
     high: Array
     scales: tuple[Scale, ...]  # from the inputs to s, which the regions work with
     regions: tuple[Region, ...] = ()
+    switches: tuple[int, ...] = ()  # inputs that were measured only at their two ends, and are supported only there
+
+    def gap(self, k: int) -> tuple[float, float]:
+        """The open interval that a switch does not support."""
+        margin = _SWITCH_MARGIN * (self.high[k] - self.low[k])
+        return float(self.low[k] + margin), float(self.high[k] - margin)
 
     def scaled(self, x: Array) -> Array:
         return scale_columns(self.scales, list(x.T), len(x))
 
     def unscaled(self, s: Array) -> Array:
-        """The points of the box that are nearest to `s`, in the user's units."""
+        """`s` in the user's units, moved into the box and onto the nearer end of each switch."""
         x = np.column_stack([scale.from_scaled(column) for scale, column in zip(self.scales, s.T, strict=True)])
+        for k in self.switches:
+            x[:, k] = np.where(x[:, k] < (self.low[k] + self.high[k]) / 2, self.low[k], self.high[k])
         return np.clip(x, self.low, self.high)
 
     def depth(self, x: Array) -> Array:
         """A continuous measure, for drawing, that is zero on the regions' outline. It ignores the box."""
         s = self.scaled(x)
-        return np.min([np.ones(len(x)), *(region.depth(s) for region in self.regions)], axis=0)
+        depths = [np.ones(len(x)), *(region.depth(s) for region in self.regions)]
+        for k in self.switches:
+            start, end = self.gap(k)
+            depths.append(np.maximum(start - x[:, k], x[:, k] - end) / (end - start))
+        return np.min(depths, axis=0)
 
     def contains(self, x: Array) -> Array:
         inside = np.asarray(((x >= self.low) & (x <= self.high)).all(axis=1))
-        if self.regions:
+        if self.regions or self.switches:
             inside[inside] = self.depth(x[inside]) >= 0
         return inside
 
@@ -120,10 +133,12 @@ class Support:
             "high": self.high.tolist(),
             "scales": [vars(scale) for scale in self.scales],
             "regions": [region.to_json() for region in self.regions],
+            "switches": list(self.switches),
         }
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         scales = load_scales(saved["scales"])
         low, high = (finite_array(saved[end], len(scales)) for end in ("low", "high"))
-        return cls(low, high, scales, tuple(_load_region(region, len(scales)) for region in saved["regions"]))
+        regions = tuple(_load_region(region, len(scales)) for region in saved["regions"])
+        return cls(low, high, scales, regions, tuple(range(len(scales))[k] for k in saved["switches"]))

@@ -69,6 +69,11 @@ def build_cases():
         regions = Cells((0, 1), random.random((6, 6)) < 0.8), Cells((1,), np.arange(6) != 2)
         return plain._replace(model=replace(plain.model, support=replace(support, scales=scales, regions=regions)))
 
+    def with_switch(plain):
+        support, x = replace(plain.model.support, switches=(0,)), plain.x.copy()
+        x[:150, 0] = random.choice([support.low[0], support.high[0]], 150)
+        return Case(replace(plain.model, support=support), x)
+
     mixed = Blend((network("tanh", 2, 3, 2), spline(3, 3), spline(2, 1)), np.array([[0.4, 0.5], [0.6, 0], [0, 0.5]]))
     return {
         "constant": case(Network((1, 1), "tanh", np.array([0, 0.5])), [SPEED]),
@@ -79,6 +84,7 @@ def build_cases():
         "surface": case(spline(3, 2), [STAMP, SPEED]),
         "four_axes": case(spline(3, 1, 2, 3), [UNIT, SPEED, HERTZ, STAMP]),
         "cells": with_cells(case(network("tanh", 2, 3, 1), [SPEED, UNIT])),
+        "switch": with_switch(case(network("tanh", 2, 1), [SPEED, UNIT])),
         "flat": case(network("tanh", 3, 1), [SPEED, UNIT, STAMP], flatness=0.1),
         "mixed": case(mixed, [SPEED, UNIT], (PLAIN, Scale(-2.0, 0.5, 1e-9))),
     }

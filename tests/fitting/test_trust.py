@@ -161,7 +161,19 @@ def test_every_model_has_bands_that_cover(method, inputs, settings, random):
     y = truth + random.normal(0, 0.05, len(x))
     model = fit(x[:200], y[:200], method, **settings).model
     assert 0.9 < covered(model, x[200:], y[200:]).mean() < 0.99
-    assert covered(model, x[200:], truth[200:], "confidence").mean() > 0.75
+    assert covered(model, x[200:], truth[200:], "confidence").mean() > 0.6  # one fit's errors all go together
+
+
+def test_a_networks_confidence_band_covers_the_truth_on_average(random):
+    shares = []
+    for _ in range(15):
+        x = random.random((650, 2))
+        truth = np.tanh(x @ random.normal(0, 2, 2))
+        model = fit(
+            x[:150], truth[:150] + random.normal(0, 0.05, 150), "bp", hidden=4, restarts=1, epochs=100, validation=0
+        ).model
+        shares.append(covered(model, x[150:], truth[150:], "confidence").mean())
+    assert 0.88 < np.mean(shares) < 0.995
 
 
 def test_a_formula_within_a_tolerance_has_a_band_about_as_wide_as_its_error(random):
@@ -252,7 +264,7 @@ def test_sigma_becomes_relative_with_a_log_output(random):
     assert rms(np.log(result.model.predict(x) / truth)) < 0.012 and result.report["reduced_chi_squared"] < 1.5
 
 
-@pytest.mark.parametrize(("rows", "memory", "white"), [(400, 0.8, 0), (2000, 0.95, 0.3), (20_000, 0.99, 0)])
+@pytest.mark.parametrize(("rows", "memory", "white"), [(400, 0.8, 0), (2000, 0.95, 0.3), (9000, 0.99, 0)])
 def test_drift_is_recognised_and_its_trend_has_honest_bands(rows, memory, white, random):
     x = np.linspace(0, 3600, rows)
     truth = 20 + 3 * np.sin(x / 700)
@@ -285,11 +297,11 @@ def test_real_detail_is_not_called_drift(shape, random):
 
 
 def test_drift_in_the_order_of_measurement_on_a_surface(random):
-    time = np.arange(1500)
+    time = np.arange(600)
     x = np.column_stack([np.sin(time / 37), np.cos(time / 91)])
-    y = x[:, 0] * x[:, 1] + 0.2 * wander(random, 1500, 0.95)
+    y = x[:, 0] * x[:, 1] + 0.2 * wander(random, 600, 0.9)
     assert spline(x, y).report["verdict"] != "good"
-    order = random.permutation(1500)
+    order = random.permutation(600)
     report = spline(x[order], y[order], order_by=time[order], drift=True).report
     assert report["validation_kind"] == "whole stretches" and report["validation_rmse"] > 0.16
 
@@ -330,3 +342,64 @@ def test_idle_inputs_are_screened_out_even_when_only_a_product_matters(random):
     y = 2 * x[:, 7] * x[:, 30] + np.cos(3 * x[:, 12]) + random.normal(0, 0.05, 900)
     result = fit(x[:500], y[:500], "bp", screening=True, hidden=8, restarts=1)
     assert rms(result.model.predict(x[500:]) - y[500:]) < 0.07 and "x8, x13, x31." in result.report["notes"][-1]
+
+
+# Traps that look like a good fit
+
+
+@pytest.mark.parametrize("gridded", [True, False])
+def test_between_an_inputs_only_two_levels_is_out_of_range(gridded, random):
+    x = grid_points([np.linspace(0, 1, 25), np.array([20.0, 80])])
+    x[:, 0] += 0 if gridded else random.normal(0, 0.01, 50)
+    model = spline(x, (1 + x[:, 0]) * np.exp(x[:, 1] / 30) + random.normal(0, 0.03, 50)).model
+    assert model.in_range([[0.5, 20], [0.5, 80], [0.5, 25], [0.5, 50]]).tolist() == [True, True, False, False]
+
+
+@pytest.mark.parametrize(("rows", "end"), [(40, -1), (200, 0)])
+def test_a_dropout_in_an_end_row_is_not_passed_over(rows, end, random):
+    x = np.linspace(1, 10, rows)
+    y = 50 + x + random.normal(0, 0.2, rows)
+    y[end] = 0
+    assert "outliers" in [finding["code"] for finding in spline(x, y).report["findings"]]
+
+
+@pytest.mark.parametrize("treatment", ["filtered", "resampled", "held"])
+def test_noise_that_was_smoothed_is_not_praised(treatment, random):
+    x, noise = np.linspace(0, 10, 600), random.normal(0, 0.2, 620)
+    wiggles = {
+        "filtered": np.convolve(noise, np.hanning(21), "valid") / 3,
+        "resampled": np.interp(x, np.linspace(0, 10, 50), noise[:50]),
+        "held": np.repeat(noise[:150], 4),
+    }[treatment]
+    assert spline(x, np.sin(x / 2) + wiggles).report["verdict"] == "drift"
+
+
+def test_hysteresis_is_noticed(random):
+    x = np.r_[np.linspace(-1, 1, 60), np.linspace(1, -1, 60)]
+    y = np.tanh(3 * x) + 0.08 * np.repeat([1, -1], 60) * (1 - x * x) + random.normal(0, 0.005, 120)
+    assert "streaks" in kinds(spline(x, y))
+
+
+def test_a_design_with_few_points_is_sparse_and_not_worthless(random):
+    x = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1], [0, 0]] * 4)
+    result = spline(x, x @ [2, 1] + 3 * x[:, 0] ** 2 + random.normal(0, 0.1, 20))
+    assert result.report["verdict"] == "sparse" and "no_better" not in kinds(result)
+
+
+def test_a_robust_fit_lists_a_whole_run_that_it_ignored(random):
+    x = np.linspace(0, 10, 200)
+    y = np.sin(x) + random.normal(0, 0.05, 200)
+    y[100:106] = -5
+    report = spline(x, y, robust=True).report
+    assert report["outlier_rows"] == list(range(101, 107)) and report["train_rmse"] < 0.07
+
+
+def test_counts_and_passes_have_no_outliers(random):
+    x = np.linspace(0, 10, 300)
+    for y in (random.poisson(20 * np.exp(-x) + 0.1), 1.0 * (random.random(300) < 1 / (1 + np.exp(10 - 2 * x)))):
+        assert not {"outliers", "drift"} & set(kinds(spline(x, y)))
+
+
+def test_praise_on_a_log_scale_says_so(random):
+    x = np.geomspace(0.1, 1000, 100)
+    assert "typical error is" in spline(x, x * np.exp(random.normal(0, 0.3, 100))).report["notes"][0]

@@ -106,10 +106,10 @@ def test_a_negative_value_in_range_is_found_and_a_limit_mends_it(source, public_
     (x, y), settings = (x, 0.1 + 90 * (x[:, 0] > 2) + x[:, 1] / 9), {"smoothing": 0, "log_output": False}
     if source == "public":
         (x, y), settings = public_data("motor_efficiency_map"), {}
-    result = fit(x, y, "auto" if source == "public" else "spline", **settings)
+    result = fit(x, y, "spline", validation=0.2, **settings)
     finding = next(finding for finding in result.summary.findings if finding.kind.name == "negative")
     assert result.report["verdict"] != "good" and finding.values["value"] < 0
-    mended = fit(x, y, "spline", **settings, **finding.remedy.settings)
+    mended = fit(x, y, "spline", validation=0, **settings, **finding.remedy.settings)
     assert make_lookup(mended.model, [20, 20]).values.min() >= 0 and "below zero" not in said(mended)
 
 

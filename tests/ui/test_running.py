@@ -86,6 +86,7 @@ def test_500_random_actions_leave_no_stale_result(user, random):
         "tab Table",
         "tab Residuals",
     ]
+    user.window.resize(900, 560)  # painting takes most of this test's time
     user.menu("runge")
     for _ in range(500):
         choice = random.integers(len(names) + 1)

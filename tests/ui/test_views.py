@@ -39,7 +39,9 @@ def test_residuals_slices_network_and_table(user, fitted):
     user.click_plot(slices.slices[0].plot, 3, 0.5 + data.y.min())
     assert slices.point[0] == pytest.approx(3, abs=0.1)
     user.click("Maximum")
-    assert slices.point[0] == pytest.approx(np.pi / 2, abs=0.5) and model.in_range(slices.point[None])[0]
+    assert model.predict(slices.point[None])[0] >= model.predict(data.x).max() and model.in_range(slices.point[None])[0]
+    # Among five inputs, the supported ground may not reach the far corner at the sine's own peak.
+    assert fitted == 5 or slices.point[0] == pytest.approx(np.pi / 2, abs=0.5)
     assert fitted == 1 or user.painted(slices.map, "#addc30") > 100
 
     assert user.painted(user.tab("Network"), theme().accent) > 30

@@ -165,6 +165,7 @@ def _in_range(program: Program, file: CFile) -> list[str]:
             [f"if (!(x[i] >= {low}[i] && x[i] <= {high}[i])) return 0;"],
         )
     ]
+    lines += [f"if ({x} > {start} && {x} < {end}) return 0;" for x, start, end in _DOUBLE.gaps(support)]
     if support.regions:
         lines.append(f"double s[{len(support.low)}];")
         lines += [f"s[{k}] = {formula};" for k, formula in enumerate(_DOUBLE.support_inputs(support))]

@@ -120,6 +120,7 @@ class _Calculation:
         support = program.model.support
         bounds = zip(self.vectors["x"], support.low, support.high, strict=True)
         tests = [f"AND({x}>={self.constant(low)},{x}<={self.constant(high)})" for x, low, high in bounds]
+        tests += [f"OR({x}<={start},{x}>={end})" for x, start, end in self.dialect.gaps(support)]
         if support.regions:
             self.vectors["s"] = [self._column("s", formula) for formula in self.dialect.support_inputs(support)]
         for region in support.regions:

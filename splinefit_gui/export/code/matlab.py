@@ -110,6 +110,7 @@ def _in_range(program: Program) -> list[str]:
     support = program.model.support
     lines = [_matrix("low", support.low[None]), _matrix("high", support.high[None])]
     lines.append("in_range = all(x >= low & x <= high, 2);")
+    lines += [f"in_range = in_range & ({x} <= {start} | {x} >= {end});" for x, start, end in _MATLAB.gaps(support)]
     if support.regions:
         lines.append("s = x;")
         lines += [f"s(:, {k}) = {formula};" for k, formula in enumerate(_MATLAB.support_inputs(support), 1)]

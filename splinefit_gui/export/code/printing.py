@@ -53,6 +53,13 @@ class Dialect:
         """The vector s, which the supported regions work with."""
         return [self.scaled(scale, k) for k, scale in enumerate(support.scales)]
 
+    def gaps(self, support: Support) -> list[tuple[str, str, str]]:
+        """For each switch: the input, and the ends of the open interval that it must not be in."""
+        return [
+            (self.element("x", k), self.number(support.gap(k)[0]), self.number(support.gap(k)[1]))
+            for k in support.switches
+        ]
+
     def cell(self, region: Cells, rounded_down: str) -> str:
         """The place, from 0, of s in the region's digits. `rounded_down` is a formula that rounds {} down."""
         count = len(region.supported)

@@ -137,6 +137,7 @@ def _in_range(program: Program) -> tuple[list[str], str]:
     support = program.model.support
     tables = [_array("_LOW", support.low), _array("_HIGH", support.high)]
     lines = ["inside = ((x >= _LOW) & (x <= _HIGH)).all(axis=1)"]
+    lines += [f"inside &= ({x} <= {start}) | ({x} >= {end})" for x, start, end in _NUMPY.gaps(support)]
     if support.regions:
         lines += ["x = np.where(inside[:, None], x, _LOW)", "s = np.empty(x.shape)"]
         lines += [f"s[:, {k}] = {formula}" for k, formula in enumerate(_NUMPY.support_inputs(support))]

@@ -13,7 +13,8 @@ from splinefit_gui.fitting.core.job import log_weights
 from splinefit_gui.fitting.core.method import Ability, Method
 from splinefit_gui.fitting.core.steps import History, Outcome
 from splinefit_gui.fitting.judging.calibration import Fitted, Tested, calibrate
-from splinefit_gui.fitting.judging.diagnosis import Case, diagnose
+from splinefit_gui.fitting.judging.case import Case
+from splinefit_gui.fitting.judging.diagnosis import diagnose
 from splinefit_gui.fitting.judging.residuals import Residuals, find_outliers
 from splinefit_gui.fitting.judging.trimming import trimmed
 from splinefit_gui.fitting.preparing.preparation import Prepared
@@ -28,9 +29,11 @@ _SERIES_ROWS = 4000
 _SIGMA_MISMATCH = 1.5
 
 _STOPPED = declare("stopped", Severity.STOPPED, phrase("You stopped the fit. This is the best model found until then."))
-_OUTLIERS = declare("outliers", Severity.DOUBT, phrase("Suspected outliers: {count}."))
+_OUTLIERS = declare("outliers", Severity.DOUBT, phrase("{count:,} of the rows may be outliers."))
 _DISCOUNTED = declare(
-    "discounted", Severity.NOTE, phrase("Outliers discounted, marked and left out of the errors: {count}.")
+    "discounted",
+    Severity.NOTE,
+    phrase("{count:,} of the rows were discounted as outliers, and left out of the errors."),
 )
 _DROPPED = declare("dropped", Severity.NOTE, phrase("Rows left out for a missing or undefined value: {count:,}."))
 _SIGMA_TOO_SMALL = declare(
@@ -44,7 +47,9 @@ _SIGMA_TOO_LARGE = declare(
     phrase("The rows scatter only {ratio:.2g} times as much as their σ says. The bands follow σ."),
 )
 _TREND_ONLY = declare(
-    "trend only", Severity.NOTE, phrase("Wiggles shorter than about {count:,} rows are treated as noise.")
+    "trend only",
+    Severity.NOTE,
+    phrase("The wiggles are treated as drifting noise, with a memory of about {count:,} rows."),
 )
 
 
@@ -94,9 +99,9 @@ class Assessment:
             at_sample = fitted[sample]
         if not np.isfinite(at_sample).all():
             raise FitError(tr("The fit failed: its predictions are not finite."))
-        rows = self._residuals(x, data.y[sample], at_sample, sample)
-        self.suspects = sample[:0] if data.truth else find_outliers(rows)
+        self._all_rows = rows = self._residuals(x, data.y[sample], at_sample, sample)
         self.is_robust = bool(job.settings["robust"])
+        self.suspects = sample[:0] if data.truth else find_outliers(rows, self.is_robust)
         self._outlying = np.abs(rows.errors[self.suspects]).max(axis=1).min(initial=np.inf)
         self.kept = np.delete(np.arange(len(sample)), self.suspects if self.is_robust else [])
         self.rows = rows.take(self.kept) if len(self.kept) < len(rows) else rows
@@ -182,30 +187,38 @@ class Assessment:
         mean_spread = Level(float(np.sqrt(self._fitted[0].leverage)))
         return Uncertainty(self.outcome.spread or mean_spread, tuple(scatters))
 
-    @cached_property
-    def _series(self) -> Residuals:
-        """A run of neighbours in time: by the order column, or else along a curve, or else in the file."""
-        data, used = self.data, self.model.scaling.used
-        times = data.x[:, used[0]] if data.times is None and len(used) == 1 else data.times
+    def _run_of_rows(self, times: Array | None) -> Residuals:
+        """Neighbours by `times`, or else in the file. Those that were discounted are left out."""
         if times is None:
-            rows = np.arange(min(len(data), _SERIES_ROWS))
+            rows = np.arange(min(len(self.data), _SERIES_ROWS))
         else:
-            start = np.median(times[self.sample]) if len(data) > 2 * _SERIES_ROWS else -np.inf
+            start = np.median(times[self.sample]) if len(times) > 2 * _SERIES_ROWS else -np.inf
             rows = np.flatnonzero(times >= start)
             if len(rows) > _SERIES_ROWS:
                 rows = np.sort(rows[np.argpartition(times[rows], _SERIES_ROWS)[:_SERIES_ROWS]])
             rows = rows[np.argsort(times[rows], kind="stable")]
-        return self._final(rows)
+        run = self._all_rows.take(rows) if len(self.sample) == len(self.data) else self._final(rows)
+        return run.take(np.delete(np.arange(len(run)), self._discounted(run))) if self.is_robust else run
+
+    @cached_property
+    def _runs(self) -> tuple[Residuals, Residuals | None]:
+        used = self.model.scaling.used
+        return self._run_of_rows(self.data.times), self._run_of_rows(self.data.x[:, used[0]]) if len(
+            used
+        ) == 1 else None
 
     def _remedy(self, label: str, setting: str, ability: Ability) -> Remedy:
         is_able = ability in self.method.abilities(self.job.settings)
         return Remedy(label, {setting: True}, None if is_able else self.default.name)
 
+    @property
+    def _robust_remedy(self) -> Remedy:
+        return self._remedy(phrase("Discount outliers"), "robust", Ability.ROBUST)
+
     def _remarks(self) -> Iterator[Finding]:
         """Findings about the rows rather than the fit."""
         if count := round(len(self.suspects) * len(self.data) / len(self.sample)):
-            remedy = self._remedy(phrase("Discount outliers"), "robust", Ability.ROBUST)
-            yield _DISCOUNTED(count=count) if self.is_robust else _OUTLIERS(remedy, count=count)
+            yield _DISCOUNTED(count=count) if self.is_robust else _OUTLIERS(self._robust_remedy, count=count)
         ratio = self._fitted[0].scatter_over_sigma or 1.0
         if ratio > _SIGMA_MISMATCH:
             yield _SIGMA_TOO_SMALL(ratio=ratio)
@@ -223,7 +236,18 @@ class Assessment:
             drift = self._remedy(phrase("Fit the trend only"), "drift", Ability.DRIFT)
             freedom, units = self._fitted[0].freedom, held.units if held else 0
             case = Case(
-                self.data, self.model, report, self.rows, self._series, freedom, unseen, units, levels, other, drift
+                self.data,
+                self.model,
+                report,
+                self.rows,
+                *self._runs,
+                freedom,
+                unseen,
+                units,
+                levels,
+                other,
+                drift,
+                self._robust_remedy,
             )
             findings += [*diagnose(case), *self._remarks()]
         if self.data.dropped:

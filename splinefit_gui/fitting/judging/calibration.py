@@ -14,6 +14,7 @@ from splinefit_gui.models.uncertainty import Scatter, Trend, variance_factor
 
 _CHECKED_LEVELS = np.array([0.5, 0.8, 0.9, 0.95, 0.99, 0.999])
 _FEWEST_IN_TAIL = 5
+_FOLD_ALLOWANCE = 2
 _CHANCE = 3  # standard errors
 
 
@@ -128,6 +129,10 @@ def calibrate(fitted: Fitted, tested: Tested | None) -> Scatter | None:
     # Both parts come from the same rows, so they err together and their degrees of freedom do not add up.
     doubt = (total - misfit) / freedom + misfit / (max(tested.units - 1, 1) if tested else fitted.all_rows)
     freedom = total / doubt if doubt > 1e-300 else math.inf
+    # A fold has fewer rows and less care than the delivered fit, so its fit may err a few times more in any case.
+    # That much counts as noise: it widens a prediction, but says nothing against the fit itself.
+    ordinary = min(misfit, _FOLD_ALLOWANCE * noise * fitted.leverage)
+    noise, misfit = noise + ordinary / (1 + fitted.leverage), misfit - ordinary
     gain = math.sqrt(noise * fitted.drift_span)
     scatter = Scatter(math.sqrt(noise), gain, math.sqrt(misfit), freedom, _given_trends(fitted.rows))
 

@@ -1,41 +1,24 @@
 """Findings about a fit. They follow from the model and the data, and never from the method's name."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array, rms, thinned
+from splinefit_gui.base.arrays import rms, thinned
 from splinefit_gui.base.language import phrase
-from splinefit_gui.data.dataset import Dataset
-from splinefit_gui.fitting.judging.residuals import NEGLIGIBLE, Residuals, neighbour_correlation
-from splinefit_gui.fitting.preparing.drift import (
-    FEWEST_ROWS,
-    evenly_spaced,
-    measure_drift,
-    series_without_trend,
-    wanders_throughout,
-)
-from splinefit_gui.fitting.splitting.folds import GROUPS, REPEATED_ROWS, SET_POINTS, STRETCHES, SWEEPS
-from splinefit_gui.models.model import Model
+from splinefit_gui.fitting.judging.case import CLOSE, SOUND, WEAK, Case
+from splinefit_gui.fitting.judging.residuals import NEGLIGIBLE, Residuals
+from splinefit_gui.fitting.judging.structure import diagnose_structure
+from splinefit_gui.fitting.splitting.folds import REPEATED_ROWS
 from splinefit_gui.models.questions.extremes import climb
 from splinefit_gui.models.support import squared_distances
 from splinefit_gui.reporting.findings import Finding, Remedy, Severity, declare
-from splinefit_gui.reporting.numbers import place
-from splinefit_gui.reporting.report import Report, StopReason
 
-# The error on unseen points, as a share of the data's spread, at which each word ends
-_CLOSE, _SOUND, _WEAK = 0.1, 0.7, 0.97
 _MEMORISED = 2.5  # times the training error
 _MEMORISED_NOISE = 1.6  # the same for a formula, whose noise is known
 _SERIOUS = 0.3  # of the spread
 _FEWEST_TESTS = 4
 _LUCKY = 1.5  # times the validation error, which a fair test never leaves so far below the training error
-_DRIFT_EVIDENCE = -2.0  # a doubt stands unless smooth detail explains the wiggles clearly better
-_STREAKY = 0.5  # the correlation of one row's residual with the next row's
-_MANY_WIGGLES = 12  # effective weights
-_ROWS_IN_WIGGLE = 20
 _PROBES = 1500
 _NEAR_ZERO = 0.05  # of the largest prediction
 _SWING = 0.5  # of the data's range
@@ -46,6 +29,11 @@ _CLOSE_FIT = declare(
 )
 _SOUND_FIT = declare(
     "sound", _PRAISE, phrase("A sound fit: it explains {share:.3g}% of the variation in unseen points.")
+)
+_RELATIVE_FIT = declare(
+    "relative",
+    _PRAISE,
+    phrase("A sound fit on the log scale: on unseen points, the typical error is {share:g}% of the value."),
 )
 _WEAK_FIT = declare(
     "weak", _DOUBT, phrase("A weak fit: it explains only {share:.0f}% of the variation in unseen points.")
@@ -58,7 +46,7 @@ _UNTESTED = declare("untested", _DOUBT, phrase("The fit follows its rows, but ha
 _FEW_TESTS = declare(
     "few",
     _DOUBT,
-    phrase("Too little could be held out to be sure of the error: it rests on {count} of the points or levels."),
+    phrase("Too few points or levels could be held out ({count}) to be sure of the error."),
 )
 _MISSED_WORST = declare(
     "missed worst",
@@ -88,53 +76,11 @@ _BETWEEN_LEVELS = declare(
     Severity.NOTE,
     phrase("The error is for a level that was not measured. At one that was, expect {at:.3g}."),
 )
-_PATTERN = declare("pattern", _DOUBT, phrase("A pattern is left in the residuals along {name}."))
-_DRIFT = declare(
-    "drift",
-    _DOUBT,
-    phrase(
-        "The data wanders from row to row like drifting noise. If that is what it is, the error and the bands are too small."
-    ),
-)
+_WORST_OUTPUT = declare("worst output", Severity.NOTE, phrase("The verdict is for {name}, the output that fits worst."))
 _NEGATIVE = declare(
     "negative", _DOUBT, phrase("No measured {name} is below zero, but the fit falls to {value:.3g} at {place}.")
 )
 _SWINGS = declare("swings", _DOUBT, phrase("The fit swings to {value:.3g} at {place}, far beyond any measured {name}."))
-
-
-@dataclass(frozen=True)
-class Case:
-    """What there is to go on. Discounted outliers are already left out."""
-
-    data: Dataset
-    model: Model
-    report: Report
-    rows: Residuals  # perhaps a sample
-    series: Residuals  # a run of consecutive rows: along a curve, or else in the order of measurement
-    freedom: float
-    unseen: Residuals | None
-    units: int
-    at_levels: Residuals | None
-    other_method: Remedy | None
-    drift_remedy: Remedy | None
-
-    @cached_property
-    def shares(self) -> Array:
-        """Each output's error as a share of the spread of the same points. Praise needs the fitted rows' too."""
-        spread, varies = self.rows.spread, self.rows.spread > 0
-        shares = np.divide(self.rows.rms, spread, out=np.zeros(len(spread)), where=varies)
-        if self.unseen is None:
-            return shares
-        # About the mean of all rows, since that is the guess to beat; a few held rows may all lie near it by chance.
-        unseen_spread = self.unseen.spread_about(self.rows.mean)
-        if self.units < _MANY_WIGGLES:
-            unseen_spread = np.maximum(unseen_spread, spread)
-        tested = np.divide(self.unseen.rms, unseen_spread, out=1.0 * varies, where=varies & (unseen_spread > 0))
-        return tested if self.data.truth else np.where(shares > _SOUND, np.maximum(tested, shares), tested)
-
-    @property
-    def worst(self) -> int:
-        return int(np.argmax(np.where(self.rows.spread > 0, self.shares, -1)))
 
 
 def _neighbours_error(rows: Residuals, output: int) -> float:
@@ -154,77 +100,25 @@ def _memorising(case: Case) -> Iterator[Finding]:
         return
     noise = case.data.noise / case.model.scaling.outputs[k].spread
     error, spread = np.hypot(tested.rms[k], noise), case.rows.spread[k]
-    is_much_worse = error > _CLOSE * spread and error > (_MEMORISED_NOISE if noise else _MEMORISED) * case.rows.rms[k]
+    is_much_worse = error > CLOSE * spread and error > (_MEMORISED_NOISE if noise else _MEMORISED) * case.rows.rms[k]
     # Among many inputs, neighbours predict too poorly to be the only yardstick.
     is_serious = case.rows.u.shape[1] > 2 and error > _SERIOUS * spread
     if is_much_worse and (is_serious or error > _neighbours_error(case.rows, k)):
         yield _MEMORISED_FIT(case.other_method)
 
 
+def _is_worse_between_levels(case: Case) -> bool:
+    output = case.report.outputs[case.worst]
+    return bool(output.validation and output.at_levels is not None and output.validation.rmse > 2 * output.at_levels)
+
+
 def _levels(case: Case) -> Iterator[Finding]:
     output = case.report.outputs[case.worst]
-    if output.validation and output.at_levels is not None and output.validation.rmse > 2 * output.at_levels:
-        if case.shares[case.worst] > _CLOSE:
+    if output.validation and _is_worse_between_levels(case):
+        if case.shares[case.worst] > CLOSE:
             yield _SPARSE(between=output.validation.rmse, at=output.at_levels)
         else:
             yield _BETWEEN_LEVELS(at=output.at_levels)
-
-
-def _pattern_along(u: Array, residuals: Array) -> int | None:
-    """The input along which the means of runs of residuals differ by far more than chance allows."""
-    size = max(5, len(u) // 60)
-    runs = len(u) // size
-    if runs < 6 or not u.shape[1]:
-        return None
-    centred = residuals - residuals.mean()
-    shares = []
-    for column in u.T:
-        means = centred[np.argsort(column)[: runs * size]].reshape(runs, size).mean(axis=1)
-        shares.append(float(means @ means) * size / float(centred @ centred or 1.0))
-    chance = runs / len(u)
-    return int(np.argmax(shares)) if max(shares) > chance * (1 + 5 * np.sqrt(2 / runs)) + 0.15 else None
-
-
-def _is_path(u: Array) -> bool:
-    """Whether every input moves little from one row to the next."""
-    return bool((np.diff(u, axis=0).std(axis=0) < _STREAKY * u.std(axis=0)).all())
-
-
-def _drifts(case: Case, k: int) -> bool:
-    series = case.series
-    is_accounted_for = case.report.validation_kind in (SET_POINTS, SWEEPS, GROUPS) or case.report.settings["drift"]
-    if is_accounted_for or case.data.truth or len(series) < FEWEST_ROWS:
-        return False
-    streaks = neighbour_correlation(series.errors[:, k])
-    u, y = series.u, series.y[:, k]
-    if u.shape[1] == 1 and case.data.times is None:
-        has_replicates = np.count_nonzero(np.diff(u[:, 0])) < len(u) / 2
-        if has_replicates or (streaks <= 0 and case.freedom < _MANY_WIGGLES):
-            return False
-        wiggles = case.model.core.predict(evenly_spaced(u[:, 0])[:, None])[:, k] + y - series.predicted[:, k]
-    elif case.report.validation_kind == STRETCHES:
-        return False
-    elif streaks > _STREAKY and case.rows.rms[k] > NEGLIGIBLE * case.rows.spread[k]:
-        return True
-    elif case.model.support.regions and case.freedom > len(case.data) / _ROWS_IN_WIGGLE and _is_path(u):
-        wiggles = series_without_trend(u, y)  # along a path through the inputs, a fine grid can follow the drift
-    else:
-        return False
-    return wanders_throughout(wiggles) and measure_drift(wiggles).evidence > _DRIFT_EVIDENCE
-
-
-def _structure(case: Case) -> Iterator[Finding]:
-    """What the residuals, or the data itself, show beyond plain noise."""
-    k, rows = case.worst, case.rows
-    is_asked_for = case.report.stop_reason == StopReason.GOAL or case.report.settings["drift"]
-    along = None
-    if rows.rms[k] > NEGLIGIBLE * rows.spread[k] and not is_asked_for:
-        along = _pattern_along(rows.u, rows.errors[:, k])
-    is_curve = rows.u.shape[1] == 1
-    if (along is None or is_curve) and _drifts(case, k):
-        yield _DRIFT(case.drift_remedy)
-    elif along is not None:
-        yield _PATTERN(case.other_method, name=case.model.inputs[case.model.scaling.used[along]])
 
 
 def _impossible_values(case: Case) -> Iterator[Finding]:
@@ -239,7 +133,7 @@ def _impossible_values(case: Case) -> Iterator[Finding]:
         scale, low, high = model.scaling.outputs[k], rows.y[:, k].min(), rows.y[:, k].max()
         beyond = np.maximum(scaled[:, k] - high, low - scaled[:, k])
         if high > low and beyond.max() > _SWING * (high - low):
-            where = place(model.inputs, x[beyond.argmax()].tolist(), case.data.dates, 4, most=4)
+            where = case.place(x[beyond.argmax()].tolist())
             yield _SWINGS(case.other_method, name=output.name, value=float(values[beyond.argmax(), k]), place=where)
             return
         error = max(output.training.rmse, NEGLIGIBLE * rows.spread[k] * scale.spread)
@@ -251,36 +145,51 @@ def _impossible_values(case: Case) -> Iterator[Finding]:
             at, least = points[merits.argmax()], -float(merits.max())
         if least < -error:
             remedy = Remedy(phrase("Set a lower limit of 0"), {"lower_limit": 0})  # a limit holds for every output
-            where = place(model.inputs, at.tolist(), case.data.dates, 4, most=4)
+            where = case.place(at.tolist())
             yield _NEGATIVE(remedy if case.data.y.min() >= 0 else None, name=output.name, value=least, place=where)
             return
 
 
 def _quality(case: Case) -> Iterator[Finding]:
-    share, kind = float(case.shares[case.worst]), case.report.validation_kind
-    if share > _WEAK:
+    k, share = case.worst, float(case.shares[case.worst])
+    scale, fits_its_levels = case.model.scaling.outputs[k], _is_worse_between_levels(case)
+    if share > SOUND and fits_its_levels:
+        return  # the finding about the levels says it better
+    if share > WEAK:
         yield _NO_BETTER(case.other_method)
     elif case.unseen is None:
         yield _UNTESTED()
-    elif share > _SOUND:
+    elif share > SOUND:
         yield _WEAK_FIT(case.other_method, share=100 * (1 - share**2))
-    elif share > _CLOSE:
+    elif scale.log_floor:
+        yield _RELATIVE_FIT(share=float(f"{100 * np.expm1(min(case.unseen.rms[k] * scale.spread, 50)):.2g}"))
+    elif share > CLOSE:
         yield _SOUND_FIT(share=100 * (1 - share**2))
     else:
         yield _CLOSE_FIT(share=100 * share)
-    if kind == REPEATED_ROWS:
-        yield _NOTHING_BETWEEN()
-    elif case.unseen is not None and case.units < _FEWEST_TESTS:
-        yield _FEW_TESTS(count=case.units)
+
+
+def _test_itself(case: Case) -> Iterator[Finding]:
+    """Reasons to doubt the validation error."""
     own = case.report.outputs[case.worst]
-    is_large = case.rows.rms[case.worst] > NEGLIGIBLE * case.rows.spread[case.worst]
-    if own.validation and not case.data.truth and is_large and own.training.rmse > _LUCKY * own.validation.rmse:
-        yield _MISSED_WORST(place=place(case.model.inputs, own.training.where, case.data.dates, 4, most=4))
+    if case.report.validation_kind == REPEATED_ROWS:
+        yield _NOTHING_BETWEEN()
+    elif own.validation and case.units < _FEWEST_TESTS:
+        yield _FEW_TESTS(count=case.units)
+    if (
+        own.validation
+        and not case.data.truth
+        and case.errs_visibly
+        and own.training.rmse > _LUCKY * own.validation.rmse
+    ):
+        yield _MISSED_WORST(place=case.place(own.training.where))
 
 
 def diagnose(case: Case) -> list[Finding]:
     """Among doubts, the one that most needs saying comes first."""
     if not case.rows.spread.any():
         return [_CONSTANT()]
-    structure = _structure(case) if case.shares[case.worst] <= _WEAK else ()
-    return [*_memorising(case), *_levels(case), *structure, *_quality(case), *_impossible_values(case)]
+    findings = [*_memorising(case), *_levels(case), *diagnose_structure(case), *_quality(case), *_test_itself(case)]
+    if len(case.report.outputs) > 1:
+        findings.append(_WORST_OUTPUT(name=case.report.outputs[case.worst].name))
+    return [*findings, *_impossible_values(case)]

@@ -10,6 +10,7 @@ from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.models.support import squared_distances
 
 _OUTLIER_DEVIATIONS = 6
+_OUTLIER_STEPS = 2.5
 _NEIGHBOURS = 15
 _MOST_NEIGHBOURS_SEARCHED = 2000
 NEGLIGIBLE = 0.02  # of the output's spread; no error as small as this is worth a finding
@@ -55,19 +56,33 @@ class Residuals:
         return Residuals(self.u[rows], self.y[rows], self.predicted[rows], self.weights[rows])
 
 
-def find_outliers(rows: Residuals) -> Array:
-    """Rows far beyond the errors of all rows and of their neighbours. The latter spares noisy or misfitted zones."""
+def resolution(values: Array) -> float:
+    """The step between values that were counted or rounded, and so repeat; or 0."""
+    steps = np.diff(np.sort(values[:_MOST_NEIGHBOURS_SEARCHED]))
+    is_lone = np.count_nonzero(values != np.median(values)) < len(values) / 20  # a few spikes on a flat line
+    return float(steps[steps > 0].min()) if 0 < np.count_nonzero(steps) < len(steps) / 2 and not is_lone else 0.0
+
+
+def find_outliers(rows: Residuals, is_robust: bool) -> Array:
+    """Rows far beyond the errors of all rows and of their neighbours. The latter spares noisy or misfitted zones.
+
+    A robust fit may have ignored a whole run of rows, so there the neighbourhood is wider, and its middle counts.
+    """
     sizes = np.abs(rows.errors)
     bulk = np.array([robust_deviation(column) for column in rows.errors.T])
     limit = np.maximum(_OUTLIER_DEVIATIONS * bulk, NEGLIGIBLE * rows.spread)
     suspects = np.flatnonzero(((sizes > limit) & (rows.spread > 0)).any(axis=1))
     if len(rows) < _NEIGHBOURS or not len(suspects):
         return suspects[:0]
+    limit = np.maximum(limit, [_OUTLIER_STEPS * resolution(column) for column in rows.y.T])
+    count, share, deviations = (
+        (min(3 * _NEIGHBOURS, len(rows)), 0.5, 0.6745) if is_robust else (_NEIGHBOURS, 0.75, 1.15)
+    )
     checkpoint()
     searched = slice(None, None, -(-len(rows) // _MOST_NEIGHBOURS_SEARCHED))
     distances = squared_distances(rows.unit_points[suspects], rows.unit_points[searched])
-    nearest = np.argpartition(distances, _NEIGHBOURS - 1, axis=1)[:, :_NEIGHBOURS]
-    local = np.quantile(sizes[searched][nearest], 0.75, axis=1) / 1.15  # the deviation that this quantile implies
+    nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
+    local = np.quantile(sizes[searched][nearest], share, axis=1) / deviations
     return suspects[(sizes[suspects] > np.maximum(limit, _OUTLIER_DEVIATIONS * local)).any(axis=1)]
 
 

@@ -14,6 +14,8 @@ from splinefit_gui.base.arrays import Array, robust_deviation
 FEWEST_ROWS = 60
 _BANDS = 36
 _LAG = 6
+_TREND_DEGREE = 8
+_FEWEST_WAVELENGTHS = 5
 _MOST_IN_BAND = 150  # no model here is exact, so a band of very many frequencies counts as this many
 _WHITE_SHARES = np.array([0, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.96, 0.99, 1])
 _LARGEST_STEP = 4  # robust deviations; a longer one is a jump in the signal, which would pass for a walk
@@ -69,6 +71,21 @@ def wanders_throughout(series: Array) -> bool:
     return bool(1 + 4 / np.sqrt(len(series)) < apart / (near or np.inf) < _LAG)
 
 
+def is_smoothed_noise(series: Array) -> bool:
+    """Whether the wiggles are smooth but random, as after a filter or resampling: of many wavelengths, alike
+    throughout, and spread like normal noise. Tones, chirps and peaks each fail one of these."""
+    terms = np.polynomial.chebyshev.chebvander(np.linspace(-1, 1, len(series)), _TREND_DEGREE)
+    wiggles = series - terms @ np.linalg.lstsq(terms, series)[0]
+    squares, powers = wiggles**2, np.abs(np.fft.rfft(wiggles)) ** 2
+    if not squares.mean() > 1e-12 * series.var():
+        return False
+    quarters = [part.mean() for part in np.array_split(squares, 4)]
+    is_smooth = wiggles[1:] @ wiggles[:-1] > squares.sum() / 2
+    has_many_wavelengths = powers.sum() ** 2 > _FEWEST_WAVELENGTHS * (powers @ powers)
+    is_normal = 2.1 < np.mean(squares**2) / squares.mean() ** 2 < 4.5  # a tone has 1.5, and normal noise 3
+    return bool(is_smooth and has_many_wavelengths and is_normal and max(quarters) < 6 * min(quarters))
+
+
 def evenly_spaced(x: Array) -> Array:
     """Places as dense as the sorted `x` is, without its random spacing, which would turn a slope into a walk."""
     ranks = np.linspace(0, len(x) - 1, 9)
@@ -78,7 +95,9 @@ def evenly_spaced(x: Array) -> Array:
 def series_without_trend(u: Array, y: Array) -> Array:
     """For rows in the order of measurement: `y`, less most of what the inputs explain row by row."""
     if u.shape[1] == 1 and (np.diff(u[:, 0]) >= 0).all():
-        trend = np.polynomial.Chebyshev(np.linalg.lstsq(np.polynomial.chebyshev.chebvander(u[:, 0], 8), y)[0])
+        trend = np.polynomial.Chebyshev(
+            np.linalg.lstsq(np.polynomial.chebyshev.chebvander(u[:, 0], _TREND_DEGREE), y)[0]
+        )
         return y - trend(u[:, 0]) + trend(evenly_spaced(u[:, 0]))
     degree = 4 if u.shape[1] <= 3 else 2 if u.shape[1] <= 12 else 1
     factors = [np.ones(len(u)), *u.T]

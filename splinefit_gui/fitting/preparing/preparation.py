@@ -20,7 +20,7 @@ from splinefit_gui.fitting.preparing.region import MOST_SUPPORTING_ROWS, find_su
 from splinefit_gui.fitting.preparing.scales import choose_scaling, unit_scale
 from splinefit_gui.fitting.samples import MOST_SORTED_ROWS, Samples
 from splinefit_gui.fitting.splitting.folds import GROUPS, STRETCHES, Splitter, drawn_rows, held_share
-from splinefit_gui.fitting.splitting.units import Units, find_units, numbered
+from splinefit_gui.fitting.splitting.units import Units, find_units, is_switch, numbered
 from splinefit_gui.models.cores.core import Core
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.scaling import Scale, Scaling
@@ -68,12 +68,17 @@ class Prepared:
         return rows if self.order is None else self.order[rows]
 
     def _find_support(self) -> Support:
-        if self.data.truth or self.is_grid or not self.job.scaling.used:
-            return self.box
+        data, box = self.data, self.box
+        if data.truth or not self.job.scaling.used:
+            return box
+        if len(self.job.scaling.used) > 1:  # a curve through two points is there to join them; a finding says the rest
+            columns = data.axes or data.x.T
+            box = replace(box, switches=tuple(k for k, column in enumerate(columns) if is_switch(column)))
+        if self.is_grid:
+            return box
         # Gaps along one input are cheap to find among all the rows.
-        rows = thinned(len(self.data), len(self.data) if len(self.box.low) == 1 else MOST_SUPPORTING_ROWS)
-        x = self.data.x[self.data_rows(rows)]
-        return find_support(self.box, x, lambda: self.splitter.find_units().take(rows))
+        rows = thinned(len(data), len(data) if len(box.low) == 1 else MOST_SUPPORTING_ROWS)
+        return find_support(box, data.x[self.data_rows(rows)], lambda: self.splitter.find_units().take(rows))
 
     @property
     def support(self) -> Support:

@@ -159,7 +159,10 @@ class Splitter:
     @cached_property
     def at_levels(self) -> Split | None:
         """Where `outer` holds out whole levels: one fold of single rows, for the error at a level that was measured."""
-        if not self.outer or self.outer.kind not in (SET_POINTS, SWEEPS, GROUPS):
+        if not self.outer:
+            return None
+        is_replicated = self.outer.kind == CROSS_VALIDATION and 2 * self.outer.units < len(self.outer.held)
+        if not (is_replicated or self.outer.kind in (SET_POINTS, SWEEPS, GROUPS)):
             return None
         if self.samples.axes and self.samples.is_large_grid and not self.named:
             longest = max(self.samples.axes, key=len)

@@ -165,6 +165,14 @@ def _replicates_among_many(u: Array) -> Array | None:
     return _linked(u, SAME_POINT) if len(distinct(sample)) < len(sample) / 2 else None
 
 
+def is_switch(column: Array) -> bool:
+    """Whether an input takes exactly two values."""
+    for values in (column[:_PATCH_POINTS], column):  # the first few nearly always settle it
+        if not ((values == values.min()) | (values == values.max())).all():
+            return False
+    return bool(column.min() < column.max())
+
+
 def _grid_sweeps(axes: tuple[Array, ...]) -> Array | None:
     counts = [len(axis) for axis in axes]
     coarse = [k for k, count in enumerate(counts) if count >= FEWEST_UNITS and WIDE_GAP * (count - 1) < max(counts)]
@@ -178,12 +186,11 @@ def _grid_sweeps(axes: tuple[Array, ...]) -> Array | None:
 def find_units(samples: Samples) -> Units:
     if samples.axes:
         return Units(sweeps=_grid_sweeps(samples.axes))
-    u, head = samples.u, samples.u[thinned(len(samples), _ALL_LINKED)]
+    u = samples.u
     exact = samples.replicates if samples.is_sorted else _replicates_among_many(u)
-    # An input with two values is a switch: nothing lies between them, so its gap calls for no test.
-    is_switch = ((head == head.min(axis=0)) | (head == head.max(axis=0))).all(axis=0)
-    ranging = u[:, ~is_switch] if is_switch.any() else u
-    found = None if is_switch.all() else _clusters(ranging)
+    switches = np.array(list(map(is_switch, u.T)))  # their gaps are out of range, and so call for no test
+    ranging = u[:, ~switches] if switches.any() else u
+    found = None if switches.all() else _clusters(ranging)
     if found is None:
         return Units(exact)
     labels, gap = found
@@ -193,5 +200,5 @@ def find_units(samples: Samples) -> Units:
     if WIDE_GAP * 2 * np.median(radii) > gap:
         return Units(exact, labels)
     sweeps = _clusters(centres)
-    repeats = _cell_numbers(np.column_stack([labels, u[:, is_switch] > head[:, is_switch].min(axis=0)]), 1.0)
+    repeats = _cell_numbers(np.column_stack([labels, u[:, switches] == u[0, switches]]), 1.0)
     return Units(repeats, None if sweeps is None else sweeps[0][labels], jittered=True)

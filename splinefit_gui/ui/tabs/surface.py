@@ -129,7 +129,9 @@ class SurfaceView(View):
         if scene.compared:
             self._titles = [f"{run.number}. {run.title}" for run in scene.compared[:2]]
         keys = (self._draw_spaces if self.mode in SPATIAL_MODES else self._draw_maps)(scene, ColourScale(*scene.y_span))
-        if scene.model and (scene.model.support.regions or margin or len(scene.problem.excluded)):
+        if scene.model and (
+            scene.model.support.regions or scene.model.support.switches or margin or len(scene.problem.excluded)
+        ):
             keys.append(("area", theme().faint, tr("no data")))
         self.legend.show_entries(keys)
 

@@ -27,6 +27,7 @@ _DECISIVE = 4  # in mean square error
 _EXACT = 1e-13  # a scaled mean square error that nothing would better
 
 _BLENDED = declare("blended", Severity.NOTE, phrase("A blend predicted unseen rows best: {parts}."))
+_RELATIVE = declare("raced on logs", Severity.NOTE, phrase("The candidates were compared by their relative errors."))
 
 
 def _allowance(rows: int) -> float:
@@ -152,7 +153,9 @@ def race(methods: Mapping[str, Method], job: Job) -> Steps[Outcome]:
     if leader and not is_whole and last is arena and _error_on_many(job, leader) <= _error_on_many(job, winners[0][0]):
         winners = [(leader, 1.0)]
     outcome = replace(arena.outcome(winners), unseen=last.unseen(winners))
+    findings = list(outcome.findings)
     if len(winners) > 1:
-        parts = ", ".join(f"{share:.0%} {runner.label}" for runner, share in winners)
-        return replace(outcome, findings=[_BLENDED(parts=parts)])
-    return outcome
+        findings.append(_BLENDED(parts=", ".join(f"{share:.0%} {runner.label}" for runner, share in winners)))
+    if any(scale.log_floor for scale in job.scaling.outputs):
+        findings.append(_RELATIVE())
+    return replace(outcome, findings=findings)

@@ -35,7 +35,9 @@ def _covariance_root(network: Network, samples: Samples, rows: int, alphas: Arra
     root = solve_triangular(np.linalg.cholesky(curvature), np.eye(network.size), lower=True, check_finite=False).T
     determined = network.size - float(np.sum(pulls * np.einsum("ij,ij->i", root, root)))
     if network.size > _DIRECTIONS:
-        root = root @ np.random.default_rng(0).choice([-1.0, 1.0], (network.size, _DIRECTIONS)) / np.sqrt(_DIRECTIONS)
+        # Dividing by two fewer allows for the luck of so few draws, as Student's t would.
+        signs = np.random.default_rng(0).choice([-1.0, 1.0], (network.size, _DIRECTIONS))
+        root = root @ signs / np.sqrt(_DIRECTIONS - 2)
     return root, determined
 
 

@@ -28,7 +28,7 @@ System = ScatteredSystem | GriddedSystem
 MOST_SOLVE_WORK = 6e9
 MOST_PER_AXIS = 5000  # unless it is a curve, with rows enough for more
 MOST_PER_CURVE = 1_000_000
-_FEW_ROWS = 12
+FEW_ROWS = 12
 _CLEAR_EVIDENCE = 3.0  # in −2 log likelihood; about the 5% level
 _BEYOND_CHANCE = 4  # standard errors
 _PILOT_GRIDS = {1: 100, 2: 24, 3: 8}
@@ -160,7 +160,7 @@ class Designer:
     def _given(self, penalty: Penalty) -> Array:
         """The logarithms of the parameters that the user fixed, and NaN for the others."""
         shrinkage = self.job.settings["shrinkage"]
-        if shrinkage == AUTO and len(self.samples) < _FEW_ROWS:  # too few rows to tell a trend from a wide bump
+        if shrinkage == AUTO and len(self.samples) < FEW_ROWS:  # too few rows to tell a trend from a wide bump
             shrinkage = 0
         values = self.job.per_input("smoothing") + [shrinkage] * penalty.field
         return np.log([np.nan if value == AUTO else max(value, 1e-30) for value in values])
@@ -187,7 +187,7 @@ class Designer:
             )
             start = pilot.parameters
         solution = best_smoothing(partial(system.solve, penalty), penalty, start, self._given(penalty))
-        if len(self.samples) < _FEW_ROWS and np.isnan(self._given(penalty)).all():
+        if len(self.samples) < FEW_ROWS and np.isnan(self._given(penalty)).all():
             # So few rows often look curved by chance. The stiffest fit stands unless the evidence is clearly against it.
             stiffest = system.solve(penalty, penalty.bounds[1])
             solution = stiffest if stiffest.cost < solution.cost + _CLEAR_EVIDENCE else solution

@@ -23,13 +23,13 @@ class _Nodes(NamedTuple):
     values: Array  # one axis for each line
 
 
-def _nodes(samples: Samples) -> _Nodes | None:
-    """Replicates count through their mean."""
+def _nodes(samples: Samples, is_monotone: bool) -> _Nodes | None:
+    """Replicates count through their mean. So do rows that all but coincide, unless the curve cannot swing."""
     if samples.axes:
         return _Nodes(samples.axes, samples.y.reshape([len(line) for line in samples.axes]))
     if samples.inputs != 1:
         return None
-    if samples.is_sorted:
+    if samples.is_sorted and not is_monotone:
         points = samples.replicates
     else:
         samples = samples.take(np.argsort(samples.u[:, 0]))
@@ -115,7 +115,7 @@ def _roughness(nodes: _Nodes) -> float | None:
 
 def interpolation(job: Job) -> Outcome | None:
     """None unless the rows are a curve or a grid that a spline with the job's settings can pass through."""
-    nodes, settings = _nodes(job.samples), job.settings
+    nodes, settings = _nodes(job.samples, any(job.directions)), job.settings
     if nodes is None or min(nodes.values.shape) < 2:
         return None
     if settings["grid"] != AUTO and job.per_input("grid") != list(nodes.values.shape):

@@ -42,6 +42,7 @@ from splinefit_gui.reporting.findings import Kind
 from splinefit_gui.reporting.numbers import place
 from splinefit_gui.reporting.report import Figure, StopReason
 
+_FOR_EACH_OUTPUT = "for each output"  # among a fold's settings: what each output's own search chose
 _TOLERABLE_LOSS = 1.01  # in mean square error
 _RECHOSEN_ROWS = 300  # with fewer rows, folds choose their own smoothing, or validation would flatter the fit
 
@@ -78,6 +79,12 @@ def _discounted(job: Job, design: Design) -> Samples:
 
 def _robust_samples(job: Job) -> Samples:
     """Weights from a plain pilot, then again from the design that the reweighted rows call for."""
+    settings = job.settings
+    if not job.delivered and AUTO not in [settings[name] for name in ("grid", "degree", "knots", "penalty")]:
+        # A fold is told the design that all the rows called for.
+        return _discounted(
+            job, Design(tuple(job.per_input("grid")), settings["degree"], settings["knots"], settings["penalty"])
+        )
     first = _discounted(job, plain_design(job.samples))
     design = finish(Search(pilot_designer(job, first)).run()).design
     return _discounted(job, design)
@@ -207,6 +214,7 @@ def _output_job(job: Job, k: int) -> Job:
     return replace(
         job,
         samples=job.samples.output(k),
+        settings={**job.settings, **(job.settings[_FOR_EACH_OUTPUT][k] if _FOR_EACH_OUTPUT in job.settings else {})},
         probe=probe,
         scaling=replace(job.scaling, outputs=job.scaling.outputs[k : k + 1]),
     )
@@ -242,7 +250,7 @@ def fit_spline(job: Job) -> Steps[Outcome]:
         max((outcome.stop_reason for outcome in outcomes), key=lambda reason: reason.gravity),
         sum(outcome.iterations for outcome in outcomes),
         outcomes[0].chosen if agree else {},
-        outcomes[0].refit if agree else {},
+        {_FOR_EACH_OUTPUT: [outcome.fold_settings for outcome in outcomes]},
         spread=Mixed(spreads, np.eye(count)) if spreads else None,
         freedom=np.ravel([outcome.freedom for outcome in outcomes]).tolist(),
         noise=max(noises, default=None),

@@ -11,7 +11,7 @@ from splinefit_gui.base.parallel import Batch
 from splinefit_gui.fitting.core.settings import AUTO, as_list
 from splinefit_gui.fitting.core.steps import Outcome, Step, Steps
 from splinefit_gui.fitting.methods.spline.banded import solve_work
-from splinefit_gui.fitting.methods.spline.design import Design, Designer, Trial
+from splinefit_gui.fitting.methods.spline.design import FEW_ROWS, Design, Designer, Trial
 from splinefit_gui.fitting.methods.spline.knots import is_uneven
 from splinefit_gui.fitting.methods.spline.penalty import PENALTIES
 from splinefit_gui.reporting.report import StopReason
@@ -23,6 +23,8 @@ _GRIDDED_LADDER = (40, 150, 500)
 _THREADED_WORK = 3e6  # smaller solves spend their time in Python, where a second thread only gets in the way
 _EXACT = 1e-18
 _PRECISE = 1e-4
+_CHARGE_FOR_SIZE = 0.002  # only enough to break a tie
+_CHARGE_FOR_WILDNESS = 0.15
 
 
 class Search:
@@ -55,9 +57,13 @@ class Search:
     def _merit(self, trial: Trial) -> float:
         """The score, with small charges: for size, for a profile that was itself fitted to the rows, and for running
         wild where nothing was measured, which no left-out row can reveal."""
-        size = 0.002 * min(1, 1000 / self.rows) * math.log(math.prod(trial.design.grid))
-        wildness = 0.15 * math.log(max(2 * trial.overshoot, 1))
-        return math.log(trial.score) + size + wildness + trial.design.adaptive * 2.0 * self.inputs / self.rows
+        size = _CHARGE_FOR_SIZE * min(1, 1000 / self.rows) * math.log(math.prod(trial.design.grid))
+        wildness = _CHARGE_FOR_WILDNESS * math.log(max(2 * trial.overshoot, 1))
+        # Each thing that is chosen can win by luck: a profile always, and among few rows even a single weight.
+        chosen = float(self.inputs) if trial.design.adaptive else 0.0
+        if self.rows < FEW_ROWS:
+            chosen += 3 * trial.solution.freedom
+        return math.log(trial.score) + size + wildness + 2 * chosen / self.rows
 
     @property
     def best(self) -> Trial:

@@ -42,7 +42,8 @@ def _supported(rows: Array, points: Array, sweeps: Array | None) -> Array:
     """For each pixel. `points` show the spacing, which the rows themselves may hide by repeating."""
     from scipy.ndimage import gaussian_filter
 
-    spacing = neighbours(points)[1].max(axis=1)
+    nearest, distances = neighbours(points)
+    spacing = np.median(distances.max(axis=1)[nearest], axis=1)  # a point's own is too wide at an edge
     # No hole is judged against a denser crowd than usual, or chance clumps would make holes of their surroundings.
     least = _CHANCE * np.maximum(spacing, np.median(spacing))
     if sweeps is not None:
