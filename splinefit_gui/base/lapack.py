@@ -60,8 +60,14 @@ def solve_dense(factor: Array, right: Array) -> Array:
     return solution
 
 
+def inverse_root(factor: Array) -> Array:
+    """R with RRᵀ = A⁻¹, from A's Cholesky factor."""
+    root = np.triu(factor)
+    _call("dtrtri", b"L", b"N", len(factor), root, len(factor))
+    return root
+
+
 def inverse_diagonal(factor: Array) -> Array:
     """The diagonal of A⁻¹, from A's Cholesky factor."""
-    inverse = np.triu(factor)
-    _call("dtrtri", b"L", b"N", len(factor), inverse, len(factor))
-    return np.einsum("ij,ij->i", inverse, inverse)
+    root = inverse_root(factor)
+    return np.einsum("ij,ij->i", root, root)

@@ -53,9 +53,16 @@ def descent(inputs, hidden):
     settings = {"hidden": hidden, "optimizer": "sgd", "activation": "logsig", "learning_rate": 0.01, "epochs": EPOCHS}
     ours, result = timed(lambda: fit(x, y, "bp", early_stopping=False, validation=0, **settings))
     assert result.report["iterations"] == EPOCHS
+    longer, _ = timed(
+        lambda: fit(x, y, "bp", early_stopping=False, validation=0, **settings | {"epochs": 3 * EPOCHS}), 3
+    )
     theirs, _ = timed(fann_trainer(x, y, hidden, 0.01), 3)
     each = 1e9 / ROWS / EPOCHS
-    print(f"{inputs}-{hidden}-1: {ours * each:.0f} ns an update, FANN {theirs * each:.0f} ns: {theirs / ours:.1f}x")
+    updates = (longer - ours) / 2  # FANN finds no bands, range or verdict, so those are counted apart
+    print(
+        f"{inputs}-{hidden}-1: {updates * each:.0f} ns an update, FANN {theirs * each:.0f} ns: {theirs / updates:.1f}x; "
+        f"the whole fit {ours:.2f} s, FANN {theirs:.2f} s"
+    )
 
 
 class Reached(Exception):

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.parallel import in_parallel
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.questions.extremes import climb
 from splinefit_gui.models.support import Balls, squared_distances
@@ -26,10 +27,14 @@ def _wild_points(model: Model, low: Array, high: Array, random: np.random.Genera
 
     x = model.support.sample(_PROBES, random)
     beyond = excess(x)
-    for side, output in np.argwhere(beyond.max(axis=1, initial=0) > _MARGIN / 2)[:4]:
-        starts = x[np.argsort(-beyond[side, :, output])[:16]]
-        x = np.vstack([x, climb(model, output, 1 - 2 * side, starts, rounds=10)[0]])
-    return x[excess(x).max(axis=(0, 2)) > _MARGIN]
+
+    def wildest(lead: Array) -> Array:
+        side, output = lead
+        peaks = climb(model, output, 1 - 2 * side, x[np.argsort(-beyond[side, :, output])[:16]], rounds=10)[0]
+        return peaks[excess(peaks).max(axis=(0, 2)) > _MARGIN]
+
+    leads = np.argwhere(beyond.max(axis=1, initial=0) > _MARGIN / 2)[:4]
+    return np.vstack([x[beyond.max(axis=(0, 2)) > _MARGIN], *in_parallel(wildest, leads)])
 
 
 def _drawn_back(balls: Balls, wild: Array, rows: Array) -> Balls | None:

@@ -11,7 +11,9 @@ _PROBES, _STARTS, _TRIALS, _ROUNDS = 20_000, 16, 50, 40
 
 def _merits(model: Model, output: int, sign: int, points: Array) -> Array:
     checkpoint()
-    return np.where(model.support.contains(points), sign * model.predict_columns(points)[:, output], -np.inf)
+    merits, inside = np.full(len(points), -np.inf), model.support.contains(points)
+    merits[inside] = sign * model.predict_columns(points[inside])[:, output]
+    return merits
 
 
 def climb(model: Model, output: int, sign: int, starts: Array, rounds: int) -> tuple[Array, Array]:

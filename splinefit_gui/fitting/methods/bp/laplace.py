@@ -7,6 +7,7 @@ the trained one along a direction drawn from that covariance, which takes far le
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.lapack import factor_dense, inverse_root
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.fitting.methods.bp.marquardt import Passes
 from splinefit_gui.fitting.methods.bp.training import Trained
@@ -22,8 +23,6 @@ _NUDGE = 1e-5  # the largest change of a weight: small enough for the response t
 
 def _covariance_root(network: Network, samples: Samples, rows: int, alphas: Array | None) -> tuple[Array, float]:
     """Directions R with RRᵀ near the covariance, and how many weights the rows determine."""
-    from scipy.linalg import solve_triangular
-
     passes = Passes(samples)
     point = passes.evaluate(network)
     curvature = passes.normal_equations(point, single=False)[0] * (rows / len(samples))
@@ -32,7 +31,9 @@ def _covariance_root(network: Network, samples: Samples, rows: int, alphas: Arra
     pulls = (alphas if alphas is not None and alphas.any() else own_pull) + 1e-12 * curvature.diagonal().max()
     curvature[np.diag_indices(network.size)] += pulls
     checkpoint()
-    root = solve_triangular(np.linalg.cholesky(curvature), np.eye(network.size), lower=True, check_finite=False).T
+    factor_dense(curvature)
+    checkpoint()
+    root = inverse_root(curvature)
     determined = network.size - float(np.sum(pulls * np.einsum("ij,ij->i", root, root)))
     if network.size > _DIRECTIONS:
         # Dividing by two fewer allows for the luck of so few draws, as Student's t would.
