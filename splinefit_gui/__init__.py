@@ -9,7 +9,7 @@ __version__ = "1.0.0"
 _HOMES = {
     "fit": "api",
     "sweep": "api",
-    "load_model": "models.model",
+    "load_model": "project.models",
     "read_table": "data.reading",
     "read_tables": "data.reading",
     "export_model": "export",

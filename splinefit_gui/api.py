@@ -1,7 +1,8 @@
 """The Python front: `fit` and `sweep`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,13 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.dataset import Dataset, Roles, from_arrays, from_grid
+from splinefit_gui.data.dataset import Dataset, Roles, as_columns, default_names, from_arrays, from_grid
+from splinefit_gui.data.frames import has_names, is_pandas, named_columns, series_values
 from splinefit_gui.data.problem import TableSource
+from splinefit_gui.data.reading.options import ReadOptions
+from splinefit_gui.data.reading.records import named_table
 from splinefit_gui.data.sampling import FormulaSource, parse_domain
-from splinefit_gui.data.selection import choose_columns
+from splinefit_gui.data.selection import Range, choose_columns, parse_value
 from splinefit_gui.data.table import Table
 from splinefit_gui.fitting.driver import Request, fit_dataset
 from splinefit_gui.fitting.methods.table import DEFAULT_METHOD
@@ -31,25 +35,93 @@ def _is_grid(x: Any, y: Any) -> bool:
     return isinstance(x, tuple) or tuple(map(len, x)) == np.shape(y)[: len(x)]
 
 
-def _row_ids(exclude: Any) -> Array:
-    return np.asarray(exclude, int)
+def _row_ids(exclude: Any, count: int) -> Array:
+    """Row numbers from 0, given those or a mask."""
+    given = np.asarray(list(exclude) if isinstance(exclude, set) else () if exclude is None else exclude).ravel()
+    if given.dtype == bool and len(given) == count:
+        return np.flatnonzero(given)
+    if given.dtype.kind not in "iuf" or not ((given == given.round()) & (given >= -count) & (given < count)).all():
+        raise InputError(
+            tr("exclude takes row numbers from 0 to {last}, or True or False for each row.", last=count - 1)
+        )
+    return given.astype(int) % count
+
+
+def _end(value: Any, open_end: float) -> float:
+    if value is None:
+        return open_end
+    if isinstance(value, str) and value.lstrip("+-") == "inf":
+        return float(value)
+    return parse_value(str(value)) if isinstance(value, str | date) else float(as_columns([value], "ranges")[0, 0])
+
+
+def _ranges(given: Any) -> list[Range]:
+    if not isinstance(given, Mapping) or not all(np.shape(ends) == (2,) for ends in given.values()):
+        raise InputError(tr("ranges takes a column's name and (low, high) for each. None leaves an end open."))
+    return [(name, _end(low, -np.inf), _end(high, np.inf)) for name, (low, high) in given.items()]
+
+
+def _from_formula(formula: str, domain: Any, options: dict[str, Any]) -> Dataset:
+    text = ", ".join(f"{name}={low!r}:{high!r}" for name, (low, high) in parse_domain(domain).items())
+    details = {name: options.pop(name) for name in ("samples", "noise", "scattered") if name in options}
+    data = FormulaSource(formula, text, **details).dataset()
+    return data.without(_row_ids(options.pop("exclude", None), len(data) + data.dropped))
+
+
+def _from_table(table: Table, y: Any, roles: Roles, options: dict[str, Any]) -> Dataset:
+    selection = choose_columns(
+        table, _names(options.pop("x", None)), _names(y), roles, _ranges(options.pop("ranges", {}))
+    )
+    return TableSource(table, selection).dataset(_row_ids(options.pop("exclude", None), len(table)))
+
+
+def _beside(frame: Any, values: Any, name: str) -> list[tuple[str, Array]]:
+    """Named columns for `values`, row for row with `frame`. If both have the same row labels, those decide."""
+    if len(values) != len(frame):
+        raise InputError(
+            tr("{name} has {count} values for {rows} rows.", name=name, count=len(values), rows=len(frame))
+        )
+    if is_pandas(values) and values.index.is_unique and frame.index.is_unique and frame.index.isin(values.index).all():
+        values = values.loc[frame.index]
+    if has_names(values):
+        return named_columns(values)
+    columns = as_columns(values, name).T if name == "y" else [series_values(values) if is_pandas(values) else values]
+    return list(zip(default_names(name, len(columns)), map(np.asarray, columns), strict=True))
+
+
+def _from_frame(frame: Any, y: Any, roles: Roles, options: dict[str, Any]) -> Dataset:
+    """`y` and the roles are columns of the frame by name, or values, which join it as further columns."""
+    own = named_columns(frame)
+    is_named = y is None or isinstance(y, str) or (isinstance(y, list | tuple) and all(isinstance(n, str) for n in y))
+    outputs = [] if is_named else _beside(frame, y, "y")
+    others = {
+        role: _beside(frame, np.full(len(frame), values) if np.isscalar(values) else values, role)[0]
+        for role, values in roles.given.items()
+        if not isinstance(values, str)
+    }
+    # A column of the frame that is handed over as the output, or in a role, is no input.
+    handed = [*outputs, *others.values()]
+    own = [(name, a) for name, a in own if not any(name == n and a.tobytes() == b.tobytes() for n, b in handed)] or own
+    table = named_table("", [*own, *handed], ReadOptions(), "")
+    added = table.order[len(own) :]
+    roles = replace(roles, **dict(zip(others, added[len(outputs) :], strict=True)))
+    data = _from_table(table, y if is_named else added[: len(outputs)], roles, options)
+    return data if is_named else replace(data, flat_output=np.ndim(y) == 1)
 
 
 def _dataset(source: Any, y: Any, options: dict[str, Any]) -> Dataset:
     """Takes from `options` those that describe the data, and leaves the settings."""
     if isinstance(source, str):
-        ranges = parse_domain(options.pop("domain", y or ""))
-        domain = ", ".join(f"{name}={low!r}:{high!r}" for name, (low, high) in ranges.items())
-        details = {name: options.pop(name) for name in ("samples", "noise", "scattered") if name in options}
-        return FormulaSource(source, domain, **details).dataset(_row_ids(options.pop("exclude", ())))
+        return _from_formula(source, options.pop("domain", y or ""), options)
     roles = Roles(**{role.name: options.pop(role.name, None) for role in fields(Roles)})
     if isinstance(source, Table):
-        limits = tuple((name, float(low), float(high)) for name, (low, high) in options.pop("ranges", {}).items())
-        selection = choose_columns(source, _names(options.pop("x", None)), _names(y), roles, limits)
-        return TableSource(source, selection).dataset(_row_ids(options.pop("exclude", ())))
+        return _from_table(source, y, roles, options)
+    if has_names(source):
+        return _from_frame(source, y, roles, options)
     if y is None:
         raise InputError(tr("Give y beside X, or a formula with its domain, or a table."))
-    return from_grid(source, y, roles) if _is_grid(source, y) else from_arrays(source, y, roles)
+    data = from_grid(source, y, roles) if _is_grid(source, y) else from_arrays(source, y, roles)
+    return data.without(_row_ids(options.pop("exclude", None), len(data) + data.dropped))
 
 
 def fit(X: Any, y: Any = None, method: str = DEFAULT_METHOD, seed: int = 0, **settings: Any) -> Result:
@@ -57,8 +129,9 @@ def fit(X: Any, y: Any = None, method: str = DEFAULT_METHOD, seed: int = 0, **se
 
     Parameters
     ----------
-    X : array_like, tuple of array_like, str or Table
+    X : array_like, tuple of array_like, str, Table or DataFrame
         The inputs, (rows,) or (rows, inputs); or the axes of a grid; or a formula; or a table from `read_table`.
+        A pandas frame counts as a table: its names, dates and missing values are kept.
     y : array_like, str or list of str, optional
         The outputs, (rows,) or (rows, outputs). For a grid, `y[i, j]` belongs to `(X[0][i], X[1][j])`.
         For a table, the names of the output columns; by default the last numeric one.
@@ -74,9 +147,9 @@ def fit(X: Any, y: Any = None, method: str = DEFAULT_METHOD, seed: int = 0, **se
     x : str or list of str, optional
         For a table: the input columns.
     ranges : dict, optional
-        For a table: `{name: (low, high)}` keeps only the rows within.
-    exclude : sequence of int, optional
-        For a table or a formula: rows to leave out, counted from 0.
+        For a table: `{name: (low, high)}` keeps only the rows within. An end may be a date, or None.
+    exclude : sequence of int or of bool, optional
+        Rows to leave out: their positions from 0, or a mask.
     domain : str or dict
         For a formula: `"x=0:3,y=0:1"`. `samples`, `noise` and `scattered` say how it is sampled.
     **settings

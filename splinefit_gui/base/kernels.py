@@ -1,17 +1,44 @@
 """Compiling numba kernels. Only modules that hold kernels import this, and only when first needed."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
 
 from splinefit_gui.base.paths import user_folder
 
 # Not `fastmath=True`: that would let LLVM drop the checks for NaN.
 REORDERED_SUMS = {"contract", "reassoc", "nsz", "arcp"}
+_CACHE_FOLDER = str(user_folder("cache") / "kernels")
 
-numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(user_folder("cache") / "kernels")
+
+class _OptionalCache(FunctionCache):
+    """A cache only saves time. If it is damaged or its disk is full, the kernel is compiled afresh."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # a damaged file can raise nearly anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, compiled)
+
+
+@contextmanager
+def _own_cache_folder() -> Iterator[None]:
+    """numba's setting is global, and belongs to whichever program has imported this package."""
+    theirs = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = theirs or _CACHE_FOLDER
+    try:
+        yield
+    finally:
+        numba.config.CACHE_DIR = theirs
 
 
 def kernel(fastmath: set[str] | bool = False) -> Callable[[Callable[..., Any]], Any]:
@@ -19,8 +46,8 @@ def kernel(fastmath: set[str] | bool = False) -> Callable[[Callable[..., Any]], 
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
         compiled = numba.njit(nogil=True, fastmath=fastmath, error_model="numpy", no_cfunc_wrapper=True)(function)
-        with suppress(RuntimeError):
-            compiled.enable_caching()
+        with suppress(RuntimeError), _own_cache_folder():
+            compiled._cache = _OptionalCache(function)
         return compiled
 
     return compile_lazily

@@ -17,7 +17,7 @@ CORES = max(1, int(os.environ.get("SPLINEFIT_THREADS", min(_available, 16))))
 
 # Whoever waits for a batch also works on it, so the pool needs one thread fewer than there are cores.
 _pool = ThreadPoolExecutor(max(CORES - 1, 1), thread_name_prefix="splinefit-pool")
-_stop_signal: ContextVar[threading.Event | None] = ContextVar("stop_signal", default=None)
+_stop_signals: ContextVar[tuple[threading.Event, ...]] = ContextVar("stop_signals", default=())
 
 
 class Stopped(Exception):
@@ -27,18 +27,18 @@ class Stopped(Exception):
 @contextmanager
 def stoppable(signal: threading.Event | None) -> Iterator[None]:
     """Within this block, and in the batches that it starts, `checkpoint` obeys `signal`."""
-    token = _stop_signal.set(signal)
+    token = _stop_signals.set(() if signal is None else (signal,))
     try:
         yield
     finally:
-        _stop_signal.reset(token)
+        _stop_signals.reset(token)
 
 
 def checkpoint() -> None:
     """Long loops call this at least every 50 ms."""
-    signal = _stop_signal.get()
-    if signal is not None and signal.is_set():
-        raise Stopped
+    for signal in _stop_signals.get():
+        if signal.is_set():
+            raise Stopped
 
 
 class Batch(Generic[Item, Value]):
@@ -50,8 +50,11 @@ class Batch(Generic[Item, Value]):
     def __init__(self, function: Callable[[Item], Value], items: Iterable[Item]) -> None:
         self._function = function
         self._items = list(items)
+        self._abandoned = threading.Event()
+        context = copy_context()
+        context.run(_stop_signals.set, (*_stop_signals.get(), self._abandoned))
         self._futures: dict[int, Future[Value]] = {
-            position: _pool.submit(copy_context().run, self._run, position) if CORES > 1 else Future()
+            position: _pool.submit(context.copy().run, self._run, position) if CORES > 1 else Future()
             for position in range(len(self._items))
         }
 
@@ -62,7 +65,9 @@ class Batch(Generic[Item, Value]):
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure:  # Ctrl+C, for one, must not wait for the jobs that are under way
+            self._abandoned.set()
         wait([future for future in self._futures.values() if not future.cancel()])
         self._futures.clear()
         self._items.clear()

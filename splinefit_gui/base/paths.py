@@ -1,10 +1,11 @@
 """Where the user's own files live, and how any file is written."""
 
+import errno
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from splinefit_gui.base.errors import InputError
@@ -21,6 +22,30 @@ def user_folder(kind: str) -> Path:
     return Path(home, kind) if home else Path(getattr(platformdirs, f"user_{kind}_dir")("SplineFit", False))
 
 
+def refuse_overwriting(path: PathLike, *inputs: PathLike | None) -> None:
+    """Raise if `path` is one of the `inputs`, by whatever name or link."""
+    for source in filter(None, inputs):
+        if Path(path).is_file() and Path(source).exists() and Path(path).samefile(source):
+            raise InputError(tr("{path} is an input, and would be lost. Choose another name.", path=path))
+
+
+def stamp_of(path: PathLike) -> tuple[int, ...] | None:
+    """Something that changes whenever the file is written, or None if there is no file."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def _flush_to_disk(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # as against a full disk, which shows only now on a share
+            raise
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only once it is whole and on disk."""
@@ -32,8 +57,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
     try:
         yield scratch
         with scratch.open("r+b") as written:
-            os.fsync(written.fileno())
-        if target.is_file():
+            _flush_to_disk(written.fileno())
+        with suppress(OSError):  # there may be no file yet, and network shares often refuse to set modes
             shutil.copymode(target, scratch)
         scratch.replace(target)
     except OSError as error:

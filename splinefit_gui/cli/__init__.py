@@ -6,7 +6,13 @@ import sys
 from collections.abc import Sequence
 
 from splinefit_gui.base.errors import FitError, InputError
+from splinefit_gui.base.paths import refuse_overwriting
 from splinefit_gui.cli.arguments import parse_arguments
+
+
+def _discard_output() -> None:
+    """What is still buffered would otherwise fail once more at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,7 +35,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             return self_test(arguments.screenshots, arguments.data, arguments.method, arguments.seeds)
         from splinefit_gui.cli import commands
 
+        if out := getattr(arguments, "out", None):
+            refuse_overwriting(out, getattr(arguments, "data", None), getattr(arguments, "model", None))
         status: int = getattr(commands, arguments.command)(arguments)
+        print(end="", flush=True)  # so that a full disk shows here, and not while Python shuts down
         return status
     except (InputError, FitError) as error:
         print("splinefit:", " ".join(str(error).splitlines()), file=sys.stderr)
@@ -37,5 +46,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         return 0
+    except OSError as error:
+        _discard_output()
+        print("splinefit:", error.strerror or error, file=sys.stderr)
+        return 2

@@ -24,10 +24,11 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--encoding", metavar="NAME", help="such as utf-8, gb18030 or cp1252")
     group.add_argument("--missing", metavar="VALUE", help="a marker for missing values, such as -200")
     group.add_argument("--date-order", choices=("dmy", "mdy"))
+    group.add_argument("--rows-follow", metavar="NAME", help="the vector that runs down the rows of a square grid")
 
 
 def _add_fitting(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", nargs="?", metavar="DATA", help="a text file, workbook, .mat, .npy or .npz")
+    parser.add_argument("data", nargs="?", metavar="DATA", help="a text file, workbook, .json, .parquet, .mat or .npz")
     parser.add_argument(
         "--x", action="append", default=[], metavar="A,B", help="input columns (default: all but the output)"
     )
@@ -81,7 +82,7 @@ def _parser() -> tuple[_Parser, set[str]]:
     sweep.add_argument("--out", metavar="MODEL.json", help="save the best model")
 
     predict = commands.add_parser("predict", help="add a model's predictions to a table")
-    predict.add_argument("model", metavar="MODEL.json")
+    predict.add_argument("model", metavar="MODEL", help="a model or a project")
     predict.add_argument("data", metavar="DATA")
     predict.add_argument("--out", metavar="OUT.csv", help="a .csv or .xlsx file (default: standard output)")
     predict.add_argument(
@@ -97,7 +98,7 @@ def _parser() -> tuple[_Parser, set[str]]:
     _add_reading(inspect)
 
     export = commands.add_parser("export", help="write a model as code, a workbook or a look-up table")
-    export.add_argument("model", metavar="MODEL.json")
+    export.add_argument("model", metavar="MODEL", help="a model or a project")
     export.add_argument("--to", required=True, choices=("python", "c", "matlab", "excel", "table"))
     export.add_argument("--out", required=True, metavar="FILE", help="for a table: .csv, .xlsx, .c or .h")
     export.add_argument("--prefix", default="model", help="begins the names in C")

@@ -20,9 +20,9 @@ from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS, as_text
 from splinefit_gui.fitting.driver import Request, fit_dataset
 from splinefit_gui.fitting.methods.table import DEFAULT_METHOD, METHODS, complete_settings, method_named, settings_of
 from splinefit_gui.fitting.sweep import Sweep, parse_values, summarise
-from splinefit_gui.models.model import load_model
 from splinefit_gui.models.uncertainty import BAND_NAMES
 from splinefit_gui.project.examples import example_named
+from splinefit_gui.project.models import load_model
 from splinefit_gui.reporting.as_text import aligned, report_lines
 from splinefit_gui.reporting.findings import Severity
 from splinefit_gui.reporting.numbers import number
@@ -136,7 +136,8 @@ def sweep(arguments: Namespace) -> int:
 
 
 def predict(arguments: Namespace) -> int:
-    from splinefit_gui.export.tables.predictions import predict_table, write_table
+    from splinefit_gui.export.tables.predictions import predict_table
+    from splinefit_gui.export.tables.writing import write_table
 
     bands = {"both": list(BAND_NAMES), "none": []}.get(arguments.band, [arguments.band])
     write_table(predict_table(load_model(arguments.model), _table(arguments), bands, arguments.level), arguments.out)
@@ -152,10 +153,20 @@ def inspect(arguments: Namespace) -> int:
             columns.append({"name": name, "missing": len(values) - len(known), "sum": float(known.sum())})
             ends = [_value(float(end(known)), name in table.dates) if len(known) else "-" for end in (np.min, np.max)]
             rows.append(["", name, str(len(values) - len(known)), *ends])
-        described.append({"name": table.name, "rows": len(table), "summary": table.summary, "columns": columns})
+        described.append(
+            {
+                "name": table.name,
+                "rows": len(table),
+                "summary": table.summary,
+                "columns": columns,
+                "text_columns": list(table.texts),
+                "left_out": [entry._asdict() for entry in table.left_out],
+            }
+        )
+        rows += [["", name, "", "text", ""] for name in table.texts]
         if not arguments.json:
             print(f"{position}. {table.name}, {len(table):,} rows: {table.summary}")
-            print(aligned(rows))
+            print(aligned(rows), *table.unusable.values(), sep="\n")
     if arguments.json:
         print(json.dumps({"tables": described}, indent=2))
     return 0

@@ -11,6 +11,7 @@ import numpy as np
 from splinefit_gui.base.arrays import Array, grid_points, grid_rows
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.frames import has_names, is_pandas, named_columns
 
 MOST_INPUTS = 200
 MOST_OUTPUTS = 50
@@ -39,6 +40,7 @@ class Dataset:
     noise: float = 0.0  # the standard deviation added to that formula
     flat_output: bool = True  # whether predictions have the shape (rows,)
     dates: frozenset[str] = field(default_factory=frozenset)  # columns that hold seconds since 1970
+    remarks: tuple[str, ...] = ()  # sentences about the table that the rows came from
 
     @cached_property
     def x(self) -> Array:
@@ -75,6 +77,9 @@ class Dataset:
 
 def as_columns(values: Any, name: str) -> Array:
     """`values` as a (rows, columns) float array."""
+    if is_pandas(values) and (columns := named_columns(values)):
+        names = [own if has_names(values) else name for own, _ in columns]
+        return np.hstack([as_columns(column, own) for own, (_, column) in zip(names, columns, strict=True)])
     try:
         array = np.asarray(values)
         if array.dtype.kind == "c":
@@ -92,7 +97,7 @@ def as_columns(values: Any, name: str) -> Array:
     return array[:, None] if array.ndim == 1 else array
 
 
-def _default_names(letter: str, count: int) -> tuple[str, ...]:
+def default_names(letter: str, count: int) -> tuple[str, ...]:
     return (letter,) if count == 1 else tuple(f"{letter}{position + 1}" for position in range(count))
 
 
@@ -172,8 +177,8 @@ def from_arrays(
     if not usable.any():
         raise InputError(tr("No row has a number in every chosen column."))
     data = Dataset(
-        tuple(inputs or _default_names("x", points.shape[1])),
-        tuple(outputs or _default_names("y", values.shape[1])),
+        tuple(inputs or default_names("x", points.shape[1])),
+        tuple(outputs or default_names("y", values.shape[1])),
         values,
         points,
         ids=ids,
@@ -195,7 +200,7 @@ def from_grid(axes: Sequence[Any], values: Any, roles: Roles | None = None) -> D
     rising = all(np.isfinite(line).all() and (np.diff(line) > 0).all() for line in lines)
     if not rising or columns or not np.isfinite(y).all():
         return from_arrays(grid_points(lines), flat, Roles(**{role: np.ravel(each) for role, each in columns.items()}))
-    names = _default_names("x", len(lines)), _default_names("y", y.shape[1])
+    names = default_names("x", len(lines)), default_names("y", y.shape[1])
     return Dataset(*names, y, axes=lines, flat_output=flat.ndim == 1)
 
 

@@ -13,16 +13,17 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.dataset import Dataset, Roles, from_arrays
 from splinefit_gui.data.reading.dates import parse_date
-from splinefit_gui.data.table import Table
+from splinefit_gui.data.table import Table, listed, varies
 from splinefit_gui.expressions.formula import parse_number
 
 Range = tuple[str, float, float]
 
 ROW_NUMBER = "row"  # an input that every table offers, unless it has a column of this name
 _ID_NAME = re.compile(
-    r"(?i)#|№|n[or°º]\.?|id|idx|index|order|pt|obs|rownames|unnamed.*|序号|编号|(row|point|sample|run|record|serial)s?"
+    r"(?i)#|№|n[or°º]\.?|id|idx|index|[ijkn]|order|pt|obs|rownames|unnamed.*|column1?|item|entry|line|case|trial|seq|序号|编号|(row|point|sample|run|record|serial)s?"
     r"|.*[ _.-](id|no\.?|nr\.?|#)|(row|point|sample|run|record|serial)[ _.-]?(number|num|index)|(?-i:.*[a-z]I[Dd])"
 )
+_FEWEST_VALUES = 4  # for a sparse column to be the output; with fewer, it holds constants or results
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,58 @@ def column_of(table: Table, name: str) -> Array:
     return np.arange(1.0, len(table) + 1) if name == ROW_NUMBER and name not in table else table[name]
 
 
-def _is_label(name: str, values: Array, others: int) -> bool:
-    """Whether a leading column only tells the rows apart. Beside a lone output, even 1, 2, 3… is the input."""
-    if others < 2 or not (values == np.round(values)).all():
+def _numbers_the_rows(name: str, values: Array) -> bool:
+    """By its name too, since days 1, 2, 3… are a measurement."""
+    if not _ID_NAME.fullmatch(name) or not (values == np.round(values)).all():
         return False
-    counts_rows = len(values) > 2 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
-    return counts_rows or (bool(_ID_NAME.fullmatch(name)) and len(np.unique(values)) > 0.9 * len(values))
+    if len(name) == 1 or name.startswith("column"):  # such a name alone says too little
+        return len(values) > 2 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+    return len(np.unique(values)) > 0.9 * len(values) or name.casefold().endswith("id")
+
+
+def _unfitness(table: Table, name: str, rows: Array | None = None) -> str:
+    """Why a column is not chosen unasked, or nothing. An input must be known in most of the output's `rows`."""
+    if name in table.texts:
+        return tr("text")
+    known = np.isfinite(values := table.columns[name])
+    if rows is None:
+        is_sparse = np.count_nonzero(known) < min(max(_FEWEST_VALUES, len(table) / 10), len(table) / 2)
+    else:
+        is_sparse = 2 * np.count_nonzero(known & rows) < np.count_nonzero(rows)
+    if is_sparse:
+        return tr("mostly empty")
+    if not varies(values):
+        return tr("constant")
+    return tr("an identifier") if _numbers_the_rows(name, values) else ""
+
+
+def _default_output(table: Table, free: list[str], needs_input: bool) -> str:
+    for reason in table.unusable.values():
+        raise InputError(reason)  # it may well be the one that was meant
+    filled = [name for name in free if np.isfinite(table.columns[name]).any()]
+    if not filled:
+        raise InputError(tr("No numeric column is left to be the output."))
+    fit = [name for name in filled if not _unfitness(table, name)]
+    # In a table of two columns, a constant second one is the measurement all the same.
+    choices = fit if fit and (len(filled) > 2 or len(fit) > needs_input) else filled
+    return next((name for name in reversed(choices) if name not in table.dates), choices[-1])
+
+
+def _default_inputs(table: Table, free: list[str], output: str) -> list[str]:
+    rows = np.isfinite(column_of(table, output))
+    free = [name for name in free if name not in table.responses] or free
+    reasons = {name: _unfitness(table, name, rows) for name in free}
+    identifiers = [name for name, reason in reasons.items() if reason == tr("an identifier")]
+    return [name for name, reason in reasons.items() if not reason] or identifiers[:1] or [ROW_NUMBER]
+
+
+def remarks_on(table: Table, selection: Selection) -> tuple[str, ...]:
+    """The table's own notes, and the columns that would not be chosen unasked."""
+    used = {*selection.inputs, *selection.outputs, *selection.roles.given.values()}
+    unused = [name for name in table.order if name not in used]
+    rows = np.isfinite(column_of(table, selection.outputs[0])) if unused else None
+    reasons = [f"{name} ({reason})" for name in unused if (reason := _unfitness(table, name, rows))]
+    return (*table.notes, tr("Columns not used: {names}.", names=listed(reasons, 6))) if reasons else table.notes
 
 
 def choose_columns(
@@ -79,21 +126,13 @@ def choose_columns(
     for name in set(inputs) & set(outputs):
         raise InputError(tr("“{name}” cannot be both an input and an output.", name=name))
     if not (inputs and outputs):
-        filled = {name: np.count_nonzero(np.isfinite(values)) for name, values in table.columns.items()}
-        enough = max(max(filled.values(), default=0) / 2, 1)
-        usable = [name for name, count in filled.items() if count >= enough]
-        free = [name for name in usable if name not in (*inputs, *outputs, *taken)]
+        free = [name for name in table.columns if name not in (*inputs, *outputs, *taken)]
         unclaimed = [name for name in free if name not in others.values()]
         free = unclaimed if len(unclaimed) >= (not inputs) + (not outputs) else free
         if not outputs:
-            if not free:
-                raise InputError(tr("No numeric column is left to be the output."))
-            outputs = [next((name for name in reversed(free) if name not in table.dates), free[-1])]
+            outputs = [_default_output(table, free, not inputs)]
             free.remove(outputs[0])
-        if not inputs:
-            if free and free[0] == usable[0] and _is_label(free[0], table[free[0]], len(free)):
-                del free[0]
-            inputs = free or [ROW_NUMBER]
+        inputs = inputs or _default_inputs(table, free, outputs[0])
     ranges = tuple((_resolve(table, name), low, high) for name, low, high in ranges)
     return Selection(tuple(inputs), tuple(outputs), Roles(**others), ranges)
 
@@ -123,6 +162,7 @@ def select(table: Table, selection: Selection, excluded: Array | None = None) ->
         outputs=selection.outputs,
         ids=ids,
         dates=table.dates & {*selection.inputs, *selection.outputs},
+        remarks=remarks_on(table, selection),
     )
 
 

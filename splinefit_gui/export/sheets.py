@@ -10,6 +10,9 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.base.paths import PathLike, replacing
 
 _MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
+DATE_FORMAT = "yyyy-mm-dd hh:mm:ss"
+DAY, DAY_OF_1970 = 86400, 25569
+FIRST_DATE = (61 - DAY_OF_1970) * DAY  # before March 1900, spreadsheets count days wrongly or not at all
 
 
 class Exact(float):
@@ -17,6 +20,10 @@ class Exact(float):
 
     def __format__(self, _: str) -> str:
         return repr(float(self)).upper().removesuffix(".0")
+
+
+def serial_day(seconds: float) -> float:
+    return seconds / DAY + DAY_OF_1970
 
 
 def require_room(rows: int, columns: int) -> None:

@@ -31,6 +31,7 @@ def _from_1(saved: Saved) -> Saved:
     return {
         **saved,
         "version": 2,
+        "dates": [],
         "support": {**support, "regions": regions, "switches": []},
         "uncertainty": _uncertainty_from_1(saved["core"], len(saved["outputs"])),
     }

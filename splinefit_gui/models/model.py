@@ -13,7 +13,12 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import in_parallel
 from splinefit_gui.base.paths import PathLike, read_bytes, write_text
-from splinefit_gui.data.dataset import as_columns
+from splinefit_gui.data.dataset import as_columns, default_names
+from splinefit_gui.data.frames import has_names, is_pandas, named_columns
+from splinefit_gui.data.reading.options import ReadOptions
+from splinefit_gui.data.reading.records import named_table
+from splinefit_gui.data.selection import column_of
+from splinefit_gui.data.table import Table
 from splinefit_gui.models.cores import blend, bspline, network, paper  # noqa: F401 - a core loads once it is imported
 from splinefit_gui.models.cores.basis import BLOCK_ROWS
 from splinefit_gui.models.cores.core import Core, load_core, save_core
@@ -33,6 +38,7 @@ class Model:
     """A fitted function in the user's units.
 
     Wherever a method takes `x`, that is (rows, inputs), or one point, or for one input a vector or a number.
+    It may also be a pandas frame or a table from `read_table`, whose columns are matched by name.
 
     Attributes
     ----------
@@ -47,8 +53,22 @@ class Model:
     core: Core
     flat_output: bool = True
     uncertainty: Uncertainty | None = None
+    dates: frozenset[str] = frozenset()  # the inputs that are seconds since 1970
+
+    def inputs_from(self, table: Table) -> Array:
+        """(rows, inputs), by name. Where the model or the table has no names of its own, order is all there is."""
+        is_unnamed = self.inputs == default_names("x", len(self.inputs)) and len(table.columns) == len(self.inputs)
+        if is_unnamed and not any(name in table for name in self.inputs):
+            return np.column_stack(list(table.columns.values()))
+        return np.column_stack([column_of(table, name) for name in self.inputs])
 
     def _points(self, x: Any) -> Array:
+        if is_pandas(x) and x.ndim == 1 and all(name in x.index for name in self.inputs):
+            x = x.to_frame().T  # one row of a frame
+        if has_names(x) and x.ndim == 2:
+            x = named_table("", named_columns(x), ReadOptions(), "")
+        if isinstance(x, Table):
+            return self.inputs_from(x)
         points = as_columns([x] if np.ndim(x) == 0 else x, "X")
         if np.ndim(x) == 1 and len(points) == len(self.inputs):
             points = points.T
@@ -186,6 +206,7 @@ class Model:
             "used_inputs": list(scaling.used),
             "limits": [limit if math.isfinite(limit) else None for limit in (scaling.lower_limit, scaling.upper_limit)],
             "flat_output": self.flat_output,
+            "dates": sorted(self.dates),
             "support": self.support.to_json(),
             "core": save_core(self.core),
             "uncertainty": self.uncertainty and self.uncertainty.to_json(),
@@ -205,7 +226,9 @@ class Model:
         )
         support, core = Support.from_json(saved["support"]), load_core(saved["core"])
         uncertainty = Uncertainty.from_json(saved["uncertainty"]) if saved["uncertainty"] is not None else None
-        model = cls(inputs, outputs, scaling, support, core, bool(saved["flat_output"]), uncertainty)
+        model = cls(
+            inputs, outputs, scaling, support, core, bool(saved["flat_output"]), uncertainty, frozenset(saved["dates"])
+        )
         if core.gradient(scaling.scale_inputs(support.low[None])).shape != (1, len(outputs), len(scaling.used)):
             raise ValueError("the core does not match the names")
         model.in_range(support.low[None])
@@ -234,22 +257,7 @@ class NewerFormat(InputError):
     """The file is sound, but this version cannot know what it means."""
 
 
-def load_model(path: PathLike) -> Model:
-    """Read a model that this or any earlier version saved.
-
-    Parameters
-    ----------
-    path : path-like
-
-    Returns
-    -------
-    Model
-
-    Raises
-    ------
-    InputError
-        If the file is missing, damaged, or from a newer version.
-    """
+def read_model_file(path: PathLike) -> Model:
     content = read_bytes(path)
     try:
         saved = json.loads(content)

@@ -38,5 +38,7 @@ def _run_from_1(run: Saved) -> None:
 def migrate(saved: Saved) -> None:
     if saved["version"] == 1:
         _problem_from_1(saved["problem"])
+        for table in saved["tables"]:
+            table.update(typed=None, notes=[])
         for run in saved["runs"]:
             _run_from_1(run)

@@ -20,6 +20,7 @@ from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.data.selection import Selection, column_of
 from splinefit_gui.data.table import Table
+from splinefit_gui.data.typed import Lines, TypedCells
 from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods.table import complete_settings
 from splinefit_gui.fitting.result import OutOfFold, Result
@@ -47,6 +48,10 @@ class _Writer:
             np.lib.format.write_array(member, np.asarray(values), allow_pickle=False)
         return name
 
+    def typed(self, typed: TypedCells) -> dict[str, Any]:
+        parts = [{**part._asdict(), "text": self.array(np.frombuffer(part.text, np.uint8))} for part in typed.parts]
+        return {**vars(typed), "parts": parts}
+
     def table(self, table: Table) -> int:
         if table not in self.tables:
             self.tables[table] = {
@@ -56,6 +61,8 @@ class _Writer:
                 "dates": sorted(table.dates),
                 "order": table.order,
                 "summary": table.summary,
+                "notes": table.notes,
+                "typed": table.typed and self.typed(table.typed),
             }
         return list(self.tables).index(table)
 
@@ -119,6 +126,10 @@ class _Reader:
             member.read()  # reaching the end is what checks the checksum
         return values.astype(kind, casting="same_kind", copy=False)
 
+    def typed(self, saved: dict[str, Any]) -> TypedCells:
+        parts = (Lines(**{**part, "text": self.array(part["text"], np.uint8).tobytes()}) for part in saved["parts"])
+        return TypedCells(tuple(parts), dict(saved["places"]), str(saved["decimal"]))
+
     def table(self, saved: dict[str, Any]) -> Table:
         columns = {name: self.array(member, float) for name, member in saved["columns"].items()}
         texts = {name: np.array(list(map(str, values)), dtype=object) for name, values in saved["texts"].items()}
@@ -126,7 +137,14 @@ class _Reader:
         if sorted(saved["order"]) != sorted([*columns, *texts]):
             raise ValueError("the columns do not match their order")
         return Table(
-            str(saved["name"]), columns, frozenset(saved["dates"]), texts, tuple(saved["order"]), str(saved["summary"])
+            str(saved["name"]),
+            columns,
+            frozenset(saved["dates"]),
+            texts,
+            tuple(saved["order"]),
+            str(saved["summary"]),
+            saved["typed"] and self.typed(saved["typed"]),
+            notes=tuple(map(str, saved["notes"])),
         )
 
     def problem(self, saved: dict[str, Any]) -> Problem:

@@ -30,6 +30,7 @@ class Notice:
     text: str
     style: str = "bad"
     actions: Sequence[tuple[str, Callable[[], Any]]] = ()
+    lasting: bool = False  # it comes back after other notices, until it is answered or dismissed
 
 
 class Session(QObject):

@@ -167,7 +167,7 @@ def test_dates(day):
 def test_an_ambiguous_file_asks(cells, option, readings):
     with pytest.raises(AmbiguousFile) as question:
         pasted(cells)
-    assert (question.value.option, question.value.choices) == (option, tuple(readings))
+    assert (question.value.option, tuple(question.value.choices)) == (option, tuple(readings))
     for choice, value in readings.items():
         assert pasted(cells, **{option: choice})["x"][0] == value
 

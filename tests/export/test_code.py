@@ -3,6 +3,8 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
+from datetime import UTC, datetime
 
 import numpy as np
 import openpyxl
@@ -175,3 +177,41 @@ def test_refusals_write_nothing(cases, paper, tmp_path):
         with pytest.raises(InputError, match=cause):
             export_model(*arguments[:2], tmp_path / arguments[2], **options)
     assert not list(tmp_path.iterdir())
+
+
+@needs("soffice")
+def test_excel_takes_typed_dates_and_passes_only_when_calculated(cases, tmp_path, tmp_path_factory):
+    plain = cases["logsig"].model
+    model, moment = replace(plain, dates=frozenset(plain.inputs)), datetime(2023, 11, 14, 22, 40)
+    export_model(model, "excel", tmp_path / "a.xlsx")
+    stored = openpyxl.load_workbook(tmp_path / "a.xlsx", data_only=True)["Check"]
+    assert not (stored["A1"].value or stored["B3"].value) and stored["D3"].value
+    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    book["Predict"]["A3"] = moment
+    book.save(tmp_path / "typed.xlsx")
+    book["Check"]["D3"] = 1.001 * stored["D3"].value
+    book.save(tmp_path / "wrong.xlsx")
+    profile = f"-env:UserInstallation={(tmp_path_factory.getbasetemp() / 'office').as_uri()}"
+    run(
+        tmp_path,
+        "soffice",
+        profile,
+        "--headless",
+        "--convert-to",
+        "xlsx",
+        "--outdir",
+        "out",
+        "typed.xlsx",
+        "wrong.xlsx",
+    )
+    typed, wrong = (openpyxl.load_workbook(tmp_path / "out" / f"{n}.xlsx", data_only=True) for n in ("typed", "wrong"))
+    assert typed["Predict"]["B3"].value == pytest.approx(
+        model.predict(moment.replace(tzinfo=UTC).timestamp())[0], abs=1e-8
+    )
+    assert (typed["Check"]["A1"].value, wrong["Check"]["A1"].value) == ("PASSED", "FAILED")
+
+
+@pytest.mark.parametrize("name", ["end.m", "max.m"])
+def test_matlabs_own_words_are_refused(cases, tmp_path, name):
+    with pytest.raises(InputError, match="MATLAB's own"):
+        export_model(cases["plane"].model, "matlab", tmp_path / name)

@@ -110,3 +110,13 @@ def test_c_arrays_interpolate(cases, tmp_path, name, precision):
     np.testing.assert_allclose(
         np.array(printed.split(), float), expected[:, -1], 1e-6 if precision == "float" else 1e-12
     )
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not installed")
+def test_a_header_may_be_included_twice_from_cpp_but_not_with_a_narrow_double(cases, tmp_path):
+    write_lookup(make_lookup(cases["logsig"].model, [5], even=True), tmp_path / "table.h", precision="float")
+    (tmp_path / "main.cpp").write_text('#include "table.h"\n#include "table.h"\nint main() { return 0; }\n')
+    command = ["g++", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "main.cpp"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    (tmp_path / "float.h").write_text("#define DBL_DIG 6\n")  # as on an 8-bit processor
+    assert b"64-bit double" in subprocess.run([*command, "-I."], cwd=tmp_path, capture_output=True).stderr

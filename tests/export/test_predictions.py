@@ -5,7 +5,8 @@ from numpy.testing import assert_array_equal
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.data.reading import read_table, read_text
-from splinefit_gui.export.tables.predictions import predict_table, write_table
+from splinefit_gui.export.tables.predictions import predict_table
+from splinefit_gui.export.tables.writing import write_table
 
 CELLS = "day;=y;备注;=1+1\n2024-01-31 10:30;2;=A1;50\n2024-02-01;3;ok;\n2024-02-02;4;-;99999\n"
 
@@ -50,4 +51,4 @@ def test_text_stays_text(predicted, tmp_path, capsys):
     assert [(sheet[cell].value, sheet[cell].data_type) for cell in ("D1", "C2")] == [("=1+1", "s"), ("=A1", "s")]
     write_table(predicted, None)
     header, first, *_ = capsys.readouterr().out.splitlines()
-    assert header.startswith("day,'=y,备注,'=1+1,") and first.startswith("2024-01-31 10:30:00,2,'=A1,50,")
+    assert header.startswith("day,'=y,备注,'=1+1,") and first.startswith("2024-01-31 10:30,2,'=A1,50,")

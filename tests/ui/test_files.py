@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication, QImage
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
-from splinefit_gui import load_model, read_table
+from splinefit_gui import fit, load_model, read_table
 from splinefit_gui.ui.app.about import notice_for
+from splinefit_gui.ui.dialogs.model import ModelDialog
+from splinefit_gui.ui.theme import theme
 
 
 def test_a_dropped_file_fits_with_no_question_then_swaps_and_narrows(user):
@@ -141,3 +144,71 @@ def test_an_unexpected_error_offers_its_details(user):
     user.session.noticed.emit(notice_for(KeyError("lost key")))
     user.click("Copy the details")
     assert "lost key" in QGuiApplication.clipboard().text() and "SplineFit" in QGuiApplication.clipboard().text()
+
+
+def test_an_export_never_replaces_the_data(user):
+    path = user.csv(1)
+    before = path.read_bytes()
+    user.open(path)
+    user.will_save_as(path.name)
+    user.menu("residuals")
+    user.settle()
+    assert "is an input" in user.notice and path.read_bytes() == before
+
+
+def test_a_project_that_another_window_has_saved_is_asked_about(user, new_user):
+    user.example("runge")
+    path = user.will_save_as("shared.splinefit")
+    user.menu("save")
+    user.settle()
+    other = new_user()
+    other.open(path)
+    asked = other.will_answer(QMessageBox.Cancel)
+    for each in (other, other):
+        each.menu("save")
+        each.settle()
+    theirs = path.stat().st_mtime_ns
+    assert not asked
+    user.menu("save")
+    user.settle()
+    assert "another window" in asked[0][2] and path.stat().st_mtime_ns == theirs
+
+
+def test_the_offer_of_recovery_outlasts_opening_a_file(user, new_user):
+    user.open(user.csv(1))
+    user.window.projects.autosave()
+    user.settle()
+    user.window.projects._own_lock.unlock()
+    again = new_user()
+    again.window.projects.offer_recovery()
+    again.open(user.csv(1))
+    assert again.find("Recover")
+
+
+def test_a_pair_of_another_table_is_picked_from_plots_and_one_click_leaves_one_input(user):
+    rest = "".join(f"{k},{k % 7},{k % 5}.5\n" for k in range(30))
+    sweep = "".join(f"{k},{k * k}\n" for k in range(12))
+    (user.folder / "two.csv").write_text(f"note\n\nrest\nt,a,b\n{rest}\nsweep\nf,z\n{sweep}")
+    user.open(user.folder / "two.csv")
+    inputs = user.find("Inputs")
+    QTest.mouseMove(inputs.viewport(), inputs.visualItemRect(inputs.item(1)).center())
+    user.wait(inputs.only.isVisible, 5)
+    user.click("only")
+    assert user.settle().result.model.inputs == ("a",) and "2 tables" in user.notice
+    user.click("Pick from plots")
+    user.settle()
+    assert user.painted(user.find("z against f"), theme().accent) > 20
+    user.click("z against f")
+    assert user.settle().result.model.outputs == ("z",) and user.session.state.problem.source.options.table == "sweep"
+
+
+def test_a_model_file_opens_as_a_model(user):
+    x = np.linspace(0, 4, 30)
+    fit(x, 3 * x, "spline").model.save(user.folder / "model.json")
+    user.open(user.folder / "model.json")
+    user.type("x", "2.5")
+    (dialog,) = user.window.findChildren(ModelDialog)
+    assert float(dialog.value.text()) == pytest.approx(7.5) and user.painted(dialog.plot, theme().accent) > 200
+    user.type("x", "9")
+    assert "outside the range" in dialog.problem.text()
+    user.click("Close")

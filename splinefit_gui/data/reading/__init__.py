@@ -3,8 +3,8 @@
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,16 +13,34 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import Stopped
 from splinefit_gui.base.paths import PathLike, cannot_open
+from splinefit_gui.data.reading.cells import label
+from splinefit_gui.data.reading.formats import Format, format_of, refusal
 from splinefit_gui.data.reading.options import MOST_BYTES, MOST_UNPACKED_BYTES, ReadOptions, require_at_most
-from splinefit_gui.data.reading.source import SAMPLE_BYTES, Source, find_encoding
+from splinefit_gui.data.reading.records import read_json, read_parquet
+from splinefit_gui.data.reading.sheet_facts import sheet_facts
+from splinefit_gui.data.reading.source import SAMPLE_BYTES, Source, find_encoding, telling_lines
 from splinefit_gui.data.reading.text import read_delimited
 from splinefit_gui.data.reading.variables import read_matlab, read_numpy
-from splinefit_gui.data.reading.workbooks import read_workbook, require_modest_sheets
-from splinefit_gui.data.table import Table, listed, unique_names
+from splinefit_gui.data.reading.workbooks import read_workbook
+from splinefit_gui.data.table import Table, listed, unique_names, varies
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".mat", ".npy", ".npz")
+SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".dat",
+    ".xlsx",
+    ".xlsm",
+    ".xlsb",
+    ".xls",
+    ".ods",
+    ".mat",
+    ".npy",
+    ".npz",
+    ".parquet",
+    ".json",
+)
 
-_ZIP, _XLS, _NUMPY, _MATLAB = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x93NUMPY", (b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT")
 _AUTOMATIC = ReadOptions()
 
 
@@ -35,30 +53,46 @@ def _opened(path: PathLike) -> Iterator[BinaryIO]:
         raise cannot_open(path, error) from error
 
 
-def _is_binary(path: PathLike, content: bytes) -> bool:
-    """By content, since instruments write text under any suffix, .xls included."""
-    old_matlab = Path(path).suffix.lower() == ".mat" and b"\0" in content[:4]  # version 4 has no signature
-    return content.startswith((_ZIP, _XLS, _NUMPY, *_MATLAB)) or old_matlab
+def _read_zip(content: bytes, options: ReadOptions, progress: Callable[[float], None]) -> list[Table]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        unpacked, names = sum(member.file_size for member in archive.infolist()), archive.namelist()
+        require_at_most(unpacked, MOST_UNPACKED_BYTES, tr("bytes when unpacked"))
+        if all(name.endswith(".npy") for name in names):
+            return read_numpy(content, options)
+        if "project.json" in names:
+            raise InputError(tr("This is a SplineFit project, not a data file."))
+        if not any(name.startswith("xl/") or name == "content.xml" for name in names):
+            raise refusal("Word" if "word/document.xml" in names else "ZIP")
+        return read_workbook(content, sheet_facts(archive), options, progress)
 
 
-def _read_binary(content: bytes, options: ReadOptions, progress: Callable[[float], None]) -> list[Table]:
-    if content.startswith(_ZIP):
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-            require_at_most(unpacked, MOST_UNPACKED_BYTES, tr("bytes when unpacked"))
-            if all(name.endswith(".npy") for name in archive.namelist()):
-                return read_numpy(content, options)
-            require_modest_sheets(archive)
-    if content.startswith((_ZIP, _XLS)):
-        return read_workbook(content, options, progress)
-    return (read_numpy if content.startswith(_NUMPY) else read_matlab)(content, options)
+def _read_structured(
+    kind: Format, path: PathLike, content: bytes, options: ReadOptions, progress: Callable[[float], None]
+) -> list[Table]:
+    match kind:
+        case Format.MODEL:
+            raise InputError(tr("This is a SplineFit model, not a data file."))
+        case Format.ZIP:
+            return _read_zip(content, options, progress)
+        case Format.XLS:
+            return read_workbook(content, {}, options, progress)
+        case Format.MATLAB:
+            return read_matlab(path, content, options)
+    return {Format.NUMPY: read_numpy, Format.PARQUET: read_parquet, Format.JSON: read_json}[kind](content, options)
 
 
 def _named(tables: list[Table], source: str) -> list[Table]:
     if not tables:
         raise InputError(tr("No table of numbers was found in {source}.", source=source))
     names = unique_names(table.name or source for table in tables)
-    return [replace(table, name=name) for table, name in zip(tables, names, strict=True)]
+    tables = [replace(table, name=name) for table, name in zip(tables, names, strict=True)]
+    return [_among(table, names) for table in tables] if len(tables) > 1 else tables
+
+
+def _among(table: Table, names: list[str]) -> Table:
+    others = listed((name for name in names if name != table.name), 5)
+    note = tr("This is the table “{name}”. The file also has: {others}.", name=table.name, others=others)
+    return replace(table, notes=(note, *table.notes))
 
 
 def read_tables(
@@ -83,10 +117,10 @@ def read_tables(
         require_at_most(file.seek(0, io.SEEK_END), MOST_BYTES, tr("bytes"))
         file.seek(0)
         head = file.read(SAMPLE_BYTES)
-        if _is_binary(path, head):
+        if (kind := format_of(path, head)) != Format.TEXT:
             content = head + file.read()
             try:
-                tables = _read_binary(content, options, progress)
+                tables = _read_structured(kind, path, content, options, progress)
             except (InputError, Stopped, KeyboardInterrupt, SystemExit):
                 raise
             except BaseException as error:  # these parsers raise nearly anything; a Rust panic is not an Exception
@@ -105,10 +139,15 @@ def read_text(text: str, options: ReadOptions = _AUTOMATIC) -> list[Table]:
     return _named(read_delimited(source, options, "", lambda _: None), tr("the pasted text"))
 
 
+def _promise(table: Table) -> tuple[bool, bool, int]:
+    varying = sum(map(varies, table.columns.values()))
+    return not table.hidden, varying > 1, len(table) * varying
+
+
 def choose_table(tables: Sequence[Table], wanted: str | None = None) -> Table:
-    """The table with this name, or this number from 1. By default, the first of those with the most numbers."""
+    """The table with this name, or this number from 1. By default, the visible one with the most numbers that vary."""
     if wanted is None or wanted == "":
-        return max(tables, key=lambda table: (len(table.columns) > 1, len(table) * len(table.columns)))
+        return tables[0] if len(tables) == 1 else max(tables, key=_promise)
     by_number = {str(number): table for number, table in enumerate(tables, 1)}
     known = by_number | {table.name.casefold(): table for table in tables} | {table.name: table for table in tables}
     for key in (str(wanted), str(wanted).strip().casefold()):
@@ -124,7 +163,7 @@ def read_table(path: PathLike, **options: Any) -> Table:
     Parameters
     ----------
     path : path-like
-        A text file, a workbook, or a .mat, .npy or .npz file.
+        A text file, a workbook, JSON records, or a Parquet, MATLAB or NumPy file.
     table : str, optional
         Which table or sheet: its name, or its number from 1.
     header_row : int, optional
@@ -133,6 +172,8 @@ def read_table(path: PathLike, **options: Any) -> Table:
     missing : str or float, optional
         A marker for missing values, such as -200.
     date_order : {"dmy", "mdy"}, optional
+    rows_follow : str, optional
+        For a square grid in a MATLAB or NumPy file: the vector that runs down its rows.
 
     Returns
     -------
@@ -154,7 +195,25 @@ def preview_text(path: PathLike, options: ReadOptions = _AUTOMATIC) -> str:
     """The first lines as they are decoded, or nothing if the file is not text."""
     with _opened(path) as file:
         head = file.read(SAMPLE_BYTES)
-    if _is_binary(path, head):
+    if format_of(path, head) != Format.TEXT:
         return ""
     text = head.decode(find_encoding(head, options.encoding), "replace").removeprefix("\ufeff")
     return "\n".join(line[:1000] for line in re.split(r"\r\n?|\n", text)[:60])
+
+
+def names_by_encoding(path: PathLike, encodings: Iterable[str]) -> dict[str, str]:
+    """How each encoding reads the first words in which they differ. Nothing for a file of plain ASCII."""
+    with _opened(path) as file:
+        head = file.read(SAMPLE_BYTES)
+    if head.isascii() or b"\0" in head or format_of(path, head) != Format.TEXT:
+        return {}
+    cells = re.split(rb"[\n,;\t]", telling_lines(head)[:2000])
+    words = b", ".join([cell.strip() for cell in cells if not cell.isascii()][:3])
+    return {encoding: label(words.decode(encoding, "replace"))[:30] for encoding in encodings}
+
+
+def is_model(path: PathLike) -> bool:
+    """Whether this is a file that `Model.save` wrote."""
+    with suppress(InputError), _opened(path) as file:
+        return format_of(path, file.read(100)) == Format.MODEL
+    return False

@@ -1,255 +1,159 @@
-"""From blocks of cells to tables of named columns."""
+"""From blocks of cells to tables of named columns, with an account of every line that is in none."""
 
-import math
-import re
-from collections import Counter
-from dataclasses import replace
-from itertools import zip_longest
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array, blocks
-from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.data.reading import dates
-from splinefit_gui.data.reading.blocks import Block, BlockFinder, Row
-from splinefit_gui.data.reading.cells import (
-    DATE,
-    EMPTY,
-    MISSING,
-    MISSING_MARKS,
-    NUMBER,
-    TEXT,
-    VALUES,
-    Cell,
-    decimal_marks,
-    number,
-)
-from splinefit_gui.data.reading.headings import column_names, find_header, label, title
-from splinefit_gui.data.reading.matrices import find_top, is_axis, long_form, matrix_names
+from splinefit_gui.data.reading.blocks import Block, BlockFinder, Bulk, Row
+from splinefit_gui.data.reading.cells import NUMBER, TEXT, UNCALCULATED
+from splinefit_gui.data.reading.columns import Column, read_columns
+from splinefit_gui.data.reading.headings import Heading, column_names, find_heading, title
+from splinefit_gui.data.reading.labels import find_labels, label_columns
+from splinefit_gui.data.reading.matrices import read_across, read_matrix, require_plain_first_row
 from splinefit_gui.data.reading.options import ReadOptions
-from splinefit_gui.data.table import Table, unique_names
-
-_STEP = 10_000  # cells between checkpoints
-_QUANTITY = re.compile(r"([-+−]?[0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?)\s*((?:[^\W\d]|°)[\w°/·^]{0,7})")
-_SUMMARY_ROW = re.compile(
-    r"(?i)((grand |sub)?totals?|sum|mean|average|avg|median|std\.? ?dev|summe|gesamt|mittelwert|moyenne|合计|总计|平均值?):?"
-)
+from splinefit_gui.data.reading.series import could_be_one, refind, side_by_side
+from splinefit_gui.data.reading.trimming import strays
+from splinefit_gui.data.table import LeftOut, Table, unique_names
+from splinefit_gui.data.typed import Lines, TypedCells
 
 
-class _Column(NamedTuple):
-    values: Array
-    is_date: bool = False
-    unreadable: int = 0
-    unit: str = ""  # if it was typed into every cell
-
-
-def _with_unit(texts: Array, decimal: str | None) -> _Column | None:
-    """A column such as 12 kg, 15 kg as numbers. With more than one unit it stays text: 5 mV is not 5 V."""
-    filled = (text for text in texts if text and text not in MISSING_MARKS)
-    if not (first := _QUANTITY.fullmatch(next(filled, ""))):
-        return None
-    unit = first[2]
-    if not all((match := _QUANTITY.fullmatch(text)) and match[2] == unit for text in filled):
-        return None
-    bare = [text.removesuffix(unit).rstrip() for text in texts]
-    return _Column(_converted(number, np.array(bare, object), decimal or decimal_marks([bare])[0]), unit=unit)
-
-
-def column_kinds(rows: list[Row], width: int) -> str:
-    """NUMBER, DATE or TEXT for each column, by what most of its cells hold; EMPTY if they hold nothing."""
-    votes: list[Counter[str]] = [Counter() for _ in range(width)]
-    for shape, count in Counter(row.shape for row in rows).items():
-        for vote, kind in zip(votes, shape, strict=False):
-            vote[kind] += count
-    kinds = [max((NUMBER, DATE, TEXT), key=vote.__getitem__) for vote in votes]
-    return "".join(kind if vote[kind] else EMPTY for kind, vote in zip(kinds, votes, strict=True))
-
-
-def cells_by_column(rows: list[Row], width: int) -> list[tuple[Cell, ...]]:
-    columns = list(zip_longest(*(row.cells[:width] for row in rows), fillvalue=""))
-    return columns + [("",) * len(rows)] * (width - len(columns))
-
-
-def _converted(function: Any, cells: Any, argument: Any) -> Array:
-    values = np.empty(len(cells))
-    for part in blocks(len(cells), _STEP):
-        checkpoint()
-        values[part] = [function(cell, argument) for cell in cells[part]]
-    return values
-
-
-def blank_out(values: Array, missing: str | None) -> Array:
-    """`values`, with NaN for infinities and for the user's marker."""
-    values[np.isinf(values)] = np.nan
-    if missing:
-        values[values == number(missing.strip(), ".")] = np.nan
-    return values
-
-
-def _columns(block: Block, options: ReadOptions) -> tuple[list[_Column], str]:
-    """Every column, and the decimal mark."""
-    width = len(block.shape)
-    kinds, cells = column_kinds(block.rows, width), cells_by_column(block.rows, width)
-    known = options.decimal or block.decimal
-    marks = (
-        [known] * width if known else decimal_marks(c if k == NUMBER else () for c, k in zip(cells, kinds, strict=True))
+def table_of(name: str, named: list[tuple[str, Column]], summary: str) -> Table:
+    """A cell that holds two numbers gives two columns."""
+    flat = []
+    for given, column in named:
+        parts = [(f"{given} 1", column), (f"{given} 2", column.second)] if column.second else [(given, column)]
+        flat += [(text if part.unit in text else f"{text} ({part.unit})", part) for text, part in parts]
+    columns = dict(zip(unique_names(text for text, _ in flat), (column for _, column in flat), strict=True))
+    if unreadable := sum(column.unreadable for column in columns.values()):
+        summary += ", " + tr("unreadable cells: {count:,}", count=unreadable)
+    return Table(
+        name,
+        {key: column.values for key, column in columns.items() if column.is_numeric},
+        frozenset(key for key, column in columns.items() if column.is_date),
+        {key: column.values for key, column in columns.items() if not column.is_numeric},
+        tuple(columns),
+        summary,
     )
-    shapes = Counter(row.shape for row in block.rows)
-    columns = []
-    for k, kind in enumerate(kinds):
-        numeric = kind in (NUMBER, EMPTY)
-        if numeric:
-            own = _converted(number, cells[k], marks[k])
-        else:
-            own = np.array([cell if isinstance(cell, str) else label(cell) for cell in cells[k]], object)
-        pieces, start = [], 0
-        for position, bulk in block.bulk:
-            piece = bulk[k] if k < len(bulk) else np.full(len(bulk[0]), np.nan)
-            if piece.dtype != own.dtype:
-                piece = (
-                    _converted(number, piece, marks[k]) if numeric else np.where(piece == piece, piece.astype(str), "")
-                )
-            pieces += [own[start:position], piece]
-            start = position
-        values = np.concatenate([*pieces, own[start:]])
-        strangers = sum(count for shape, count in shapes.items() if shape[k : k + 1] not in (kind, MISSING, EMPTY, ""))
-        if kind == DATE:
-            is_time = dates.are_times([text for text in values[:: len(values) // 500 + 1] if text])
-            order = None if is_time else options.date_order or dates.date_order(values)
-            columns.append(_Column(_converted(dates.seconds, values, order), not is_time, strangers))
-        elif column := _Column(values, False, strangers) if numeric else _with_unit(values, known):
-            columns.append(column._replace(values=blank_out(column.values, options.missing)))
-        else:
-            columns.append(_Column(values))
-    return columns, "," if "," in marks else "."
 
 
-def _is_footer(row: Row, block: Block, kinds: str) -> bool:
-    """A total or a remark under the data."""
-    words = [cell for cell, kind in zip(row.cells, row.shape, strict=False) if kind == TEXT]
-    if any(_SUMMARY_ROW.fullmatch(word) for word in words):
-        return not any(_SUMMARY_ROW.fullmatch(str(cell)) for cell in block.rows[0].cells)
-    first = len(kinds) - len(kinds.lstrip())
-    if row.shape[first : first + 1] == TEXT and kinds[first] in VALUES:
-        # Unless the column mixes numbers and words throughout, as labels such as 7, B8, 9 do.
-        leads = "".join(other.shape[first : first + 1] for other in block.rows[-100:])
-        return TEXT not in leads.rstrip(TEXT)
-    if row.shape[first : first + 1] != EMPTY or block.bulk or len(block.rows) < 4:
-        return False
-    # An unlabelled row that holds the sums of the rows above it.
-    sums = [
-        (
-            number(row.cells[k], "."),
-            sum(number(r.cells[k], ".") for r in block.rows[:-1] if r.shape[k : k + 1] == NUMBER),
+def has_numbers(table: Table) -> bool:
+    return any(np.isfinite(values).any() for values in table.columns.values())
+
+
+def _uncalculated(block: Block, places: dict[str, int]) -> dict[str, str]:
+    rows = [row for row in block.rows if UNCALCULATED in row.cells]
+    return {
+        name: tr(
+            "The column “{name}” holds formulas whose results were not saved. Open the file in a spreadsheet, and save it.",
+            name=name,
         )
-        for k, kind in enumerate(row.shape)
-        if kind == NUMBER
-    ]
-    return any(total for total, _ in sums) and all(math.isclose(*pair, rel_tol=1e-9) for pair in sums)
+        for name, k in places.items()
+        if any(row.cells[k : k + 1] == [UNCALCULATED] for row in rows)
+    }
 
 
-def _keeping(block: Block, kept: list[bool]) -> Block:
-    before = np.cumsum([0, *kept])
-    bulk = [(int(before[position]), columns) for position, columns in block.bulk]
-    result = Block(block.above, bulk=bulk, decimal=block.decimal, header=block.header)
-    for row, keep in zip(block.rows, kept, strict=True):
-        if keep:
-            result.append(row)
-    return result
-
-
-def _trimmed(block: Block, header: Row | None, commas: bool) -> Block:
-    """Without totals, a leading count of the rows, and rows whose extra cells show that they have slipped."""
-    rows, kinds = block.rows, column_kinds(block.rows, len(block.shape))
-    kept = [True] * len(rows)
-    for k in range(len(rows) - 1, max(len(rows) - 6, 0), -1):
-        if not _is_footer(rows[k], block, kinds):
-            break
-        kept[k] = False
-    if header:
-        slipped = [len(row.cells) > len(header.cells) and NUMBER in row.shape[len(header.cells) :] for row in rows]
-        if 2 * sum(slipped) <= len(rows):
-            kept = [keep and not slip for keep, slip in zip(kept, slipped, strict=True)]
-        elif commas and not header.comment and not any("." in "".join(row.cells) for row in rows[:100]):
-            message = tr(
-                "Line {line} has more cells than the header. Are commas also decimal marks?",
-                line=rows[slipped.index(True)].line,
-            )
-            raise InputError(message)
-    elif len(rows) > 3 and len(widths := {len(row.cells) for row in rows[1:]}) == 1:
-        kept[0] = len(rows[0].cells) >= widths.pop()
-    return block if all(kept) or not any(kept) else _keeping(block, kept)
-
-
-def _matrix(block: Block, options: ReadOptions) -> tuple[Table, int] | None:
-    if options.header_row == 0 or not (found := find_top(block)):
-        return None
-    top, side = found
-    body = _keeping(block, [row.line != top.line for row in block.rows])
-    whole = Block([], bulk=[(position + 1, columns) for position, columns in body.bulk], decimal=body.decimal)
-    for row in [top._replace(cells=[""] * (side + 1) + top.cells[side + 1 :]), *body.rows]:
-        whole.append(row)
-    columns = [column.values for column in _columns(whole, options)[0][side:]]
-    if any(column.dtype != float for column in columns):
-        return None
-    grid = np.column_stack(columns)
-    axes = grid[1:, 0], grid[0, 1:]
-    if not all(map(is_axis, axes)):
-        return None
-    summary = tr("{rows} × {columns} look-up matrix", rows=len(axes[0]), columns=len(axes[1]))
-    return Table("", long_form(matrix_names(block, top, side), axes, grid[1:, 1:]), summary=summary), len(whole)
-
-
-def _table(block: Block, options: ReadOptions, commas: bool) -> tuple[Table, int]:
-    """The table, and the number of lines that went into it."""
-    if matrix := _matrix(block, options):
-        return matrix
-    header, units = (None, None) if options.header_row == 0 else find_header(block)
-    block = _trimmed(block, header, commas)
-    columns, decimal = _columns(block, options)
-    given = column_names(header, units, len(columns))
-    given = [
-        f"{name} ({c.unit})" if name and c.unit not in name else name for name, c in zip(given, columns, strict=True)
-    ]
-    shown = [k for k in range(len(columns)) if given[k] or block.shape[k] != EMPTY or block.bulk]
-    shown = [k for k in shown if given[k] or columns[k].values.dtype != float or not np.isnan(columns[k].values).all()]
-    names = unique_names(given[k] or f"column{position}" for position, k in enumerate(shown, 1))
-    named = {name: columns[k] for name, k in zip(names, shown, strict=True)}
+def _plain_table(block: Block, heading: Heading, labels: list[Row], options: ReadOptions) -> Table:
+    columns, decimal = read_columns(block, options)
+    given = column_names(heading, len(columns))
+    shown = [k for k, c in enumerate(columns) if given[k] or not c.is_numeric or not np.isnan(c.values).all()]
+    added = [(name, Column(values)) for name, values in label_columns(block, labels).items()]
+    own = [(given[k] or f"column{position}", columns[k]) for position, k in enumerate(shown, 1)]
     facts = [tr("decimal comma")] if decimal == "," else []
-    facts.append(tr("header in line {line}", line=header.line) if header else tr("no header"))
-    if unreadable := sum(column.unreadable for column in columns):
-        facts.append(tr("unreadable cells: {count:,}", count=unreadable))
-    table = Table(
-        title(block, header),
-        {name: column.values for name, column in named.items() if column.values.dtype == float},
-        frozenset(name for name, column in named.items() if column.is_date),
-        {name: column.values for name, column in named.items() if column.values.dtype != float},
-        tuple(names),
-        ", ".join(facts),
-    )
-    return table, len(block) + bool(header) + bool(units)
+    facts.append(tr("header in line {line}", line=heading.names.line) if heading.names else tr("no header"))
+    table = table_of(title(block, heading), [*added, *own], ", ".join(facts))
+    sources = [None] * len(added) + [p for k in shown for p in ([None, None] if columns[k].second else [k])]
+    places = {name: k for name, k in zip(table.order, sources, strict=True) if k is not None}
+    parts = (Lines.of(row.cells for row in block.rows[p]) if isinstance(p, slice) else p.typed for p in block.parts())
+    typed = TypedCells(tuple(part for part in parts if part.text), places, decimal)
+    halves = frozenset(table.order[len(added) :]) - places.keys()
+    return replace(table, typed=typed, responses=halves, unusable=_uncalculated(block, places))
 
 
 def _is_table(block: Block) -> bool:
     """As against a preamble's list of settings, or a stray number."""
-    plain = TEXT not in block.shape and len(block) > 2
-    return bool(block.header) or (len(block) > 1 and (plain or (block.is_headed() and block.shape.count(NUMBER) > 1)))
+    if block.header or (TEXT not in block.shape and len(block) > 2):
+        return True
+    numeric = block.shape.count(NUMBER)
+    # Settings have their names at the side, under at most a line that names some of their columns by chance.
+    fewest = numeric if block.shape.lstrip()[0] == TEXT else 1
+    is_headed = block.is_headed() and any(block.names_in(row) >= fewest for row in block.above)
+    return len(block) > 1 and numeric > 1 and is_headed
+
+
+def _first_line(entry: Row | Bulk) -> int:
+    return entry.line if isinstance(entry, Row) else int(entry.lines[0])
+
+
+@dataclass
+class _Assembly:
+    finder: BlockFinder
+    options: ReadOptions
+    commas: bool
+    tables: list[Table] = field(default_factory=list)
+    used: set[int] = field(default_factory=set)  # of the lines that were examined
+    reasons: dict[int, str] = field(default_factory=dict)
+    left_out: list[LeftOut] = field(default_factory=list)
+
+    def run(self) -> "_Assembly":
+        blocks = self.finder.blocks
+        largest = max(
+            blocks, key=lambda block: (len(block) * block.shape.count(NUMBER), block.is_headed()), default=None
+        )
+        for block in blocks:
+            checkpoint()
+            if block.rows[0].line not in self.used and (block is largest or _is_table(block)):
+                self._read(block, block is largest)
+        for row in self.finder.seen:
+            if isinstance(row, Row) and row.shape and row.line not in self.used:
+                usual = tr("a comment") if row.comment else tr("not part of a table")
+                self.left_out.append(LeftOut(row.line, self.reasons.get(row.line, usual), row.text))
+        return self
+
+    def _keep(self, table: Table, rows: list[Row]) -> None:
+        if has_numbers(table):
+            self.tables.append(table)
+            self.used.update(row.line for row in rows)
+
+    def _read(self, block: Block, is_largest: bool) -> None:
+        options = self.options
+        if matrix := read_matrix(block, options):
+            return self._keep(matrix[0], [matrix[1], *block.rows])
+        if across := read_across(block, options):
+            return self._keep(across, block.rows)
+        block, labels = find_labels(block)
+        heading = Heading() if options.header_row == 0 else find_heading(block)
+        if is_largest and not heading.names:
+            require_plain_first_row(block, options)
+        spans = side_by_side(block, heading)
+        if not spans or could_be_one(block, heading, spans):
+            reasons = strays(block, heading.names, self.commas)
+            self.reasons |= reasons
+            kept = block.with_rows(row for row in block.rows if row.line not in reasons) if reasons else block
+            self._keep(_plain_table(kept, heading, labels, options), [*heading.rows, *labels, *kept.rows])
+        return self._read_apart(block, heading, spans) if spans else None
+
+    def _read_apart(self, block: Block, heading: Heading, spans: list[range]) -> None:
+        """Each of the tables that stand side by side, down to the next header that runs across them."""
+        start = min((row.line for row in heading.rows), default=block.rows[0].line)
+        titles = [row.line for row in block.above if row.shape and row.line < start][-1:]
+        later = self.finder.blocks[[other.rows[-1] for other in self.finder.blocks].index(block.rows[-1]) + 1 :]
+        fresh = (other for other in later if other.is_headed() and other.above[0].line > block.rows[0].line)
+        end = next((other.above[0].line for other in fresh if find_heading(other).names), np.inf)
+        seen = [entry for entry in self.finder.seen if min([start, *titles]) <= _first_line(entry) < end]
+        width = max(len(row.shape) for row in seen if isinstance(row, Row))
+        starts = [0, *(span.start for span in spans[1:])]
+        for span in map(range, starts, [*starts[1:], width]):
+            part = _Assembly(refind(seen, span, self.options.header_row), self.options, self.commas).run()
+            self.tables += part.tables
+            self.left_out += part.left_out
+        self.used.update(map(_first_line, seen))
 
 
 def assemble(finder: BlockFinder, options: ReadOptions, how: str, commas: bool = False) -> list[Table]:
     """The tables that `finder` has seen. `how` opens their summaries; `commas` says that commas separate cells."""
-    largest = max(
-        finder.blocks, key=lambda block: (len(block) * block.shape.count(NUMBER), block.is_headed()), default=None
-    )
-    found = []
-    for block in finder.blocks:
-        checkpoint()
-        if block is largest or _is_table(block):
-            found.append(_table(block, options, commas))
-    found = [(table, lines) for table, lines in found if any(np.isfinite(c).any() for c in table.columns.values())]
-    left_out = finder.lines - sum(lines for _, lines in found)
-    ending = tr("lines left out: {count:,}", count=left_out)
-    return [replace(table, summary=f"{how}, {table.summary}, {ending}") for table, _ in found]
+    found = _Assembly(finder, options, commas).run()
+    left_out = tuple(sorted(found.left_out))
+    ending = tr("lines left out: {count:,}", count=len({entry.line for entry in left_out}))
+    return [replace(table, summary=f"{how}, {table.summary}, {ending}", left_out=left_out) for table in found.tables]

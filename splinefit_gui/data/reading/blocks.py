@@ -1,18 +1,24 @@
 """Finding the tables among a file's rows: runs of rows that have their numbers in the same columns."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import NamedTuple
+
+import numpy as np
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.reading.cells import DATE, EMPTY, MISSING, NUMBER, TEXT, VALUES, Cell, kind
+from splinefit_gui.data.reading.cells import DATE, EMPTY, MISSING, NUMBER, TEXT, VALUES, Cell, is_unit, kind, label
 from splinefit_gui.data.reading.options import MOST_COLUMNS, require_at_most
+from splinefit_gui.data.typed import Lines
 
 _COMMENT = re.compile(r"#+|%+|//+|!")
 _MOST_ABOVE = 8  # rows above a table that are remembered, as its possible title, names and units
 _FEW = 3
+_FIGURE = re.compile(r"[-+]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?[^\W\d]{0,3}")
 
 
 class Row(NamedTuple):
@@ -24,6 +30,28 @@ class Row(NamedTuple):
 
     def has_values(self) -> bool:
         return not self.comment and (NUMBER in self.shape or DATE in self.shape)
+
+    def is_units(self) -> bool:
+        cells = [cell for cell in self.cells if cell != ""]
+        return 2 * sum(map(is_unit, cells)) >= len(cells) > 0 and not self.has_values()
+
+    @property
+    def text(self) -> str:
+        return " ".join(filter(None, map(label, self.cells[:50])))
+
+    @property
+    def wording(self) -> str:
+        """Its words without its numbers, which is what the labels of successive blocks share."""
+        return _FIGURE.sub("#", self.text)
+
+
+class Bulk(NamedTuple):
+    """Many rows from the fast parser."""
+
+    columns: list[Array]
+    lines: range | Array  # their numbers
+    typed: Lines
+    decimal: str
 
 
 def make_row(line: int, cells: list[Cell], missing: str | None, aligned: str = "") -> Row:
@@ -44,10 +72,9 @@ class Block:
     above: list[Row]
     rows: list[Row] = field(default_factory=list)
     shape: str = ""  # NUMBER for a column that has held a value, else TEXT if it has held text, else EMPTY
-    # Columns from the fast parser, each set with the number of `rows` that come before it.
-    bulk: list[tuple[int, list[Array]]] = field(default_factory=list)
-    decimal: str | None = None  # the mark that the fast parser used
+    bulk: list[Bulk] = field(default_factory=list)
     header: Row | None = None  # where the user has named it
+    breaks: list[list[Row]] = field(default_factory=list)  # each run of other rows that lies among its own
     _seen: set[str] = field(default_factory=set)
 
     def append(self, row: Row) -> None:
@@ -62,7 +89,37 @@ class Block:
             )
 
     def __len__(self) -> int:
-        return len(self.rows) + sum(len(columns[0]) for _, columns in self.bulk)
+        return len(self.rows) + sum(len(bulk.lines) for bulk in self.bulk)
+
+    @property
+    def decimal(self) -> str | None:
+        """The mark that the fast parser used."""
+        return self.bulk[-1].decimal if self.bulk else None
+
+    def parts(self) -> Iterator[slice | Bulk]:
+        """In the file's order: slices of `rows`, and what lies between them."""
+        start = 0
+        for bulk in self.bulk:
+            end = bisect(self.rows, bulk.lines[0], key=lambda row: row.line)
+            yield from (slice(start, end), bulk)
+            start = end
+        yield slice(start, None)
+
+    def line_numbers(self) -> Array:
+        own = np.array([row.line for row in self.rows])
+        return np.concatenate([own[part] if isinstance(part, slice) else part.lines for part in self.parts()])
+
+    def with_rows(self, rows: Iterable[Row]) -> "Block":
+        block = Block(self.above, bulk=self.bulk, header=self.header, breaks=self.breaks)
+        for row in rows:
+            block.append(row)
+        return block
+
+    def is_next_label(self, row: Row) -> bool:
+        """Whether `row` is worded like a label that stands between this table's header and its first row."""
+        *higher, nearest = [other for other in self.above if other.shape] or [row]
+        is_alike = row.wording == nearest.wording and row.text != nearest.text
+        return is_alike and any(map(self.names_in, higher))
 
     def names_in(self, row: Row) -> int:
         """How many of the numeric columns `row` would name, or 0 if it is no header."""
@@ -81,6 +138,8 @@ class Block:
         pairs = list(zip(self.shape, row.shape.replace(DATE, NUMBER), strict=False))
         agree, spoiled, changed = (pairs.count(pair) for pair in ((NUMBER, NUMBER), (NUMBER, TEXT), (TEXT, NUMBER)))
         same_width = len(row.shape) == len(self.shape)
+        if changed and not agree and len(self.rows) == 1 and self.rows[0].shape.count(TEXT) > 1:
+            return False  # that was a second row of names, with settings beside it
         if self.is_headed():
             same_width = same_width or (len(row.cells) == len(self.rows[-1].cells) and not strictly)
         elif changed or (strictly and not same_width):
@@ -95,7 +154,7 @@ class BlockFinder:
 
     def __init__(self, header_row: int | None) -> None:
         self.blocks: list[Block] = []
-        self.lines = 0  # that are not blank
+        self.seen: list[Row | Bulk] = []  # everything, so that what ends up in no table can be listed
         self._header_row = header_row or 0
         self._header: Row | None = None
         self._between: list[Row] = []  # what has come since the last row of data
@@ -106,7 +165,7 @@ class BlockFinder:
         return self.blocks[-1] if self.blocks and not any(row.shape for row in self._between) else None
 
     def add(self, row: Row) -> None:
-        self.lines += bool(row.shape)
+        self.seen.append(row)
         if row.line <= self._header_row:
             self._header = row
         elif row.has_values():
@@ -115,6 +174,10 @@ class BlockFinder:
             block.append(row)
         elif row.shape or (self._between[-1].shape if self._between else True):
             self._between = [*self._between[-_MOST_ABOVE:], row]
+
+    def add_bulk(self, bulk: Bulk) -> None:
+        self.seen.append(bulk)
+        self.blocks[-1].bulk.append(bulk)
 
     @staticmethod
     def _is_unmeasured(row: Row, block: Block) -> bool:
@@ -135,17 +198,43 @@ class BlockFinder:
     def _interrupts(block: Block, between: list[Row]) -> bool:
         if len(between) == 1 and any(between[0].cells == row.cells for row in block.above):
             return False  # files joined end to end repeat their header
+        if all(block.is_next_label(row) for row in between if row.shape):
+            return False
         gap = not all(row.shape for row in between)
         if len(block) < _FEW and not block.is_headed():
             return any(TEXT in row.shape and not row.comment for row in between)
         # Without a gap, a lone word among one column of numbers is a spoiled value.
         return any(block.names_in(row) and (gap or (len(row.shape) > 1 and not row.comment)) for row in between)
 
+    @staticmethod
+    def _under_new_units(block: Block, between: list[Row]) -> Block | None:
+        """A table with the names of `block`, if the only thing `between` is a change of unit."""
+        written = [row for row in between if row.shape]
+        if (
+            len(written) != 1
+            or not written[0].is_units()
+            or (NUMBER, TEXT) not in zip(block.shape, written[0].shape, strict=False)
+        ):
+            return None
+        names = [row for row in block.above if row.shape and not row.is_units()]
+        before = next((row.cells for row in reversed(block.above) if row.shape and row.is_units()), [])
+        cells = [new or old for new, old in zip_longest(written[0].cells, before, fillvalue="")]
+        if cells[: len(before)] == before and not any(cells[len(before) :]):
+            return None
+        units = make_row(written[0].line, cells, None)
+        return Block([*names, units], header=block.header) if block.header or any(map(block.names_in, names)) else None
+
     def _place(self, row: Row) -> None:
         for block, between in self._candidates():
+            sequel = self._under_new_units(block, between) if between else None
+            if sequel is not None and block.fits(row, strictly=True):
+                self.blocks.append(block := sequel)
+                break
             if not (between and self._interrupts(block, between)) and block.fits(row, strictly=bool(between)):
                 if block is not self.blocks[-1]:
                     self.blocks.pop()
+                if written := [other for other in between if other.shape]:
+                    block.breaks.append(written)
                 break
         else:
             above = self._between

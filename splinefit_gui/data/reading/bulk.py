@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.data.reading.assembly import cells_by_column, column_kinds
-from splinefit_gui.data.reading.blocks import Block
+from splinefit_gui.data.reading.blocks import Block, Bulk
 from splinefit_gui.data.reading.cells import DATE, MISSING_MARKS, NUMBER, TEXT, decimal_marks
+from splinefit_gui.data.reading.columns import cells_by_column, column_kinds
 from splinefit_gui.data.reading.options import AmbiguousFile, ReadOptions
+from splinefit_gui.data.typed import Lines
 
 # pandas reads infinities itself, and a marker that is a number would cost it another pass.
 _BLANKS = ["", *(mark for mark in MISSING_MARKS if "inf" not in mark.lower())]
@@ -38,8 +39,22 @@ class BulkReader:
             return None
         return cls(kinds, max(len(kinds), len(sample[-1].cells)), separator, marks.pop(), options.missing)
 
-    def read(self, piece: bytes) -> list[Array] | None:
-        """The columns of `piece`, or None if it holds anything but more rows of the table."""
+    def read(self, piece: bytes) -> tuple[Bulk, int] | None:
+        """The rows of `piece`, numbered from 0, and its count of lines. None unless each line is a row or blank."""
+        columns = self._columns(piece)
+        if columns is None:
+            return None
+        count = int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
+        lines: range | Array = range(count)
+        if count != len(columns[0]):
+            texts = piece.split(b"\n")
+            lines = np.flatnonzero([bool(text.strip()) for text in texts])
+            piece = b"\n".join(texts[k] for k in lines)
+        # pandas lets a stray quote swallow every line up to the next one.
+        is_whole = len(lines) == len(columns[0])
+        return (Bulk(columns, lines, Lines(piece, self.separator), self.decimal), count) if is_whole else None
+
+    def _columns(self, piece: bytes) -> list[Array] | None:
         import pandas as pd
 
         texts = {k for k, kind in enumerate(self.kinds) if kind in (TEXT, DATE)}

@@ -16,10 +16,11 @@ Cell = Any  # stripped text, or a float from a workbook
 NUMBER, DATE, TEXT, MISSING, EMPTY = "n", "d", "t", "m", " "
 VALUES = NUMBER + DATE
 
+UNCALCULATED = "#FORMULA"  # stands for a workbook's formula whose result was not saved
 MISSING_MARKS = frozenset(
     "- -- --- – — . ? * / NA N/A n/a na n.a. N.A. NaN nan NAN -nan NULL null None none nil missing <NA> NaT "  # noqa: SIM905
     "inf -inf +inf Inf -Inf INF -INF Infinity -Infinity ∞ -∞ 1.#INF -1.#INF 1.#QNAN -1.#IND n.d. ND "
-    "#N/A #NV #DIV/0! #VALUE! #WERT! #REF! #NAME? #NUM! #NULL!".split()
+    "#N/A #NV #DIV/0! #VALUE! #WERT! #REF! #NAME? #NUM! #NULL! #FORMULA".split()
 )
 _PLAIN = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _SPELLED = {
@@ -32,6 +33,23 @@ _SPELLED = {
 _TO_PYTHON = {mark: str.maketrans(mark + "dD", ".ee", group + " '’") for mark, group in (".,", ",.")}
 _SIGNS = str.maketrans("−–", "--", "$€£¥")
 _HAS_DIGIT = re.compile(r"\d")
+_SYMBOL = (
+    r"(?:[GMkhdcmuµμnp]?(?:m|g|s|A|K|V|W|J|N|Pa|Hz|Ω|[Oo]hms?|F|H|T|S|C|[lL]|mol|bar|eV|Wh|Ah|Nm|B)"
+    r"|h|hr|min|sec|days?|years?|rpm|rad|deg ?[CF]?|°[CF]?|℃|%|ppm|ppb|psi|ft|in|lbs?|mph|bits|units?|counts?|USD|EUR|#|1)"
+    r"(?:\^?-?\d|[²³])?"
+)
+_UNIT = re.compile(rf"[(\[].*[)\]]|{_SYMBOL}(?: ?[/·*. ] ?{_SYMBOL}){{0,3}}|-")
+
+
+def label(cell: Cell) -> str:
+    """A cell as a name: one line, with nothing invisible in it."""
+    text = " ".join((cell if isinstance(cell, str) else f"{cell:.15g}").split())
+    text = text[1:] if re.match(r"'[-=+@]", text) else text  # the apostrophe only keeps a spreadsheet from calculating
+    return "".join(filter(str.isprintable, text))[:200]
+
+
+def is_unit(cell: Cell) -> bool:
+    return bool(_UNIT.fullmatch(label(cell)))
 
 
 def _bare(text: str) -> str:
@@ -59,7 +77,9 @@ def number(cell: Cell, decimal: str) -> float:
     value = _read(bare, decimal)
     if value is None:
         value = _read(bare, "," if decimal == "." else ".")
-    return math.nan if value is None else value
+    if value is None:
+        return math.nan
+    return value / 100 if cell.endswith(("%", "％")) else value  # as a spreadsheet takes it
 
 
 def kind(cell: Cell) -> str:
@@ -94,7 +114,7 @@ def decimal_clues(cells: Iterable[Cell]) -> tuple[set[str], str | None]:
 
 def doubtful_mark(text: str) -> AmbiguousFile:
     message = tr("“{text}” can be read in two ways. Set the decimal mark: a comma or a point.", text=text)
-    return AmbiguousFile(message, "decimal", (",", "."))
+    return AmbiguousFile(message, "decimal", {",": tr("comma (1,5)"), ".": tr("point (1.5)")})
 
 
 def decimal_marks(columns: Iterable[Sequence[Cell]]) -> list[str]:

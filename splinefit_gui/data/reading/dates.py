@@ -96,7 +96,7 @@ def date_order(texts: Iterable[str]) -> str:
             doubtful = doubtful or match[0]
     if doubtful:
         message = tr("In “{text}” the day or the month may come first. Set the date order: dmy or mdy.", text=doubtful)
-        raise AmbiguousFile(message, "date_order", ("dmy", "mdy"))
+        raise AmbiguousFile(message, "date_order", {"dmy": tr("day first"), "mdy": tr("month first")})
     return "dmy"
 
 

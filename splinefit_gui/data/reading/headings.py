@@ -2,24 +2,25 @@
 
 import re
 from itertools import takewhile
+from typing import NamedTuple
 
 from splinefit_gui.data.reading.blocks import Block, Row
-from splinefit_gui.data.reading.cells import MISSING_MARKS, NUMBER, TEXT, Cell, kind
+from splinefit_gui.data.reading.cells import MISSING_MARKS, NUMBER, TEXT, is_unit, kind, label
 
-_SYMBOL = (
-    r"(?:[GMkhdcmuµμnp]?(?:m|g|s|A|K|V|W|J|N|Pa|Hz|Ω|[Oo]hms?|F|H|T|S|C|[lL]|mol|bar|eV|Wh|Ah|Nm|B)"
-    r"|h|hr|min|sec|days?|years?|rpm|rad|deg ?[CF]?|°[CF]?|℃|%|ppm|ppb|psi|ft|in|lbs?|mph|bits|units?|counts?|USD|EUR|#|1)"
-    r"(?:\^?-?\d|[²³])?"
-)
-_UNIT = re.compile(rf"[(\[].*[)\]]|{_SYMBOL}(?: ?[/·*. ] ?{_SYMBOL}){{0,3}}|-")
+_LAST_PART = re.compile(r"(.+?) ?([(\[][^()\[\]]*[)\]]|, ?\S+)")
 _RULE = re.compile(r"[-=_:+|*~\s]+")
 
 
-def label(cell: Cell) -> str:
-    """A cell as a name: one line, with nothing invisible in it."""
-    text = " ".join((cell if isinstance(cell, str) else f"{cell:.15g}").split())
-    text = text[1:] if re.match(r"'[-=+@]", text) else text  # the apostrophe only keeps a spreadsheet from calculating
-    return "".join(filter(str.isprintable, text))[:200]
+class Heading(NamedTuple):
+    """The rows that name a table's columns."""
+
+    names: Row | None = None
+    units: Row | None = None
+    groups: Row | None = None  # above the names
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for row in (self.groups, self.names, self.units) if row]
 
 
 def _realigned(row: Row, block: Block) -> Row:
@@ -27,6 +28,8 @@ def _realigned(row: Row, block: Block) -> Row:
     first = block.rows[0]
     if not row.aligned or len(row.cells) == len(first.cells):
         return row
+    if len(row.cells) == len(first.cells) + 1 and row.cells[0].endswith(":"):  # as in `Data: y x`
+        return row._replace(cells=row.cells[1:], shape=row.shape[1:])
     for pattern in (r"\s{2,}|\t", r"\s+(?![\s(\[])"):
         if len(cells := re.split(pattern, row.aligned.strip())) == len(first.cells):
             break
@@ -45,11 +48,6 @@ def _realigned(row: Row, block: Block) -> Row:
     return row._replace(cells=cells, shape="".join(map(kind, cells)).rstrip())
 
 
-def _is_units(row: Row) -> bool:
-    cells = [label(cell) for cell in row.cells if cell != ""]
-    return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) >= len(cells) > 0 and not row.has_values()
-
-
 def _nearby(block: Block) -> list[Row]:
     """The unbroken run of rows nearest above the table, nearest first."""
     rows = [row for row in reversed(block.above) if not (row.shape and _RULE.fullmatch("".join(map(label, row.cells))))]
@@ -58,38 +56,73 @@ def _nearby(block: Block) -> list[Row]:
     return [_realigned(row, block) for row in takewhile(lambda row: row.shape, rows[:4])]
 
 
-def find_header(block: Block) -> tuple[Row | None, Row | None]:
+def _names_and_units(block: Block, rows: list[Row]) -> tuple[Row | None, Row | None]:
     """The row of names and the row of units, where there are any."""
-    rows = _nearby(block)
     if block.header:
         header = _realigned(block.header, block)
-        return header, next(filter(_is_units, rows), None)
+        return header, next(filter(Row.is_units, rows), None)
     numeric = block.shape.count(NUMBER)
     # Names may be numbers, as in `x,y,2020`, or look like missing values, as in `x,NA`.
     full = [row for row in rows[:1] if TEXT in row.shape and len(row.shape) == len(block.shape) and not row.comment]
     headers = [row for row in rows if block.names_in(row) and not (row.comment and len(row.shape) > len(block.shape))]
     if not headers:
         return (full[0] if full and full[0].shape.count(TEXT) * 2 >= numeric else None), None
-    best = max(headers, key=lambda row: (not _is_units(row), block.names_in(row)))
+    best = max(headers, key=lambda row: (not row.is_units(), block.names_in(row)))
     if block.names_in(best) < block.names_in(headers[0]) or (
         best is not headers[0] and best.comment > headers[0].comment
     ):
         best = headers[0]
-    return best, next((row for row in rows if row.line > best.line and _is_units(row)), None)
+    return best, next((row for row in rows if row.line > best.line and row.is_units()), None)
 
 
-def column_names(header: Row | None, units: Row | None, width: int) -> list[str]:
-    """A name for each column, such as `Load (kN)`; empty where the file gives none."""
-    names, measures = (([*map(label, row.cells)] if row else []) + [""] * width for row in (header, units))
-    return [
-        f"{name} ({unit.strip('[]()')})"
-        if name and unit not in ("", "#") and unit.strip("[]()") not in MISSING_MARKS
-        else name
-        for name, unit in zip(names[:width], measures, strict=False)
-    ]
+def _heads_groups(upper: Row, names: Row, block: Block) -> bool:
+    """Whether `upper` is a second row of names, as against a title or a line of the preamble."""
+    width = len(block.shape)
+    if upper.comment or upper.aligned or TEXT not in upper.shape[1:] or len(upper.shape) > max(width, len(names.shape)):
+        return False
+    own = [label(cell) for cell, kind in zip(names.cells, block.shape, strict=False) if kind == NUMBER]
+    needs_help = len(set(own) - {""}) < block.shape.count(NUMBER)
+    is_indented = upper.shape.index(TEXT) > len(block.shape) - len(block.shape.lstrip())
+    return needs_help or is_indented or (width > 2 and upper.shape == TEXT * width)
 
 
-def title(block: Block, header: Row | None) -> str:
+def find_heading(block: Block) -> Heading:
+    rows = _nearby(block)
+    names, units = _names_and_units(block, rows)
+    if names and not block.header:
+        for upper in rows:
+            if upper.line == names.line - 1 and _heads_groups(upper, names, block):
+                return Heading(names, units, upper)
+        for lower in rows:
+            # A second row of names may name only some columns, as min and max do under a single name.
+            if lower.line == names.line + 1 and lower is not units and block.names_in(lower) and not lower.comment:
+                return Heading(lower, units, names) if _heads_groups(names, lower, block) else Heading(names, units)
+    return Heading(names, units)
+
+
+def _labels(row: Row | None, width: int) -> list[str]:
+    return [*map(label, row.cells if row else ()), *[""] * width][:width]
+
+
+def _without_unit(name: str) -> str:
+    match = _LAST_PART.fullmatch(name)
+    return match[1] if match and is_unit(match[2].strip("([]) ,/")) else name
+
+
+def column_names(heading: Heading, width: int) -> list[str]:
+    """A name for each column, such as `Inlet pressure (kPa)`; empty where the file gives none."""
+    names, group = [], ""
+    for name, unit, upper in zip(*(_labels(row, width) for row in heading), strict=True):
+        group = upper or (group if name else "")  # a group's name stands over the first of its columns
+        name = name if group == name else f"{group} {name}".strip()
+        if name and unit not in ("", "#") and (bare := unit.strip("[]()")) not in MISSING_MARKS:
+            name = f"{_without_unit(name)} ({bare})"
+        names.append(name)
+    return names
+
+
+def title(block: Block, heading: Heading) -> str:
     """A lone cell above the names."""
-    above = [row for row in block.above if row.shape and not row.comment and (not header or row.line < header.line)]
-    return label(above[-1].aligned or above[-1].cells[0])[:60] if above and above[-1].shape in ("t", "tt") else ""
+    top = min((row.line for row in heading.rows), default=block.rows[0].line)
+    above = [row for row in block.above if row.shape and not row.comment and row.line < top]
+    return label(above[-1].aligned or above[-1].text)[:60] if above and above[-1].shape.strip() in ("t", "tt") else ""

@@ -1,14 +1,16 @@
-"""Look-up matrices: one input down the side, the other across the top."""
+"""Tables with numbers across the top: look-up matrices, series that run along rows, and numbers as names."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from splinefit_gui.base.arrays import Array, grid_points
+from splinefit_gui.base.language import tr
 from splinefit_gui.data.reading.blocks import Block, Row
-from splinefit_gui.data.reading.cells import EMPTY, NUMBER, TEXT, VALUES
-from splinefit_gui.data.reading.headings import label
-from splinefit_gui.data.table import unique_names
+from splinefit_gui.data.reading.cells import EMPTY, NUMBER, TEXT, VALUES, label, number
+from splinefit_gui.data.reading.columns import read_columns
+from splinefit_gui.data.reading.options import MOST_COLUMNS, AmbiguousFile, ReadOptions
+from splinefit_gui.data.table import Table, unique_names
 
 
 def is_axis(values: Array) -> bool:
@@ -22,7 +24,7 @@ def long_form(names: Sequence[str], axes: Sequence[Array], values: Array) -> dic
     return dict(zip(unique_names(names), columns, strict=True))
 
 
-def find_top(block: Block) -> tuple[Row, int] | None:
+def _find_top(block: Block) -> tuple[Row, int] | None:
     """If the block is shaped like a matrix: the row across its top, and the number of the column down its side."""
     side, width = block.shape.find(NUMBER), len(block.shape)
     if len(block.rows) < 2 or width - side < 3 or block.shape[side:].strip(NUMBER):
@@ -40,7 +42,7 @@ def find_top(block: Block) -> tuple[Row, int] | None:
     return None
 
 
-def matrix_names(block: Block, top: Row, side: int) -> list[str]:
+def _matrix_names(block: Block, top: Row, side: int) -> list[str]:
     """Names for the side, the top and the values, from a corner such as `speed \\ torque` and titles nearby."""
 
     def texts(rows: Sequence[Row], columns: slice) -> list[str]:
@@ -53,3 +55,71 @@ def matrix_names(block: Block, top: Row, side: int) -> list[str]:
     down = down.strip() or "".join(texts(block.rows, slice(side))[:1])
     across = across.strip() or "".join(texts(above, slice(side + 1, None))[:1])
     return [down or "x", across or "y", "".join(texts(above, slice(side + 1))[:1]) or "value"]
+
+
+def read_matrix(block: Block, options: ReadOptions) -> tuple[Table, Row] | None:
+    """One input down the side and the other across the top: the table in long form, and that top row."""
+    if options.header_row == 0 or not (found := _find_top(block)):
+        return None
+    top, side = found
+    across = top._replace(cells=[""] * (side + 1) + top.cells[side + 1 :])
+    whole = block.with_rows([across, *(row for row in block.rows if row.line != top.line)])
+    columns = read_columns(whole, options)[0][side:]
+    if not all(column.is_numeric for column in columns):
+        return None
+    grid = np.column_stack([column.values for column in columns])
+    axes = grid[1:, 0], grid[0, 1:]
+    if not all(map(is_axis, axes)):
+        return None
+    summary = tr("{rows} × {columns} look-up matrix", rows=len(axes[0]), columns=len(axes[1]))
+    return Table("", long_form(_matrix_names(block, top, side), axes, grid[1:, 1:]), summary=summary), top
+
+
+def _is_scale(row: Row, start: int) -> bool:
+    """Whether the cells from `start` run in order, in whole numbers or even steps, as no measurements would."""
+    if len(row.shape) - start < 3 or row.shape[start:].strip(NUMBER):
+        return False
+    values = np.array([number(cell, ".") for cell in row.cells[start : len(row.shape)]])
+    steps = np.diff(values)
+    return is_axis(values) and bool((values == values.round()).all() or np.allclose(steps, steps[0], rtol=1e-6))
+
+
+def read_across(block: Block, options: ReadOptions) -> Table | None:
+    """A series in each row, with its name at the side."""
+    side, top = len(block.shape) - len(block.shape.lstrip()), block.rows[0]
+    if options.header_row is not None or block.is_headed() or not 1 < len(block) <= MOST_COLUMNS:
+        return None
+    if block.shape[side] != TEXT or len(top.shape) != len(block.shape) or not _is_scale(top, side + 1):
+        return None
+    if len(block.shape) - side <= len(block) + 1 and any(_is_scale(row, side + 1) for row in block.rows[1:4]):
+        return None
+    names, *columns = read_columns(block, options)[0][side:]
+    if names.is_numeric or not all(column.is_numeric for column in columns):
+        return None
+    series = np.column_stack([column.values for column in columns])
+    titles = unique_names(label(name).strip("[]") or "x" for name in names.values)
+    return Table(
+        "", dict(zip(titles, series, strict=True)), summary=tr("a series in each row"), responses=frozenset(titles[1:])
+    )
+
+
+def require_plain_first_row(block: Block, options: ReadOptions) -> None:
+    """Ask about a first row such as 0, 6, 12, 18 above rows that are nothing like it."""
+    side, (top, *rows) = block.shape.find(NUMBER), block.rows[:50]
+    if options.header_row is not None or len(rows) < 3 or not _is_scale(top, side):
+        return
+
+    def whole_share(row: Row) -> float:
+        cells = row.cells[side : len(top.shape)]
+        return float(np.mean([label(cell).lstrip("-").isdigit() for cell in cells])) if cells else 0
+
+    if (
+        whole_share(top) == 1
+        and np.mean([*map(whole_share, rows)]) < 0.2
+        and not any(_is_scale(r, side) for r in rows[:2])
+    ):
+        message = tr(
+            "Line {line} may hold the columns' names or a row of numbers. Set the header row: {line}, or 0 for none.",
+            line=top.line,
+        )
+        raise AmbiguousFile(message, "header_row", {top.line: tr("names"), 0: tr("a row of numbers")})

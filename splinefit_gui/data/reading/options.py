@@ -1,6 +1,7 @@
 """What a user can say about how a file is read, and how large a file may be."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
@@ -25,6 +26,7 @@ class ReadOptions:
     encoding: str | None = None
     missing: str | None = None
     date_order: str | None = None  # "dmy" or "mdy"
+    rows_follow: str | None = None  # the variable that runs down the rows of a square grid
 
     def __post_init__(self) -> None:
         separator = SEPARATOR_NAMES.get(self.separator or "", self.separator or ",")
@@ -41,10 +43,10 @@ class ReadOptions:
 class AmbiguousFile(InputError):
     """The file has two readings. Setting the field `option` of ReadOptions to one of `choices` settles it."""
 
-    def __init__(self, message: str, option: str, choices: tuple[str, ...]) -> None:
+    def __init__(self, message: str, option: str, choices: dict[Any, str]) -> None:
         super().__init__(message)
         self.option = option
-        self.choices = choices
+        self.choices = choices  # each with the words for it
 
 
 def require_at_most(count: int, most: int, unit: str) -> None:

@@ -10,15 +10,28 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.data.reading.options import require_at_most
 
 SAMPLE_BYTES = 200_000
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "windows-1252"]
+_ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("gb18030", "windows-1252", "cp932", "cp949", "big5", "windows-1251"),
+]
 _LONGEST_LINE = 1_000_000
 _MOST_QUOTED_LINES = 20
+
+
+def telling_lines(head: bytes) -> bytes:
+    """The lines that differ from one encoding to another. Among all the lines, digits would drown them."""
+    if b"\0" in head:  # wide characters
+        return head
+    return b"" if head.isascii() else b"\n".join(line for line in head.splitlines() if not line.isascii())
 
 
 def find_encoding(head: bytes, given: str | None) -> str:
     import chardet
 
-    encoding = given or chardet.detect(head, include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"]
+    encoding = (
+        given
+        or chardet.detect(telling_lines(head), include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"]
+    )
     if not encoding:
         raise InputError(tr("This is not a text file, a workbook, or a MATLAB or NumPy file."))
     try:

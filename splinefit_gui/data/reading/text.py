@@ -51,12 +51,20 @@ def _rows(piece: str, first_line: int, separator: str, missing: str | None) -> I
 
 
 def _quoted(lines: list[str], separator: str) -> tuple[list[str], int]:
-    """The first row, and how many lines it takes. A quote that is never closed must not swallow the rows below."""
+    """The first row, and how many lines it takes. A stray quote must not swallow the rows below."""
+    plain = [cell.strip().strip('"') for cell in lines[0].split(separator)]
     reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        return next(reader), reader.line_num
+        cells = next(reader)
     except csv.Error:
-        return [cell.strip().strip('"') for cell in lines[0].split(separator)], 1
+        return plain, 1
+    for line in lines[1 : reader.line_num]:
+        swallowed = make_row(0, [cell.strip() for cell in line.split(separator)], None)
+        # A cell that is rightly broken across lines leaves its first line short.
+        is_suspect = '"' not in line or len(plain) >= len(cells)
+        if is_suspect and len(swallowed.cells) == len(plain) > 1 and swallowed.has_values():
+            return plain, 1
+    return cells, reader.line_num
 
 
 def _explained(row: Row) -> float:
@@ -144,27 +152,27 @@ class _Scan:
             piece = self.source.piece(self.start, self.size if reader else _SMALL_PIECE)
             for row in _rows(self.source.decode(piece), self.line, self.separator, self.options.missing):
                 self.finder.add(row)
-                self.line = row.line + 1
+            self.line += max(piece.count(b"\n"), row.line + 1 - self.line) if piece else 0
             self.start += len(piece)
             return bool(piece)
         return True
 
     def _read_in_bulk(self, reader: BulkReader, room: int) -> bool:
         """Return whether every piece could be read. Those before the first that could not are kept."""
-        source, block = self.source, self.finder.blocks[-1]
+        source = self.source
         if self.size < _LARGE_PIECE:
             ends = [self.start + len(source.piece(self.start, min(self.size, room)))]
         else:
             count = CORES * math.ceil(room / _LARGE_PIECE / CORES)  # so that the cores finish together
             ends = sorted({source.line_end(self.start + room * (k + 1) // count) for k in range(count)})
         with Batch(lambda span: reader.read(source.utf8(*span)), pairwise([self.start, *ends])) as results:
-            for end, columns in zip(ends, results, strict=True):
-                if columns is None:
+            for end, result in zip(ends, results, strict=True):
+                if result is None:
                     return False
-                block.bulk.append((len(block.rows), columns))
-                block.decimal = reader.decimal
-                self.start, self.line = end, self.line + len(columns[0])
-                self.finder.lines += len(columns[0])
+                (bulk, count), first = result, self.line
+                lines = range(first, first + count) if isinstance(bulk.lines, range) else bulk.lines + first
+                self.finder.add_bulk(bulk._replace(lines=lines))
+                self.start, self.line = end, first + count
                 self.progress(end / source.size)
         return True
 

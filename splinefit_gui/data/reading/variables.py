@@ -11,52 +11,99 @@ from typing import Any
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
+from splinefit_gui.base.paths import PathLike
 from splinefit_gui.data.dataset import as_columns
-from splinefit_gui.data.reading.assembly import blank_out
-from splinefit_gui.data.reading.headings import label
+from splinefit_gui.data.frames import is_pandas, named_columns
+from splinefit_gui.data.reading.cells import label
+from splinefit_gui.data.reading.columns import blank_out
 from splinefit_gui.data.reading.matrices import is_axis, long_form
 from splinefit_gui.data.reading.options import (
     MOST_COLUMNS,
     MOST_ROWS,
     MOST_UNPACKED_BYTES,
+    AmbiguousFile,
     ReadOptions,
     require_at_most,
 )
+from splinefit_gui.data.reading.records import named_table
 from splinefit_gui.data.table import Table, unique_names
 
 _FEW_COLUMNS = 10
 _MAT_VALUES, _MAT_ARRAY, _MAT_COMPRESSED = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}, 14, 15
 
 
-def _leaves(name: str, value: Any) -> Iterator[tuple[str, Array]]:
-    """The plain arrays within structures and records."""
+def _plain(value: Any) -> Any:
+    """Without the wrapping that MATLAB puts around a lone value."""
+    while isinstance(value, np.ndarray) and value.size == 1 and value.dtype == object:
+        value = value.item()
+    return value
+
+
+def _elements(name: str, array: Array) -> dict[str, Any]:
+    """The fields of a MATLAB struct array. Single values make columns; signals take their element's name."""
+    records = [{key: _plain(element[key]) for key in array.dtype.names or ()} for element in array.ravel()]
+    if len(records) == 1:
+        return records[0]
+    if all(np.size(value) == 1 for record in records for value in record.values()):
+        return {key: np.array([np.ravel(record[key])[0] for record in records]) for key in array.dtype.names or ()}
+    fields: dict[str, Any] = {}
+    for position, record in enumerate(records, 1):
+        texts = (np.ravel(value) for value in record.values() if isinstance(value, str | np.ndarray))
+        own = next((str(text[0]) for text in texts if text.dtype.kind == "U" and len(text) == 1), "")
+        prefix = own if own and not any(key.startswith(f"{own} ") for key in fields) else f"{name}{position}"
+        fields |= {f"{prefix} {key}": value for key, value in record.items()}
+    return fields
+
+
+def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """The plain arrays, and MATLAB's tables, within structures, cells and records."""
+    value = _plain(value)
+    fields: dict[str, Any] = {}
     if isinstance(value, dict):
-        fields = {key: inner for key, inner in value.items() if not key.startswith("__")}
+        fields = {str(key): inner for key, inner in value.items() if not str(key).startswith("__")}
+    elif is_pandas(value):
+        yield label(name), value
     elif (array := np.asarray(value)).dtype.names:
-        fields = {key: array[key] for key in array.dtype.names}
+        fields = _elements(name, array) if array.dtype.hasobject else {key: array[key] for key in array.dtype.names}
     elif array.dtype.kind == "c":
         fields = {f"{name}_real": array.real, f"{name}_imag": array.imag}
-    else:
-        fields = {}
-        if array.size > 1 and array.dtype.kind in "biufmMU":
-            yield label(name), array.squeeze()
+    elif array.size > 1 and array.dtype == object:
+        cells = [np.asarray(_plain(cell)) for cell in array.ravel()]
+        if all(cell.size == 1 and cell.dtype.kind in "biufU" for cell in cells):
+            fields = {name: np.array([cell.item() for cell in cells]).reshape(array.shape)}
+        else:
+            fields = {f"{name}{position}": cell for position, cell in enumerate(array.ravel(), 1)}
+    elif array.size > 1 and array.dtype.kind in "biufmMUT":
+        yield label(name), array.squeeze()
     for key, inner in fields.items():
         yield from _leaves(key, inner)
 
 
-def _grid(name: str, values: Array, vectors: dict[str, Array]) -> dict[str, Array] | None:
+def _grid(name: str, values: Array, vectors: dict[str, Array], rows_follow: str | None) -> dict[str, Array] | None:
     """The long form of an array that has a vector for each of its axes."""
     axes = [key for key, vector in vectors.items() if len(vector) in values.shape and is_axis(vector)][:6]
-    for keys in permutations(axes, values.ndim):
-        if tuple(len(vectors[key]) for key in keys) == values.shape:
-            return long_form([*keys, name], [vectors[key] for key in keys], values)
-    return None
+    readings = [
+        keys for keys in permutations(axes, values.ndim) if tuple(len(vectors[k]) for k in keys) == values.shape
+    ]
+    if not readings:
+        return None
+    keys = next((keys for keys in readings if keys[0] == rows_follow), readings[0])
+    # meshgrid puts the first input along the columns and ndgrid down the rows, and a square does not show which.
+    turned = (keys[1], keys[0], *keys[2:])
+    if keys[0] != rows_follow and turned in readings and not np.array_equal(values, values.swapaxes(0, 1)):
+        message = tr(
+            "“{name}” is square, so its rows may follow “{one}” or “{other}”. Set which one the rows follow (--rows-follow).",
+            name=name,
+            one=keys[0],
+            other=keys[1],
+        )
+        raise AmbiguousFile(message, "rows_follow", {key: tr("rows follow {name}", name=key) for key in turned[:2]})
+    return long_form([*keys, name], [vectors[key] for key in keys], values)
 
 
-def _groups(arrays: dict[str, Array]) -> list[dict[str, Array]]:
+def _groups(arrays: dict[str, Array], rows_follow: str | None) -> list[dict[str, Array]]:
     vectors = {name: array for name, array in arrays.items() if array.ndim == 1 and array.dtype == float}
     by_shape: dict[tuple[int, ...], dict[str, Array]] = defaultdict(dict)
     grids = []
@@ -69,7 +116,7 @@ def _groups(arrays: dict[str, Array]) -> list[dict[str, Array]]:
             continue
         elif len(twins) > array.ndim and any((twin == twin[:1]).all() for twin in twins):  # as from meshgrid
             by_shape[array.shape][name] = array.ravel()
-        elif grid := _grid(name, array, vectors):
+        elif grid := _grid(name, array, vectors, rows_follow):
             grids.append(grid)
         elif array.ndim == 2:
             columns = array if len(array) <= _FEW_COLUMNS < array.shape[1] else array.T
@@ -78,20 +125,34 @@ def _groups(arrays: dict[str, Array]) -> list[dict[str, Array]]:
     return [*grids, *by_shape.values()]
 
 
+def _clock_first(group: dict[str, Array]) -> dict[str, Array]:
+    """Variables are often stored by the alphabet. One in even steps is an input, and must not come last."""
+    *others, (name, last) = group.items()
+    is_clock = last.dtype == float and is_axis(last) and np.allclose(np.diff(last), last[1] - last[0], 1e-6, 0)
+    return {name: last, **group} if is_clock and not any(v.dtype == float and is_axis(v) for _, v in others) else group
+
+
+def _matlab_table(name: str, frame: Any, options: ReadOptions) -> Table:
+    is_timetable = frame.index.dtype.kind in "mM"
+    columns = named_columns(frame.reset_index() if is_timetable else frame)
+    return named_table(name, columns, options, "MATLAB")
+
+
 def _tables(variables: Any, options: ReadOptions, how: str) -> list[Table]:
-    leaves = list(_leaves("column", variables))
+    found = list(_leaves("column", variables))
+    leaves = [(name, value) for name, value in found if not is_pandas(value)]
     arrays, dates = {}, set()
     for name, (_, array) in zip(unique_names(name for name, _ in leaves), leaves, strict=True):
         require_at_most(max(array.shape), MOST_ROWS, tr("rows"))
         if array.dtype.kind == "M":
             dates.add(name)
-        if array.dtype.kind == "U":
-            arrays[name] = np.char.strip(array).astype(object)
+        if array.dtype.kind in "UT":
+            arrays[name] = np.strings.strip(array).astype(object)
         else:
             with np.errstate(all="ignore"):
                 arrays[name] = blank_out(as_columns(array.ravel(), name).reshape(array.shape).copy(), options.missing)
-    tables = []
-    for group in _groups(arrays):
+    tables = [_matlab_table(name, value, options) for name, value in found if is_pandas(value)]
+    for group in map(_clock_first, _groups(arrays, options.rows_follow)):
         if columns := {name: values for name, values in group.items() if values.dtype == float}:
             texts = {name: values for name, values in group.items() if name not in columns}
             tables.append(Table("", columns, frozenset(dates & set(columns)), texts, tuple(group), how))
@@ -99,7 +160,7 @@ def _tables(variables: Any, options: ReadOptions, how: str) -> list[Table]:
 
 
 def _element_types(content: memoryview, order: str, padded: bool = True) -> list[int]:
-    """Walk a MAT file's nested elements. SciPy trusts their tags, and a damaged one can crash the whole process."""
+    """Walk a MAT file's nested elements. The parser trusts their tags, and a damaged one can crash the whole process."""
     types, at = [], 0
     while at < len(content):
         checkpoint()
@@ -123,14 +184,12 @@ def _element_types(content: memoryview, order: str, padded: bool = True) -> list
     return types
 
 
-def read_matlab(content: bytes, options: ReadOptions) -> list[Table]:
-    from scipy.io import loadmat
+def read_matlab(path: PathLike, content: bytes, options: ReadOptions) -> list[Table]:
+    from matio import load_from_mat
 
-    if content.startswith(b"MATLAB 7.3"):
-        raise InputError(tr("MATLAB 7.3 files cannot be read. Save the file with the -v7 option."))
-    if content.startswith(b"MATLAB"):
+    if content[124:128] in (b"\0\1IM", b"\1\0MI"):  # versions 5 to 7, in either byte order
         _element_types(memoryview(content)[128:], "<" if content[126:128] == b"IM" else ">", padded=False)
-    return _tables(loadmat(io.BytesIO(content), simplify_cells=True), options, "MATLAB")
+    return _tables(load_from_mat(str(path)), options, "MATLAB")
 
 
 def read_numpy(content: bytes, options: ReadOptions) -> list[Table]:

@@ -86,6 +86,12 @@ class CFile:
         self.tables.append(f"static const {kind} {self.prefix}_{name}[{stored.size}] = {{\n{numbers}\n}};")
         return f"{self.prefix}_{name}"
 
+    def require_wide_double(self, low: Array, high: Array) -> str:
+        """On some small processors a double is only a float, which cannot tell apart inputs such as timestamps."""
+        is_needed = bool((np.maximum(np.abs(low), np.abs(high)) > 100 * (high - low))[high > low].any())
+        check = '#if DBL_DIG < 15\n#error "This model needs a 64-bit double."\n#endif'
+        return f"#include <float.h>\n{check}" if is_needed or self.real == "double" else ""
+
     def fill(self, template: str) -> str:
         return template.strip().replace("REAL", self.real).replace("$", self.prefix)
 
@@ -222,11 +228,12 @@ def write(program: Program, path: PathLike, prefix: str, precision: str) -> list
     parts = [
         printing.comment("//", printing.description(program, _DOUBLE.element, usage)),
         "#include <math.h>",
+        file.require_wide_double(program.model.support.low, program.model.support.high),
         "\n".join(f"{signature};" for signature in functions),
         "\n".join(file.tables),
         *map(file.fill, helpers),
         *(braced(signature, lines, "\n") for signature, lines in functions.items()),
         _self_test(program, prefix, tolerance),
     ]
-    write_text(path, "\n\n".join(parts) + "\n")
+    write_text(path, "\n\n".join(filter(None, parts)) + "\n")
     return notes

@@ -16,12 +16,23 @@ from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.base.paths import PathLike
 from splinefit_gui.export.code import printing
 from splinefit_gui.export.program import Program
-from splinefit_gui.export.sheets import Exact, require_room, workbook, write_names
+from splinefit_gui.export.sheets import (
+    DATE_FORMAT,
+    DAY,
+    DAY_OF_1970,
+    FIRST_DATE,
+    Exact,
+    require_room,
+    serial_day,
+    workbook,
+    write_names,
+)
 from splinefit_gui.models.operations import INPUTS, Layer, Spline
 from splinefit_gui.models.support import Balls
 
 _ROW = "@"  # stands for the row number in a formula
 _FIRST_ROW = 2
+_TOLERANCE = 1e-6  # of an output's range
 
 
 class _Calculation:
@@ -32,14 +43,21 @@ class _Calculation:
         self.weights, self.tables = book.add_worksheet("Weights"), book.add_worksheet("Tables")
         self.weight_rows = self.table_columns = 0
         self.working: list[tuple[str, str]] = []
-        self.vectors = {"x": [f"${xl_col_to_name(k)}{_ROW}" for k in range(len(program.model.inputs))]}
+        model = program.model
+        given = [f"${xl_col_to_name(k)}{_ROW}" for k in range(len(model.inputs))]
+        # Rounding undoes the error of holding a date in days, so that the data's own last date is in range.
+        self.vectors = {
+            "x": [
+                self._column("seconds", f"ROUND(({cell}-{DAY_OF_1970})*{DAY},5)") if name in model.dates else cell
+                for name, cell in zip(model.inputs, given, strict=True)
+            ]
+        }
         self.constant = cache(lambda value: self._weights("constant", [value], 0, 0))
         self.dialect = printing.Dialect("LN EXP MAX MIN ABS TANH", lambda name, k: self.vectors[name][k], self.constant)
         self.vectors[INPUTS] = [self._column(INPUTS, formula) for formula in self.dialect.inputs(program)]
         printers: dict[type, Callable[[Any], list[str]]] = {Layer: self._layer, Spline: self._spline}
         for step, printer in program.paired(printers, "Excel"):
             self.vectors[step.name] = printer(step)
-        given = self.vectors["x"]
         results = [*self.dialect.outputs(program), self._in_range(program)]
         self.results = [f'IF(COUNT({given[0]}:{given[-1]})<{len(given)},"",{formula})' for formula in results]
 
@@ -143,6 +161,20 @@ def _write_row(sheet: Any, row: int, calculation: _Calculation, results: list[An
     checkpoint()
 
 
+def _verdict(program: Program) -> str:
+    """The formula that compares the Check sheet's results with the expected ones."""
+    inputs, outputs, last = (
+        len(program.model.inputs),
+        len(program.model.outputs),
+        _FIRST_ROW + len(program.test_points[0]) - 1,
+    )
+    tests = []
+    for k, span in enumerate(program.output_ranges):
+        got, expected = (xl_range_abs(_FIRST_ROW, at, last, at) for at in (inputs + k, inputs + outputs + 1 + k))
+        tests.append(f"SUMPRODUCT(1*(ABS({got}-{expected})>{Exact(_TOLERANCE * span)}))")
+    return f'IF({"+".join(tests)}=0,"PASSED","FAILED")'
+
+
 def write(program: Program, path: PathLike) -> None:
     model, (x, y, inside) = program.model, program.test_points
     names = [*model.inputs, *model.outputs, "in_range"]
@@ -152,7 +184,11 @@ def write(program: Program, path: PathLike) -> None:
         calculation = _Calculation(program, book, len(names) + len(expected) + 1)
         entry, grey = book.add_format({"bg_color": "#FFF8DC"}), book.add_format({"font_color": "#808080"})
         predict.write_string(0, 0, tr("Type inputs into the shaded cells. For more rows, copy whole rows down."))
-        check.write_string(0, 0, tr("The formulas should give the expected values, which SplineFit calculated."))
+        dated = book.add_format({"bg_color": "#FFF8DC", "num_format": DATE_FORMAT})
+        check.write_formula(0, 0, _verdict(program), book.add_format({"bold": True}), "")
+        check.write_string(
+            0, 1, tr("Cell A1 says whether the formulas match SplineFit. If it is empty, nothing has been calculated.")
+        )
         ready = max(10, min(100, 10_000 // max(len(calculation.working), 1)))
         for sheet, rows, filled, heading in ((predict, ready, 1, names), (check, len(x), len(x), names + expected)):
             write_names(book, sheet, heading, _FIRST_ROW - 1)
@@ -160,9 +196,13 @@ def write(program: Program, path: PathLike) -> None:
                 sheet.write_string(_FIRST_ROW - 1, column, name, grey)
                 sheet.set_column(column, column, 10, grey)
             for k in range(rows):
-                for column in range(x.shape[1]):
-                    sheet.write(_FIRST_ROW + k, column, Exact(x[k, column]) if k < filled else None, entry)
-                results = [*y[k].tolist(), bool(inside[k])] if k < filled else [""] * len(calculation.results)
+                for column, name in enumerate(model.inputs):
+                    value = float(x[min(k, filled - 1), column])
+                    style = dated if name in model.dates and value >= FIRST_DATE else entry
+                    value = serial_day(value) if name in model.dates else value
+                    sheet.write(_FIRST_ROW + k, column, Exact(value) if k < filled else None, style)
+                is_stored = k < filled and sheet is predict  # a stored result would let the check pass uncalculated
+                results = [*y[k].tolist(), bool(inside[k])] if is_stored else [""] * len(calculation.results)
                 _write_row(sheet, _FIRST_ROW + k, calculation, results)
         for k, values in enumerate(y.tolist()):
             check.write_row(_FIRST_ROW + k, len(names), map(Exact, values))

@@ -17,6 +17,76 @@ from splinefit_gui.models.support import Balls
 
 _MATLAB = printing.Dialect("log exp max min abs tanh", lambda name, k: f"{name}(:, {k + 1})")
 
+_KEYWORDS = [
+    "break",
+    "case",
+    "catch",
+    "classdef",
+    "continue",
+    "do",
+    "else",
+    "elseif",
+    "end",
+    "endfor",
+    "endfunction",
+    "endif",
+    "endwhile",
+    "for",
+    "function",
+    "global",
+    "if",
+    "otherwise",
+    "parfor",
+    "persistent",
+    "return",
+    "spmd",
+    "switch",
+    "try",
+    "until",
+    "while",
+]
+# Those that the file calls, itself or through interp1, and those that the caller's own code can least do without.
+_FUNCTIONS = [
+    "abs",
+    "all",
+    "any",
+    "assert",
+    "diff",
+    "disp",
+    "double",
+    "error",
+    "exp",
+    "false",
+    "feval",
+    "find",
+    "floor",
+    "interp1",
+    "isempty",
+    "isequal",
+    "isfinite",
+    "kron",
+    "length",
+    "log",
+    "max",
+    "mean",
+    "mfilename",
+    "min",
+    "nargin",
+    "NaN",
+    "numel",
+    "ones",
+    "plot",
+    "repmat",
+    "reshape",
+    "size",
+    "sort",
+    "sqrt",
+    "sum",
+    "tanh",
+    "true",
+    "zeros",
+]
+
 _SPLINE = """
 function total = splinefit_spline(u, knots, degrees, strides, coefficients)
     index = ones(size(u, 1), 1);
@@ -140,6 +210,10 @@ def write(program: Program, path: PathLike) -> None:
     name, inputs = Path(path).stem, len(program.model.inputs)
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,62}", name):
         raise InputError(tr("“{name}” cannot name a function. Use a letter, then letters, digits or _.", name=name))
+    if name in _KEYWORDS or name in _FUNCTIONS:
+        raise InputError(
+            tr("“{name}” is a word of MATLAB's own, which the file would hide. Choose another name.", name=name)
+        )
     usage = [
         f"[y, in_range] = {name}(x) takes one row of x for each point.",
         f"{name}() checks itself against SplineFit's own results, and returns the error as a share of the range.",

@@ -12,7 +12,7 @@ from splinefit_gui.data.table import Table, unique_names
 from splinefit_gui.export.code import printing
 from splinefit_gui.export.code.c import CFile, braced
 from splinefit_gui.export.sheets import Exact, require_room, workbook
-from splinefit_gui.export.tables.predictions import add_sheet, write_table
+from splinefit_gui.export.tables.writing import add_sheet, write_table
 
 if TYPE_CHECKING:
     from splinefit_gui.export.tables.lookup import Lookup
@@ -97,7 +97,8 @@ def _interpolation(lookup: "Lookup", file: CFile) -> list[str]:
 def write_c(lookup: "Lookup", path: PathLike, prefix: str, precision: str) -> None:
     file = CFile(prefix, precision)
     body = _interpolation(lookup, file)
-    linkage = "static inline " if Path(path).suffix.lower() == ".h" else ""
+    is_header = Path(path).suffix.lower() == ".h"
+    linkage = "static inline " if is_header else ""
     opening = [
         f"A look-up table exported by SplineFit {__version__}. The constant tables take {file.size} bytes.",
         f"{prefix}_lookup interpolates linearly, and returns 1 if the data supports every cell that it used.",
@@ -107,5 +108,8 @@ def write_c(lookup: "Lookup", path: PathLike, prefix: str, precision: str) -> No
         *(printing.quoted(note)[1:-1] for note in lookup.notes),
     ]
     function = braced(f"{linkage}int {prefix}_lookup(const double *x, double *y)", body, "\n")
-    parts = [printing.comment("//", opening), "\n".join(file.tables), file.fill(_LOCATE), function]
-    write_text(path, "\n\n".join(parts) + "\n")
+    ends = np.array([axis[[0, -1]] for axis in lookup.axes]).T
+    parts = [file.require_wide_double(*ends), "\n".join(file.tables), file.fill(_LOCATE), function]
+    if is_header:
+        parts = [f"#ifndef {prefix}_LOOKUP_H\n#define {prefix}_LOOKUP_H", *parts, "#endif"]
+    write_text(path, "\n\n".join([printing.comment("//", opening), *filter(None, parts)]) + "\n")

@@ -35,6 +35,7 @@ _DISCOUNTED = declare(
     Severity.NOTE,
     phrase("{count:,} of the rows were discounted as outliers, and left out of the errors."),
 )
+_REMARK = declare("remark", Severity.NOTE, "{sentence}")
 _DROPPED = declare("dropped", Severity.NOTE, phrase("Rows left out for a missing or undefined value: {count:,}."))
 _SIGMA_TOO_SMALL = declare(
     "sigma",
@@ -250,6 +251,7 @@ class Assessment:
                 self._robust_remedy,
             )
             findings += [*diagnose(case), *self._remarks()]
+        findings += [_REMARK(sentence=sentence) for sentence in self.data.remarks]
         if self.data.dropped:
             findings.append(_DROPPED(count=self.data.dropped))
         # One word of praise is enough, and none stands beside a doubt.

@@ -89,7 +89,8 @@ class Prepared:
         is_known = self.data.memo.get("support", [None])[0] == self.box.scales
         support = self.box if hurried and not is_known else self.support
         data = self.data
-        return Model(data.inputs, data.outputs, scaling or self.job.scaling, support, core, data.flat_output)
+        scaling, dates = scaling or self.job.scaling, data.dates & set(data.inputs)
+        return Model(data.inputs, data.outputs, scaling, support, core, data.flat_output, dates=dates)
 
 
 def _scaled(table: Array, scales: dict[int, Scale], order: Array | None) -> Array:

@@ -78,10 +78,9 @@ def launch(path: str | None) -> MainWindow:
 
     def settle_in() -> None:
         window.session.start(_warm_up, None)
+        window.projects.offer_recovery()
         if path:
             window.opener.open(path)
-        else:
-            window.projects.offer_recovery()
         window.workspace  # noqa: B018 - builds it
         window.graphics.probe()
 

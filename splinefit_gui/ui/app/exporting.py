@@ -1,6 +1,8 @@
 """The Export menu."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +11,17 @@ from PySide6.QtWidgets import QWidget
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.base.paths import refuse_overwriting
 from splinefit_gui.data.problem import TableSource
 from splinefit_gui.data.reading import read_table
 from splinefit_gui.data.selection import column_of
 from splinefit_gui.data.table import Table
 from splinefit_gui.export import TARGETS, export_model
+from splinefit_gui.models.model import Model
 from splinefit_gui.project.document import Run
+from splinefit_gui.project.models import load_model
 from splinefit_gui.project.recipes import command_line, python_code
-from splinefit_gui.ui.app.opening import ask_for_data
-from splinefit_gui.ui.app.projects import ask_where
+from splinefit_gui.ui.dialogs.files import ask_for_data, ask_where
 from splinefit_gui.ui.session import Notice, Session
 from splinefit_gui.ui.tasks import Task, describe
 
@@ -27,7 +31,7 @@ def _own_rows(run: Run) -> Table:
     if isinstance(source, TableSource):
         table = source.table
         added = {name: column_of(table, name) for name in source.selection.inputs if name not in table.columns}
-        return Table(table.name, added | table.columns, table.dates, table.texts, (*added, *table.order))
+        return replace(table, columns=added | table.columns, order=(*added, *table.order))
     data = run.problem.all_rows()
     return Table("", dict(zip((*data.inputs, *data.outputs), (*data.x.T, *data.y.T), strict=True)))
 
@@ -45,8 +49,25 @@ class Exporter:
     def _tell(self, *sentences: str) -> None:
         self.session.noticed.emit(Notice(" ".join(sentences), "good"))
 
-    def _write(self, name: str, kinds: dict[str, str], write: Callable[[str], Sequence[str] | None]) -> bool:
-        path = ask_where(self.window, tr("Export"), name, kinds)
+    def _destination(self, name: str, kinds: dict[str, str], also_read: str | None = None) -> str:
+        """Where the user wants the export; or nothing, if they cancel or choose a file that the work came from."""
+        path, state = ask_where(self.window, tr("Export"), name, kinds), self.session.state
+        sources = [problem.source for problem in (state.problem, *(run.problem for run in state.runs)) if problem]
+        try:
+            refuse_overwriting(path, also_read, *(each.path for each in sources if isinstance(each, TableSource)))
+        except InputError as error:
+            self.session.noticed.emit(Notice(str(error)))
+            return ""
+        return path
+
+    def _write(
+        self,
+        name: str,
+        kinds: dict[str, str],
+        write: Callable[[str], Sequence[str] | None],
+        also_read: str | None = None,
+    ) -> bool:
+        path = self._destination(name, kinds, also_read)
 
         def done(task: Task) -> None:
             if task.error:
@@ -61,8 +82,20 @@ class Exporter:
     def model(self) -> None:
         self._write("model", {".json": tr("SplineFit model")}, self.run.result.model.save)
 
-    def code(self, target: str, precision: Any = "double") -> None:
-        model, kind = self.run.result.model, TARGETS[target]
+    def open_model(self, path: str) -> None:
+        """A model file has no rows to fit, so it gets a window of its own, from which it can be used."""
+        from splinefit_gui.ui.dialogs.model import ModelDialog
+
+        def done(task: Task) -> None:
+            self.session.noticed.emit(Notice(describe(task.error)) if task.error else None)
+            if model := task.value:
+                exports = {tr(kind.label): partial(self.code, name, model=model) for name, kind in TARGETS.items()}
+                ModelDialog(self.window, Path(path).name, model, partial(self.predictions, model), exports).open()
+
+        self.session.start(lambda _: load_model(path), done)
+
+    def code(self, target: str, precision: Any = "double", model: Model | None = None) -> None:
+        model, kind = model or self.run.result.model, TARGETS[target]
         self._write(
             "model", {kind.suffix: tr(kind.label)}, lambda path: export_model(model, target, path, precision=precision)
         )
@@ -78,28 +111,29 @@ class Exporter:
 
         LookupDialog(self.window, self.session, self.run, save).open()
 
-    def _predictions(self, rows: Callable[[], Table]) -> None:
-        from splinefit_gui.export.tables.predictions import predict_table, write_table
+    def _predictions(self, model: Model, rows: Callable[[], Table], also_read: str | None = None) -> None:
+        from splinefit_gui.export.tables.predictions import predict_table
+        from splinefit_gui.export.tables.writing import write_table
 
-        model = self.run.result.model
         self._write(
             "predictions",
             {".csv": "CSV", ".xlsx": "Excel"},
             lambda path: write_table(predict_table(model, rows()), path),
+            also_read,
         )
 
     def residuals(self) -> None:
         run = self.run
-        self._predictions(lambda: _own_rows(run))
+        self._predictions(run.result.model, lambda: _own_rows(run))
 
-    def predictions(self) -> None:
+    def predictions(self, model: Model | None = None) -> None:
         if path := ask_for_data(self.window):
-            self._predictions(lambda: read_table(path))
+            self._predictions(model or self.run.result.model, lambda: read_table(path), path)
 
     def save_picture(self) -> None:
         from splinefit_gui.ui.plotting.pictures import save_picture
 
-        if path := ask_where(self.window, tr("Export"), "plot", {".png": "PNG", ".svg": "SVG", ".pdf": "PDF"}):
+        if path := self._destination("plot", {".png": "PNG", ".svg": "SVG", ".pdf": "PDF"}):
             try:
                 save_picture(self.picture(), path)
             except InputError as error:

@@ -9,32 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from splinefit_gui.base.language import tr
-from splinefit_gui.base.paths import user_folder
+from splinefit_gui.base.paths import stamp_of, user_folder
 from splinefit_gui.project.document import State
 from splinefit_gui.project.storage import SUFFIX, load_project, save_project
-from splinefit_gui.ui.preferences import preference, remember, remember_file
+from splinefit_gui.ui.dialogs.files import ask_where
+from splinefit_gui.ui.preferences import remember_file
 from splinefit_gui.ui.session import Notice, Session
 from splinefit_gui.ui.tasks import Task, describe
 
 AUTOSAVE_MILLISECONDS = 5000
-
-
-def ask_where(parent: QWidget, title: str, name: str, kinds: dict[str, str]) -> str:
-    """A path to write, ending in one of the suffixes that are the keys of `kinds`; or nothing."""
-    filters = {f"{text} (*{suffix})": suffix for suffix, text in kinds.items()}
-    start = str(Path(preference("folder", ""), name + next(iter(kinds))))
-    path, chosen = QFileDialog.getSaveFileName(parent, title, start, ";;".join(filters))
-    if path and Path(path).suffix.lower() not in kinds:
-        path += filters.get(chosen, next(iter(kinds)))
-        question = tr("{name} already exists. Replace it?", name=Path(path).name)
-        if Path(path).exists() and QMessageBox.question(parent, title, question) != QMessageBox.StandardButton.Yes:
-            return ""
-    if path:
-        remember("folder", str(Path(path).parent))
-    return path
 
 
 def _lock(path: Path) -> QLockFile | None:
@@ -58,6 +44,7 @@ class Projects(QObject):
         self._own_lock = _lock(self.recovery)
         self._autosaving: Task | None = None
         self._saving: Task | None = None
+        self._stamp: object = None  # of the project's file, as this window last read or wrote it
         self._timer = QTimer(self, singleShot=True, interval=AUTOSAVE_MILLISECONDS)
         self._timer.timeout.connect(self.autosave)
         session.document_changed.connect(self._schedule)
@@ -88,7 +75,14 @@ class Projects(QObject):
             self.recovery.unlink(missing_ok=True)
 
     def save(self, ask: bool = False, then: Callable[[], Any] | None = None) -> None:
+        if self._saving:
+            self._saving.thread.join()  # an earlier save must not land on top of this one
         path = self.document.path
+        if path and not ask and stamp_of(path) not in (None, self._stamp):
+            answer = self._ask_about_newer(path)
+            if answer == QMessageBox.StandardButton.Cancel:
+                return
+            ask = answer == QMessageBox.StandardButton.No
         if ask or not path:
             path = ask_where(
                 self.window, tr("Save the project"), Path(path or "fit").stem, {SUFFIX: tr("SplineFit project")}
@@ -106,9 +100,24 @@ class Projects(QObject):
                 if then:
                     then()
 
-        if self._saving:
-            self._saving.thread.join()  # an earlier save must not land on top of this one
-        self._saving = self.session.start(self._writer(path), done)
+        write = self._writer(path)
+
+        def write_and_stamp(task: Task) -> State:
+            state = write(task)
+            self._stamp = stamp_of(path)
+            return state
+
+        self._saving = self.session.start(write_and_stamp, done)
+
+    def _ask_about_newer(self, path: str) -> QMessageBox.StandardButton:
+        buttons = QMessageBox.StandardButton
+        question = tr(
+            "{name} has been changed by another window or program. Replace it? Choose No to save under another name.",
+            name=Path(path).name,
+        )
+        return QMessageBox.question(
+            self.window, "SplineFit", question, buttons.Yes | buttons.No | buttons.Cancel, buttons.No
+        )
 
     def after_asking(self, proceed: Callable[[], Any]) -> None:
         """Call `proceed` once no unsaved work would be lost, or the user has let it go."""
@@ -131,6 +140,8 @@ class Projects(QObject):
         self.after_asking(lambda: self.session.travel(lambda: self.document.reset(State())))
 
     def _load(self, path: str, loaded: Callable[[], Any]) -> None:
+        stamp = stamp_of(path)
+
         def done(task: Task) -> None:
             self._complain(task)
             if task.value:
@@ -140,6 +151,7 @@ class Projects(QObject):
             self.session.noticed.emit(None)
             self.session.view, self.session.pace = view, view.get("pace")
             self.session.travel(lambda: self.document.reset(state, path))
+            self._stamp = stamp
             loaded()
             self.opened.emit()
 
@@ -156,9 +168,8 @@ class Projects(QObject):
                     (tr("Recover"), partial(self._load, str(path), partial(self._adopt, path))),
                     (tr("Discard"), path.unlink),
                 ]
-                self.session.noticed.emit(
-                    Notice(tr("SplineFit did not close properly last time. Your work was kept."), "warning", actions)
-                )
+                text = tr("SplineFit did not close properly last time. Your work was kept.")
+                self.session.noticed.emit(Notice(text, "warning", actions, lasting=True))
                 return
 
     def _adopt(self, path: Path) -> None:

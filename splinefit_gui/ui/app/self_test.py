@@ -13,6 +13,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
+from splinefit_gui.api import fit
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import FitError
 from splinefit_gui.data.reading import read_table
@@ -119,18 +120,27 @@ class _Trial:
         self.check(model.inputs == ("温度",) and run.result.error < 1e-2, "a file opens and fits")
         for name, target in TARGETS.items():
             export_model(model, name, folder / f"model{target.suffix}")
-        from scipy.io import savemat
+        from arro3.core import Array as ArrowArray
+        from arro3.core import Table as ArrowTable
+        from arro3.io import write_parquet
+        from matio import save_to_mat
 
         from splinefit_gui.export.tables.lookup import make_lookup, parse_breakpoints, write_lookup
-        from splinefit_gui.export.tables.predictions import write_table
+        from splinefit_gui.export.tables.writing import write_table
 
         write_lookup(make_lookup(model, parse_breakpoints("8", model), run.problem.dataset()), folder / "table.xlsx")
         save_picture(self.window.workspace.picture, str(folder / "plot.pdf"))
         write_table(read_table(folder / "data.csv"), folder / "data.xlsx")
-        savemat(folder / "data.mat", {"x": x, "y": np.sin(x)})
+        save_to_mat(str(folder / "data.mat"), {"x": x, "y": np.sin(x)}, version="v7.3")
+        write_parquet(ArrowTable.from_pydict({"x": ArrowArray.from_numpy(x)}), folder / "data.parquet")
         self.check(
-            all(len(read_table(folder / name)) == len(x) for name in ("data.xlsx", "data.mat")),
-            "workbooks and MATLAB files are read",
+            all(len(read_table(folder / name)) == len(x) for name in ("data.xlsx", "data.mat", "data.parquet")),
+            "workbooks, MATLAB and Parquet files are read",
+        )
+        points = np.random.default_rng(0).random((60, 3))
+        scattered = fit(points, points.sum(axis=1) ** 2, "bp", hidden=3, epochs=20).model
+        self.check(
+            scattered.in_range(points).all() and scattered.band(points), "a fit of three inputs has a range and bands"
         )
         save_project(folder / "project.splinefit", self.session.state, {})
         reopened = load_project(folder / "project.splinefit")[0].run

@@ -43,20 +43,30 @@ class NoticeBar(QWidget):
         super().__init__()
         self.text, self.buttons = label(wrap=True), row()
         self.strip = frame(
-            row((self.text, 1), self.buttons, icon_button("close", tr("Dismiss"), self.hide), margin=(10, 4, 6, 4)),
+            row((self.text, 1), self.buttons, icon_button("close", tr("Dismiss"), self._dismiss), margin=(10, 4, 6, 4)),
             "busy",
         )
         self.setLayout(row(self.strip, margin=(8, 3, 8, 0)))
         self._patience = QTimer(self, singleShot=True, interval=_QUICK_MILLISECONDS)
         self._patience.timeout.connect(self.show)
+        self._shown: Notice | None = None
+        self._lasting: Notice | None = None
         session.noticed.connect(self._show)
         self.hide()
 
+    def _dismiss(self) -> None:
+        if self._shown is self._lasting:
+            self._lasting = None
+        self._show(None)
+
     def _act(self, action: Callable[[], Any]) -> None:
-        self.hide()
+        self._dismiss()
         action()
 
     def _show(self, notice: Notice | None) -> None:
+        if notice and notice.lasting:
+            self._lasting = notice
+        self._shown = notice = notice or self._lasting
         self._patience.stop()
         self.setVisible(notice is not None and notice.style != "busy")
         clear(self.buttons)

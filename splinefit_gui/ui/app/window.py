@@ -32,8 +32,8 @@ class MainWindow(QMainWindow):
         self.session.setParent(self)
         self.session.live = preference("live", True)
         self.graphics, self.projects = Graphics(self.session), Projects(self, self.session)
-        self.opener = Opener(self, self.session, self.projects)
         self.exporter = Exporter(self, self.session, lambda: self.workspace.picture)
+        self.opener = Opener(self, self.session, self.projects, self.exporter.open_model)
         self._may_close = False
         self.setWindowIcon(icon("splinefit", size=256))
         self.setAcceptDrops(True)

@@ -6,21 +6,37 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QDialog, QFormLayout, QPlainTextEdit, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QPlainTextEdit, QTableWidget, QTableWidgetItem, QTabWidget, QWidget
 
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.reading import choose_table, preview_text, read_tables, read_text
-from splinefit_gui.data.reading.options import ReadOptions
+from splinefit_gui.data.pairs import Pair, likely_pairs
+from splinefit_gui.data.reading import choose_table, names_by_encoding, preview_text, read_tables, read_text
+from splinefit_gui.data.reading.options import AmbiguousFile, ReadOptions
 from splinefit_gui.data.table import Table
+from splinefit_gui.ui.plotting.thumbnails import COLUMNS, ROWS, Gallery
 from splinefit_gui.ui.scene import Quantity
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.tasks import Task, describe
-from splinefit_gui.ui.widgets import Choice, button, cell_table, column, label, line_edit, named, restyle, row, spin_box
+from splinefit_gui.ui.widgets import (
+    Choice,
+    button,
+    cell_table,
+    clear,
+    column,
+    frame,
+    label,
+    line_edit,
+    named,
+    restyle,
+    row,
+    spin_box,
+)
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 100, 60
+_MOST_LEFT_OUT = 2000  # lines that are listed
 
 
-def option_words() -> dict[str, dict[str | None, str]]:
+def _option_words() -> dict[str, dict[str | None, str]]:
     return {
         "separator": {",": tr("comma"), ";": tr("semicolon"), "tab": tr("tab"), "space": tr("spaces"), "|": "|"},
         "decimal": {".": tr("point (1.5)"), ",": tr("comma (1,5)")},
@@ -31,9 +47,26 @@ def option_words() -> dict[str, dict[str | None, str]]:
             "cp1252": "Windows-1252",
             "cp1251": "Windows-1251",
             "shift_jis": "Shift JIS",
+            "cp949": "CP949",
+            "big5": "Big5",
         },
         "date_order": {"dmy": tr("day first"), "mdy": tr("month first")},
     }
+
+
+def _text(value: Any, is_date: bool) -> str:
+    return value if isinstance(value, str) else "" if value != value else Quantity("", date=is_date).text(value, 10)
+
+
+def _fill(widget: QTableWidget, columns: dict[str, list[str]]) -> None:
+    widget.clear()
+    widget.setColumnCount(len(columns))
+    widget.setRowCount(max(map(len, columns.values()), default=0))
+    widget.setHorizontalHeaderLabels(list(columns))
+    for k, cells in enumerate(columns.values()):
+        for position, text in enumerate(cells):
+            widget.setItem(position, k, QTableWidgetItem(text))
+    widget.resizeColumnsToContents()
 
 
 class ReadingDialog(QDialog):
@@ -46,12 +79,14 @@ class ReadingDialog(QDialog):
         path: str | None,
         text: str,
         options: ReadOptions,
-        use: Callable[[Table, ReadOptions], None],
+        use: Callable[[Table, ReadOptions, Pair | None], None],
+        on_plots: bool = False,
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(tr("How the file is read"))
         self.session, self.path, self.text, self.options, self.use = session, path, text, options, use
         self.table: Table | None = None
+        self._pair: Pair | None = None
         self._task: Task | None = None
         self.tables = Choice(tr("Table"), lambda name: self._change(table=name))
         self.header = spin_box(tr("Header row"), -1, 10**6, tr("The line with the column names; 0 for none."))
@@ -70,7 +105,7 @@ class ReadingDialog(QDialog):
         }
         self.choices = {
             name: Choice(titles[name], partial(self._choose, name), {None: tr("auto"), **words})
-            for name, words in option_words().items()
+            for name, words in _option_words().items()
         }
         for name, choice in self.choices.items():
             choice.select(getattr(options, name))
@@ -84,16 +119,25 @@ class ReadingDialog(QDialog):
         )
         self.raw.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.cells = cell_table(tr("The table as read"))
+        self.left_out, self.gallery = cell_table(tr("Lines left out")), Gallery(self._pick)
+        self.left_out.verticalHeader().hide()
+        self.left_out.horizontalHeader().setStretchLastSection(True)
+        self.pages = named(QTabWidget(documentMode=True), tr("Views of the file"))
+        self.pages.addTab(frame(column((self.raw, 2), (self.cells, 3), margin=(0, 8, 0, 0))), tr("Table"))
+        self.pages.addTab(self.gallery, tr("Likely pairs"))
+        self.pages.addTab(frame(column(self.left_out, margin=(0, 8, 0, 0))), "")
+        self.pages.setCurrentIndex(int(on_plots))
+        self.answers = row()
         self.status, self.ok = label("", "muted", wrap=True), button(tr("Use this table"), self.accept, "primary")
         self.setLayout(
             column(
-                (row(form, (column((self.raw, 2), (self.cells, 3)), 1), spacing=14), 1),
-                row((self.status, 1), button(tr("Cancel"), self.reject), self.ok),
+                (row(form, (self.pages, 1), spacing=14), 1),
+                row((self.status, 1), self.answers, button(tr("Cancel"), self.reject), self.ok),
                 margin=14,
                 spacing=10,
             )
         )
-        self.resize(940, 560)
+        self.resize(1040, 600)
         self.finished.connect(self._finish)
         self._change()
 
@@ -106,51 +150,80 @@ class ReadingDialog(QDialog):
         self.session.abandon(self._task)
         self.ok.setEnabled(False)
         self.status.setText(tr("Reading…"))
-        self._lines = text[:20_000]
+        self._lines, self._readings = text[:20_000], dict[str, str]()
 
-        def read(task: Task) -> list[Table]:
-            if path is None:
-                return read_text(text, options)
-            self._lines = preview_text(path, options)
-            return read_tables(path, options, task.set_progress)
+        def read(task: Task) -> tuple[list[Table], list[Pair]]:
+            if path is not None:
+                self._lines = preview_text(path, options)
+                self._readings = names_by_encoding(path, filter(None, _option_words()["encoding"]))
+            tables = read_text(text, options) if path is None else read_tables(path, options, task.set_progress)
+            return tables, likely_pairs(sorted(tables, key=lambda table: table.hidden), COLUMNS * ROWS)
 
         self._task = self.session.start(read, self._show)
 
     def _show(self, task: Task) -> None:
         self.raw.setPlainText("\n".join(f"{k:>3}  {line}" for k, line in enumerate(self._lines.splitlines(), 1)))
         self.raw.setVisible(bool(self._lines))
-        self.cells.clear()
+        self._show_encodings()
         self.status.setObjectName("problem" if task.error else "muted")
         restyle(self.status)
-        if not task.value:
+        clear(self.answers)
+        if isinstance(task.error, AmbiguousFile):
+            for value, words in task.error.choices.items():
+                self.answers.addWidget(
+                    button(words.replace("&", "&&"), partial(self._answer, task.error.option, value))
+                )
+        tables, pairs = task.value or ([], [])
+        self.gallery.display(pairs)
+        if not tables:
             self.status.setText(describe(task.error) if task.error else "")
+            self._show_table(Table("", {}))
             return
-        names = [table.name for table in task.value]
+        names = [table.name for table in tables]
         if self.options.table not in names:
             self.options = replace(self.options, table=None)
-        self.table = table = choose_table(task.value, self.options.table)
+        self.table = table = choose_table(tables, self.options.table)
         self.tables.offer({name: name for name in names})
         self.tables.select(table.name)
-        self.status.setText(table.summary)
-        shown = table.order[:_PREVIEW_COLUMNS]
-        self.cells.setColumnCount(len(shown))
-        self.cells.setRowCount(min(len(table), _PREVIEW_ROWS))
-        self.cells.setHorizontalHeaderLabels(list(shown))
-        for k, name in enumerate(shown):
-            quantity = Quantity(name, date=name in table.dates)
-            for position, value in enumerate((table.columns | table.texts)[name][:_PREVIEW_ROWS]):
-                self.cells.setItem(
-                    position,
-                    k,
-                    QTableWidgetItem(
-                        value if isinstance(value, str) else "" if value != value else quantity.text(value, 10)
-                    ),
-                )
-        self.cells.resizeColumnsToContents()
+        self.status.setText(" ".join([table.summary + ".", *table.unusable.values()]))
+        self._show_table(table)
         self.ok.setEnabled(True)
+
+    def _answer(self, option: str, value: Any) -> None:
+        if option in self.choices:
+            self.choices[option].select(value)
+        if option == "header_row":
+            self.header.setValue(value)
+        else:
+            self._choose(option, value)
+
+    def _show_encodings(self) -> None:
+        """A few letters are too little for any detector, but people know their own words when they see them."""
+        offered = {
+            key: f"{name}: {self._readings[key]}" if key in self._readings else name
+            for key, name in _option_words()["encoding"].items()
+        }
+        choice = self.choices["encoding"]
+        choice.offer({None: tr("auto"), **offered})
+        choice.view().setMinimumWidth(choice.view().sizeHintForColumn(0) + 24)
+
+    def _show_table(self, table: Table) -> None:
+        values, shown = table.columns | table.texts, table.order[:_PREVIEW_COLUMNS]
+        _fill(
+            self.cells, {name: [_text(v, name in table.dates) for v in values[name][:_PREVIEW_ROWS]] for name in shown}
+        )
+        entries = table.left_out[:_MOST_LEFT_OUT]
+        titles = tr("Line"), tr("Reason"), tr("Text")
+        _fill(self.left_out, {title: [str(entry[k]) for entry in entries] for k, title in enumerate(titles)})
+        self.pages.setTabText(2, tr("Left out ({count:,})", count=len(table.left_out)))
+
+    def _pick(self, pair: Pair) -> None:
+        self.table, self._pair = pair.table, pair
+        self.options = replace(self.options, table=pair.table.name if self.tables.count() > 1 else None)
+        self.accept()
 
     def _finish(self, accepted: int) -> None:
         self.session.abandon(self._task)
         if accepted and self.table:
-            self.use(self.table, self.options)
+            self.use(self.table, self.options, self._pair)
         self.deleteLater()

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
@@ -17,6 +17,7 @@ from splinefit_gui.data.selection import Selection, parse_value
 from splinefit_gui.expressions.formula import Formula, FormulaError, parse_number
 from splinefit_gui.fitting.core.settings import as_text
 from splinefit_gui.reporting.numbers import moment
+from splinefit_gui.ui.panels.column_list import ColumnList
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.widgets import (
     Choice,
@@ -112,31 +113,6 @@ class FormulaForm(QWidget):
             set_text(entry, text)
         self.formula.setToolTip(plain_tip(source.formula))
         self.scattered.setChecked(source.scattered)
-
-
-class ColumnList(QListWidget):
-    def __init__(self, name: str, changed: Callable[[tuple[str, ...]], None]) -> None:
-        super().__init__()
-        named(self, name)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.itemChanged.connect(
-            lambda _: changed(
-                tuple(item.text() for item in self._items() if item.checkState() == Qt.CheckState.Checked)
-            )
-        )
-
-    def _items(self) -> list[QListWidgetItem]:
-        return [self.item(k) for k in range(self.count())]
-
-    def display(self, names: list[str], ticked: tuple[str, ...]) -> None:
-        self.blockSignals(True)
-        if names != [item.text() for item in self._items()]:
-            self.clear()
-            self.addItems(names)
-        for item in self._items():
-            item.setCheckState(Qt.CheckState.Checked if item.text() in ticked else Qt.CheckState.Unchecked)
-        self.blockSignals(False)
-        self.setFixedHeight(round(min(len(names), 6.5) * self.sizeHintForRow(0)) + 10)
 
 
 class TableForm(QWidget):

@@ -1,0 +1,35 @@
+"""A model from any file that holds one."""
+
+import zipfile
+
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.base.paths import PathLike
+from splinefit_gui.models.model import Model, read_model_file
+
+
+def load_model(path: PathLike) -> Model:
+    """Read a model that this or any earlier version saved.
+
+    Parameters
+    ----------
+    path : path-like
+        A model file; or a project, which gives the model that it was showing.
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged, or from a newer version.
+    """
+    if not zipfile.is_zipfile(path):
+        return read_model_file(path)
+    from splinefit_gui.project.storage import load_project  # it brings in every method
+
+    run = load_project(path)[0].run
+    if run is None:
+        raise InputError(tr("The project {path} holds no fit.", path=path))
+    return run.result.model
