@@ -8,6 +8,7 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.parallel import checkpoint
+from splinefit_gui.data.selection import numbers_the_rows
 from splinefit_gui.data.table import Table, varies
 
 _ROWS = 400
@@ -22,18 +23,26 @@ class Pair(NamedTuple):
     promise: float
 
 
+def _is_swept(x: Array) -> bool:
+    """Whether `x` runs in about even steps or ratios, as a quantity that was set does."""
+    steps = [np.diff(x), *([np.diff(np.log(x))] if x.min() > 0 else [])]
+    return any(each.std() < 0.3 * abs(each.mean()) for each in steps)
+
+
 def _promise(points: Array) -> float:
     """How much of y's variation is smooth along x. Two clocks, or one column in two units, tell nothing."""
     x, y = ((points - points.min(axis=0)) / np.ptp(points, axis=0)).T
     steps = np.diff(y[np.argsort(x, kind="stable")])
     smooth = 1 - np.mean(steps**2) / (2 * y.var())
     is_copy = abs(np.corrcoef(x, y)[0, 1]) > 0.99999
-    return float(smooth * min(len(np.unique(x)), len(np.unique(y)), 10) / 10 - is_copy)
+    return float(smooth * min(len(np.unique(x)), len(np.unique(y)), 10) / 10 - is_copy + 0.25 * _is_swept(points[:, 0]))
 
 
 def _pairs_of(table: Table) -> list[Pair]:
     rows = np.linspace(0, len(table) - 1, min(len(table), _ROWS)).astype(int)
     names = [name for name, values in table.columns.items() if varies(values[rows])][:_MOST_COLUMNS]
+    measured = [name for name in names if not numbers_the_rows(name, table.columns[name])]
+    names = measured if len(measured) > 1 else names
     pairs = []
     for x, y in combinations(names, 2):
         checkpoint()
@@ -41,7 +50,7 @@ def _pairs_of(table: Table) -> list[Pair]:
         points = points[np.isfinite(points).all(axis=1)]
         if all(map(varies, points.T)):
             ahead, back = _promise(points), _promise(points[:, ::-1])
-            is_reversed = back > ahead + 0.2  # inputs tend to stand on the left
+            is_reversed = back > ahead + 0.15  # inputs tend to stand on the left
             pairs.append(Pair(table, y, x, points[:, ::-1], back) if is_reversed else Pair(table, x, y, points, ahead))
     # An output's best input comes before any output's second best.
     pairs.sort(key=lambda pair: -round(pair.promise, 1))

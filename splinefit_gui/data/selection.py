@@ -57,7 +57,7 @@ def column_of(table: Table, name: str) -> Array:
     return np.arange(1.0, len(table) + 1) if name == ROW_NUMBER and name not in table else table[name]
 
 
-def _numbers_the_rows(name: str, values: Array) -> bool:
+def numbers_the_rows(name: str, values: Array) -> bool:
     """By its name too, since days 1, 2, 3… are a measurement."""
     if not _ID_NAME.fullmatch(name) or not (values == np.round(values)).all():
         return False
@@ -79,7 +79,7 @@ def _unfitness(table: Table, name: str, rows: Array | None = None) -> str:
         return tr("mostly empty")
     if not varies(values):
         return tr("constant")
-    return tr("an identifier") if _numbers_the_rows(name, values) else ""
+    return tr("an identifier") if numbers_the_rows(name, values) else ""
 
 
 def _default_output(table: Table, free: list[str], needs_input: bool) -> str:

@@ -166,7 +166,7 @@ def test_every_model_has_bands_that_cover(method, inputs, settings, random):
 
 def test_a_networks_confidence_band_covers_the_truth_on_average(random):
     shares = []
-    for _ in range(15):
+    for _ in range(40):  # one fit's share varies by a tenth
         x = random.random((650, 2))
         truth = np.tanh(x @ random.normal(0, 2, 2))
         model = fit(

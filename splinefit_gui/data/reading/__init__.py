@@ -18,7 +18,7 @@ from splinefit_gui.data.reading.formats import Format, format_of, refusal
 from splinefit_gui.data.reading.options import MOST_BYTES, MOST_UNPACKED_BYTES, ReadOptions, require_at_most
 from splinefit_gui.data.reading.records import read_json, read_parquet
 from splinefit_gui.data.reading.sheet_facts import sheet_facts
-from splinefit_gui.data.reading.source import SAMPLE_BYTES, Source, find_encoding, telling_lines
+from splinefit_gui.data.reading.source import SAMPLE_BYTES, Source, find_encoding, telling_words
 from splinefit_gui.data.reading.text import read_delimited
 from splinefit_gui.data.reading.variables import read_matlab, read_numpy
 from splinefit_gui.data.reading.workbooks import read_workbook
@@ -207,8 +207,7 @@ def names_by_encoding(path: PathLike, encodings: Iterable[str]) -> dict[str, str
         head = file.read(SAMPLE_BYTES)
     if head.isascii() or b"\0" in head or format_of(path, head) != Format.TEXT:
         return {}
-    cells = re.split(rb"[\n,;\t]", telling_lines(head)[:2000])
-    words = b", ".join([cell.strip() for cell in cells if not cell.isascii()][:3])
+    words = b", ".join(telling_words(head)[:3])
     return {encoding: label(words.decode(encoding, "replace"))[:30] for encoding in encodings}
 
 

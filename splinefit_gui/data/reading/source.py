@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 import threading
 from typing import BinaryIO
 
@@ -18,11 +19,11 @@ _LONGEST_LINE = 1_000_000
 _MOST_QUOTED_LINES = 20
 
 
-def telling_lines(head: bytes) -> bytes:
-    """The lines that differ from one encoding to another. Among all the lines, digits would drown them."""
+def telling_words(head: bytes) -> list[bytes]:
+    """The words that differ from one encoding to another. Among all the cells, digits would drown them."""
     if b"\0" in head:  # wide characters
-        return head
-    return b"" if head.isascii() else b"\n".join(line for line in head.splitlines() if not line.isascii())
+        return [head]
+    return [] if head.isascii() else [word for word in re.split(rb"[\s,;]+", head) if not word.isascii()]
 
 
 def find_encoding(head: bytes, given: str | None) -> str:
@@ -30,7 +31,9 @@ def find_encoding(head: bytes, given: str | None) -> str:
 
     encoding = (
         given
-        or chardet.detect(telling_lines(head), include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"]
+        or chardet.detect(b",".join(telling_words(head)), include_encodings=_ENCODINGS, no_match_encoding="utf-8")[
+            "encoding"
+        ]
     )
     if not encoding:
         raise InputError(tr("This is not a text file, a workbook, or a MATLAB or NumPy file."))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QDialog, QFormLayout, QPlainTextEdit, QTableWidget, QTableWidgetItem, QTabWidget, QWidget
 
@@ -122,6 +123,7 @@ class ReadingDialog(QDialog):
         self.left_out, self.gallery = cell_table(tr("Lines left out")), Gallery(self._pick)
         self.left_out.verticalHeader().hide()
         self.left_out.horizontalHeader().setStretchLastSection(True)
+        self.left_out.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.pages = named(QTabWidget(documentMode=True), tr("Views of the file"))
         self.pages.addTab(frame(column((self.raw, 2), (self.cells, 3), margin=(0, 8, 0, 0))), tr("Table"))
         self.pages.addTab(self.gallery, tr("Likely pairs"))
