@@ -11,7 +11,7 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.dataset import Dataset, Roles, as_columns, default_names, from_arrays, from_grid
-from splinefit_gui.data.frames import has_names, is_pandas, named_columns, series_values
+from splinefit_gui.data.frames import has_names, is_pandas, named_columns, series_values, with_index
 from splinefit_gui.data.problem import TableSource
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.reading.records import named_table
@@ -91,8 +91,9 @@ def _beside(frame: Any, values: Any, name: str) -> list[tuple[str, Array]]:
 
 def _from_frame(frame: Any, y: Any, roles: Roles, options: dict[str, Any]) -> Dataset:
     """`y` and the roles are columns of the frame by name, or values, which join it as further columns."""
-    own = named_columns(frame)
     is_named = y is None or isinstance(y, str) or (isinstance(y, list | tuple) and all(isinstance(n, str) for n in y))
+    is_lone = is_named and (frame.ndim == 1 or frame.shape[1] == 1)
+    own = named_columns(with_index(frame, None if is_lone else _names(options.get("x"))))
     outputs = [] if is_named else _beside(frame, y, "y")
     others = {
         role: _beside(frame, np.full(len(frame), values) if np.isscalar(values) else values, role)[0]

@@ -58,3 +58,10 @@ def test_rows_are_excluded_by_position_or_by_mask(frame):
             fit(frame, exclude=wrong)
     with pytest.raises(InputError, match="ranges takes"):
         fit(frame, ranges={"speed": 0.5})
+
+
+def test_a_lone_column_is_fitted_against_a_named_index():
+    frame = pd.DataFrame({"sag": np.arange(9.0)}, index=pd.Index(np.arange(9) * 10, name="load"))
+    model = fit(frame, **QUICK).model
+    assert model.inputs == ("load",)
+    assert_allclose(model.predict(frame), frame["sag"], atol=1e-6)

@@ -140,7 +140,10 @@ def predict(arguments: Namespace) -> int:
     from splinefit_gui.export.tables.writing import write_table
 
     bands = {"both": list(BAND_NAMES), "none": []}.get(arguments.band, [arguments.band])
-    write_table(predict_table(load_model(arguments.model), _table(arguments), bands, arguments.level), arguments.out)
+    model, table = load_model(arguments.model), _table(arguments)
+    write_table(predict_table(model, table, bands, arguments.level), arguments.out)
+    for note in table.notes:
+        print(note, file=sys.stderr)
     return 0
 
 

@@ -1,5 +1,6 @@
 """pandas frames and series, recognised without importing pandas."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -32,3 +33,10 @@ def series_values(series: Any) -> Array:
 def named_columns(value: Any) -> list[tuple[str, Array]]:
     pairs = value.items() if value.ndim == 2 else [(value.name, value)]
     return [(str(name), series_values(series)) for name, series in pairs]
+
+
+def with_index(value: Any, wanted: Sequence[str] | None) -> Any:
+    """With its index as a first column, if that is one of the `wanted`; or, for None, if it is more than a count."""
+    name = value.index.name or "index"
+    is_wanted = (value.index.name or value.index.dtype.kind in "mM") if wanted is None else name in wanted
+    return value.reset_index() if is_wanted and (value.ndim == 1 or name not in value.columns) else value

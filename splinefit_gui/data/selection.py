@@ -59,6 +59,7 @@ def column_of(table: Table, name: str) -> Array:
 
 def numbers_the_rows(name: str, values: Array) -> bool:
     """By its name too, since days 1, 2, 3… are a measurement."""
+    name = name.partition(" (")[0]
     if not _ID_NAME.fullmatch(name) or not (values == np.round(values)).all():
         return False
     if len(name) == 1 or name.startswith("column"):  # such a name alone says too little

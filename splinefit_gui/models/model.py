@@ -14,7 +14,7 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import in_parallel
 from splinefit_gui.base.paths import PathLike, read_bytes, write_text
 from splinefit_gui.data.dataset import as_columns, default_names
-from splinefit_gui.data.frames import has_names, is_pandas, named_columns
+from splinefit_gui.data.frames import has_names, is_pandas, named_columns, with_index
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.reading.records import named_table
 from splinefit_gui.data.selection import column_of
@@ -58,7 +58,7 @@ class Model:
     def inputs_from(self, table: Table) -> Array:
         """(rows, inputs), by name. Where the model or the table has no names of its own, order is all there is."""
         is_unnamed = self.inputs == default_names("x", len(self.inputs)) and len(table.columns) == len(self.inputs)
-        if is_unnamed and not any(name in table for name in self.inputs):
+        if is_unnamed and not any(name in table for name in (*self.inputs, *self.outputs)):
             return np.column_stack(list(table.columns.values()))
         return np.column_stack([column_of(table, name) for name in self.inputs])
 
@@ -66,7 +66,7 @@ class Model:
         if is_pandas(x) and x.ndim == 1 and all(name in x.index for name in self.inputs):
             x = x.to_frame().T  # one row of a frame
         if has_names(x) and x.ndim == 2:
-            x = named_table("", named_columns(x), ReadOptions(), "")
+            x = named_table("", named_columns(with_index(x, self.inputs)), ReadOptions(), "")
         if isinstance(x, Table):
             return self.inputs_from(x)
         points = as_columns([x] if np.ndim(x) == 0 else x, "X")

@@ -131,6 +131,12 @@ RECORDS = [
         json.dumps(RECORDS, indent=1),
         json.dumps({"version": 2, "rows": RECORDS}),
         "\n".join(map(json.dumps, RECORDS)),
+        *(
+            pd.DataFrame({"day": [record["day"] for record in RECORDS], "probe.load": [1, None, 2.5]}).to_json(
+                orient=how
+            )
+            for how in ("split", "columns")
+        ),
         json.dumps({"day": [record["day"] for record in RECORDS], "probe.load": [1, None, 2.5]}),
     ],
 )

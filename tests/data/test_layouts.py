@@ -34,7 +34,7 @@ def test_every_line_is_used_or_listed_with_its_reason():
     assert len(table) == 20_000 and "lines left out: 4" in table.summary
     assert [(line, text) for line, _, text in table.left_out] == [
         (1, "Pump trial"),
-        (9_004, "pump restarted"),
+        (9_004, "#pump restarted"),
         (9_005, "9000 5 7"),
         (20_006, "Total 12"),
     ]
@@ -57,7 +57,7 @@ def test_labels_that_are_mostly_numbers_stay_labels(before):
 
 def test_two_header_rows_are_joined():
     assert pasted(",Inlet,,Outlet\nt,T,p,T\n1,2,3,4\n2,3,4,6\n").order == ("t", "Inlet T", "Inlet p", "Outlet T")
-    assert pasted("A,B,Start,\nVolt,Volt,-2e-3\n0.1,3.0,\n0.2,2.9,\n0.3,2.5,\n").order == ("A Volt", "B Volt")
+    assert pasted("A,B,Start,\nVolt,Volt,-2e-3\n0.1,3.0,\n0.2,2.9,\n0.3,2.5,\n").order == ("A (Volt)", "B (Volt)")
     assert pasted("Operator,Smith\ntime,volt\n1,2\n2,3\n").order == ("time", "volt")
 
 
@@ -79,6 +79,7 @@ def test_an_empty_column_that_may_be_a_spacer_gives_both_readings():
         (["Step: Vg=1  (Step: 1/2)", "Step: Vg=2.5  (Step: 2/2)"], {"Vg": [1, 2.5]}),
         (["Step: R=500", "Step: R=1K"], {"R": [500, 1000]}),
         (["# T = 20 °C", "# T = -5 °C"], {"T (°C)": [20, -5]}),
+        (["Vg=500mV", "Vg=1V"], {"Vg (V)": [0.5, 1]}),
         (["speed\t100", "speed\t200"], {"speed": [100, 200]}),
         (["steel", "brass"], {"block": ["steel", "brass"]}),
     ],
@@ -184,3 +185,18 @@ def test_a_fit_says_which_table_it_took_and_what_it_left():
     table = read_text(f"rest\nt,u,gain\n{rows}\nsweep\nf,z\n1,2\n2,3\n3,5\n")[0]
     notes = " ".join(fit(table, method="spline").report["notes"])
     assert "also has: sweep" in notes and "gain (constant)" in notes
+
+
+@pytest.mark.parametrize("rows", [3, 15_000])
+def test_numbered_samples_are_rows_but_rows_that_were_commented_out_are_not(rows):
+    lines = [f"#{k},{k},{k}.5" for k in range(rows)]
+    table = pasted("\n".join(["sample,x,y", *lines[: rows // 2], "#steel,1,2", *lines[rows // 2 :]]))
+    assert len(table) == rows and table.notes == (f"Lines of the table that were left out: {rows // 2 + 2}.",)
+    assert lists(pasted("x,y\n#1,9\n2,3.5\n#3,9\n4,5.5\n5,6.5\n")) == {"x": [2, 4, 5], "y": [3.5, 5.5, 6.5]}
+
+
+def test_subtotals_replicates_and_headings_merged_downwards():
+    assert list(pasted("x,y\n1,2.5\n2,3.5\nSubtotal,6\n3,5.5\n4,6.5\nMean,4.5\nSD,1.8\n,18\n")["x"]) == [1, 2, 3, 4]
+    assert pasted("conc,signal,,\n,1,2,3\n0.5,7,8,7\n1.5,9,9,8\n").order == ("conc", "replicate", "signal")
+    assert pasted("t,Pressure,\nt,in,out\n1,2,3\n2,3,5\n").order == ("t", "Pressure in", "Pressure out")
+    assert pasted("~A  depth  gamma\n  1.0  2.0\n  2.0  4.1\n").order == ("depth", "gamma")

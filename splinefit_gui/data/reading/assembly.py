@@ -1,5 +1,6 @@
 """From blocks of cells to tables of named columns, with an account of every line that is in none."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from splinefit_gui.data.reading.matrices import read_across, read_matrix, requir
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.reading.series import could_be_one, refind, side_by_side
 from splinefit_gui.data.reading.trimming import strays
-from splinefit_gui.data.table import LeftOut, Table, unique_names
+from splinefit_gui.data.table import LeftOut, Table, listed, unique_names
 from splinefit_gui.data.typed import Lines, TypedCells
 
 
@@ -71,6 +72,13 @@ def _plain_table(block: Block, heading: Heading, labels: list[Row], options: Rea
     return replace(table, typed=typed, responses=halves, unusable=_uncalculated(block, places))
 
 
+def _losses(block: Block, strayed: Iterable[int], labels: list[Row]) -> tuple[str, ...]:
+    """A note of the lines with numbers that lie among a table's rows, but are not of them."""
+    among = {row.line for rows in block.breaks for row in rows if NUMBER in row.shape[1:]}
+    lines = sorted({*strayed, *among} - {row.line for row in labels})
+    return (tr("Lines of the table that were left out: {lines}.", lines=listed(map(str, lines), 8)),) if lines else ()
+
+
 def _is_table(block: Block) -> bool:
     """As against a preamble's list of settings, or a stray number."""
     if block.header or (TEXT not in block.shape and len(block) > 2):
@@ -108,7 +116,7 @@ class _Assembly:
         for row in self.finder.seen:
             if isinstance(row, Row) and row.shape and row.line not in self.used:
                 usual = tr("a comment") if row.comment else tr("not part of a table")
-                self.left_out.append(LeftOut(row.line, self.reasons.get(row.line, usual), row.text))
+                self.left_out.append(LeftOut(row.line, self.reasons.get(row.line, usual), row.mark + row.text))
         return self
 
     def _keep(self, table: Table, rows: list[Row]) -> None:
@@ -131,7 +139,9 @@ class _Assembly:
             reasons = strays(block, heading.names, self.commas)
             self.reasons |= reasons
             kept = block.with_rows(row for row in block.rows if row.line not in reasons) if reasons else block
-            self._keep(_plain_table(kept, heading, labels, options), [*heading.rows, *labels, *kept.rows])
+            table = replace(_plain_table(kept, heading, labels, options), notes=_losses(block, reasons, labels))
+            if is_largest or block.header or len(table) > 1:
+                self._keep(table, [*heading.rows, *labels, *kept.rows])
         return self._read_apart(block, heading, spans) if spans else None
 
     def _read_apart(self, block: Block, heading: Heading, spans: list[range]) -> None:

@@ -27,9 +27,14 @@ class Row(NamedTuple):
     shape: str  # the kind of each cell, up to the last that is not empty
     comment: bool = False
     aligned: str = ""  # the line itself, where spaces separate the cells
+    mark: str = ""  # that begins a comment
 
     def has_values(self) -> bool:
         return not self.comment and (NUMBER in self.shape or DATE in self.shape)
+
+    def is_numbered(self) -> bool:
+        """Whether it begins like `#2`, and goes on with numbers."""
+        return self.mark == "#" and NUMBER in self.shape[1:] and str(self.cells[0]).isdigit()
 
     def is_units(self) -> bool:
         cells = [cell for cell in self.cells if cell != ""]
@@ -64,7 +69,7 @@ def make_row(line: int, cells: list[Cell], missing: str | None, aligned: str = "
         # A bare # before a separator heads a column of row numbers.
         cells = [rest, *cells[1:]] if rest else cells[1:] if aligned else cells
         shape, aligned = "".join(map(kind, cells)), aligned.replace(mark[0], " " * mark.end(), 1)
-    return Row(line, cells, shape.rstrip(), bool(mark), aligned)
+    return Row(line, cells, shape.rstrip(), bool(mark), aligned, mark[0] if mark else "")
 
 
 @dataclass(eq=False)
@@ -165,6 +170,9 @@ class BlockFinder:
         return self.blocks[-1] if self.blocks and not any(row.shape for row in self._between) else None
 
     def add(self, row: Row) -> None:
+        if self._is_numbered_sample(row):
+            cells = ["#" + row.cells[0], *row.cells[1:]]
+            row = Row(row.line, cells, TEXT + row.shape[1:], aligned=row.aligned)
         self.seen.append(row)
         if row.line <= self._header_row:
             self._header = row
@@ -174,6 +182,14 @@ class BlockFinder:
             block.append(row)
         elif row.shape or (self._between[-1].shape if self._between else True):
             self._between = [*self._between[-_MOST_ABOVE:], row]
+
+    def _is_numbered_sample(self, row: Row) -> bool:
+        """`#2` is a name, and no comment, in a column of names or straight under a header."""
+        if not row.is_numbered():
+            return False
+        if written := [other for other in self._between if other.shape and not other.comment]:
+            return written[-1].shape == TEXT * len(row.cells)
+        return bool(self.blocks) and self.blocks[-1].shape[0] == TEXT
 
     def add_bulk(self, bulk: Bulk) -> None:
         self.seen.append(bulk)

@@ -1,6 +1,7 @@
 """The fast path: pandas reads large pieces of a table whose layout is already known."""
 
 import io
+import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,6 +16,8 @@ from splinefit_gui.data.typed import Lines
 
 # pandas reads infinities itself, and a marker that is a number would cost it another pass.
 _BLANKS = ["", *(mark for mark in MISSING_MARKS if "inf" not in mark.lower())]
+
+_COMMENTED_OUT = re.compile(rb"(?m)^(?:#(?![0-9])|%|//|!)")
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,8 @@ class BulkReader:
             column.fillna("").str.strip().to_numpy(object) if k in texts else column.to_numpy()
             for k, column in frame.items()
         ]
+        if self.kinds[0] == TEXT and _COMMENTED_OUT.search(piece):
+            return None
         # A row without a number is blank or a remark, and numbers past the last column have slipped.
         empty = np.logical_and.reduce([np.isnan(columns[k]) for k, kind in enumerate(self.kinds) if kind == NUMBER])
         if np.any(empty) or not all(np.isnan(column).all() for column in columns[len(self.kinds) :]):

@@ -8,6 +8,7 @@ from splinefit_gui.data.reading.blocks import Block, Row
 from splinefit_gui.data.reading.cells import MISSING_MARKS, NUMBER, TEXT, is_unit, kind, label
 
 _LAST_PART = re.compile(r"(.+?) ?([(\[][^()\[\]]*[)\]]|, ?\S+)")
+_LEAD_IN = re.compile(r".*:|[^\w\s]\w?")  # a word before the names, as in `Data: y x`
 _RULE = re.compile(r"[-=_:+|*~\s]+")
 
 
@@ -28,7 +29,7 @@ def _realigned(row: Row, block: Block) -> Row:
     first = block.rows[0]
     if not row.aligned or len(row.cells) == len(first.cells):
         return row
-    if len(row.cells) == len(first.cells) + 1 and row.cells[0].endswith(":"):  # as in `Data: y x`
+    if len(row.cells) == len(first.cells) + 1 and _LEAD_IN.fullmatch(row.cells[0]):
         return row._replace(cells=row.cells[1:], shape=row.shape[1:])
     for pattern in (r"\s{2,}|\t", r"\s+(?![\s(\[])"):
         if len(cells := re.split(pattern, row.aligned.strip())) == len(first.cells):
@@ -83,7 +84,17 @@ def _heads_groups(upper: Row, names: Row, block: Block) -> bool:
     own = [label(cell) for cell, kind in zip(names.cells, block.shape, strict=False) if kind == NUMBER]
     needs_help = len(set(own) - {""}) < block.shape.count(NUMBER)
     is_indented = upper.shape.index(TEXT) > len(block.shape) - len(block.shape.lstrip())
-    return needs_help or is_indented or (width > 2 and upper.shape == TEXT * width)
+    is_merged = any(a == b != "" for a, b in zip(upper.cells, names.cells, strict=False)) and upper.cells != names.cells
+    return needs_help or is_indented or is_merged or (width > 2 and upper.shape == TEXT * width)
+
+
+def _two_rows(upper: Row, lower: Row, units: Row | None, block: Block) -> Heading:
+    """An upper row that names every column by itself leaves the lower one only to qualify the names."""
+    pairs = zip(_labels(upper, len(block.shape)), _labels(lower, len(block.shape)), block.shape, strict=True)
+    own = {high for high, low, kind in pairs if kind == NUMBER and high not in ("", low)}
+    return (
+        Heading(upper, lower) if len(own) == block.shape.count(NUMBER) and not units else Heading(lower, units, upper)
+    )
 
 
 def find_heading(block: Block) -> Heading:
@@ -92,11 +103,15 @@ def find_heading(block: Block) -> Heading:
     if names and not block.header:
         for upper in rows:
             if upper.line == names.line - 1 and _heads_groups(upper, names, block):
-                return Heading(names, units, upper)
+                return _two_rows(upper, names, units, block)
         for lower in rows:
             # A second row of names may name only some columns, as min and max do under a single name.
             if lower.line == names.line + 1 and lower is not units and block.names_in(lower) and not lower.comment:
-                return Heading(lower, units, names) if _heads_groups(names, lower, block) else Heading(names, units)
+                return (
+                    _two_rows(names, lower, units, block)
+                    if _heads_groups(names, lower, block)
+                    else Heading(names, units)
+                )
     return Heading(names, units)
 
 

@@ -1,7 +1,6 @@
 """A label before each run of rows, such as `Vg=1`, becomes a column."""
 
 import re
-from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -58,13 +57,12 @@ def find_labels(block: Block) -> Labelled:
 
 def _setting(matches: tuple[re.Match[str], ...]) -> tuple[str, list[float]] | None:
     """The name and the values of one number that every label has, unless they are in unlike units."""
-    name, units = matches[0]["name"] or "block", Counter(match["unit"].strip() for match in matches)
-    values = [number(match["value"], ".") for match in matches]
-    if len(units) == 1:
-        return (f"{name} ({unit})" if (unit := next(iter(units))) else name), values
-    if units.keys() <= _PREFIXES.keys():
-        return name, [value * _PREFIXES[match["unit"].strip()] for value, match in zip(values, matches, strict=True)]
-    return None
+    name, units = matches[0]["name"] or "block", [match["unit"].strip() for match in matches]
+    endings = (units[0][start:] for start in range(len(units[0]) + 1))
+    shared = next(ending for ending in endings if all(unit.endswith(ending) for unit in units))
+    factors = [_PREFIXES.get(unit.removesuffix(shared), 0) for unit in units]
+    values = [number(match["value"], ".") * factor for match, factor in zip(matches, factors, strict=True)]
+    return (f"{name} ({shared})" if shared else name, values) if all(factors) else None
 
 
 def label_columns(block: Block, labels: list[Row]) -> dict[str, Array]:

@@ -54,7 +54,14 @@ def _matrix_names(block: Block, top: Row, side: int) -> list[str]:
     down, _, across = corner.partition("\\") if "\\" in corner else corner.partition(" / ")
     down = down.strip() or "".join(texts(block.rows, slice(side))[:1])
     across = across.strip() or "".join(texts(above, slice(side + 1, None))[:1])
-    return [down or "x", across or "y", "".join(texts(above, slice(side + 1))[:1]) or "value"]
+    left = "".join(texts(above, slice(side + 1))[:1])
+    if down or not (left and across):
+        return [down or "x", across or "y", left or "value"]
+    # An ordinary header, whose last name spans the columns. Under it, 1, 2, 3 count repeated measurements.
+    counts = [label(cell) for cell in top.cells[side + 1 : len(top.shape)]]
+    return (
+        [left, "replicate", across] if counts == [str(k + 1) for k in range(len(counts))] else [left, across, "value"]
+    )
 
 
 def read_matrix(block: Block, options: ReadOptions) -> tuple[Table, Row] | None:

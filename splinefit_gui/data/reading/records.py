@@ -101,7 +101,11 @@ def _is_flat(values: Iterable[Any]) -> bool:
 
 def _json_columns(value: Any) -> dict[str, list[Any]]:
     """The columns of a list of records, of a list of rows, or of an object of lists. Otherwise none."""
+    if isinstance(value, dict) and isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
+        return dict(zip(map(str, value["columns"]), _json_columns(value["data"]).values(), strict=False))
     if isinstance(value, dict):
+        # pandas writes a column as an object with a key for each row number.
+        value = {k: list(v.values()) if isinstance(v, dict) and "".join(v).isdigit() else v for k, v in value.items()}
         lists = {key: inner for key, inner in value.items() if isinstance(inner, list) and _is_flat(inner)}
         return lists if len(lists) > 1 and len(set(map(len, lists.values()))) == 1 else {}
     if all(isinstance(row, list) for row in value) and len(set(map(len, value))) == 1:
@@ -120,6 +124,8 @@ def _json_tables(name: str, value: Any, options: ReadOptions) -> Iterator[Table]
     columns = _json_columns(value) if isinstance(value, dict | list) else {}
     if columns and len(next(iter(columns.values()))) > 1:
         yield named_table(name, ((key, _objects(cells)) for key, cells in columns.items()), options, "JSON")
+        if "columns" in value:
+            return
     for key, inner in value.items() if isinstance(value, dict) else ():
         yield from _json_tables(label(key), inner, options)
 

@@ -95,7 +95,10 @@ def _sample(source: Source) -> str:
 
 def _find_separator(sample: str, decimal: str | None) -> str:
     candidates = [mark for mark in ("\t", ";", ",", "，", "|", " ") if mark in sample] + [_ONE_COLUMN]
-    rows = {mark: list(_rows(sample, 1, mark, None)) for mark in candidates}
+    rows = {
+        mark: [row._replace(comment=False) if row.is_numbered() else row for row in _rows(sample, 1, mark, None)]
+        for mark in candidates
+    }
     scores = {
         mark: _score(rows[mark])
         for mark in candidates
@@ -107,6 +110,7 @@ def _find_separator(sample: str, decimal: str | None) -> str:
     if best in (",", _ONE_COLUMN) and scores[_ONE_COLUMN] >= scores.get(",", math.inf):
         # Lines such as 1,5 are two columns, unless the header or the digits show the comma to be a decimal mark.
         words = [row for row in takewhile(lambda row: not row.has_values(), rows[","]) if row.shape and not row.comment]
+        words = [row for row in words if "=" not in row.text]  # a setting or a block's label names no column
         data = [row for row in rows[","] if row.has_values()]
         uneven = any(len(row.cells) == 1 or re.fullmatch(r"0\d+", row.cells[-1]) for row in data)
         if decimal or (words and len(words[-1].cells) > 1):

@@ -11,7 +11,9 @@ from splinefit_gui.data.reading.cells import EMPTY, NUMBER, TEXT, VALUES, number
 from splinefit_gui.data.reading.columns import column_kinds
 
 _CENTRE = r"mean|average|avg|median|mittelwert|moyenne|平均值?"
-_SUMMARY = re.compile(rf"(?i)(?:(?:grand |sub)?totals?|sum|std\.? ?dev|summe|gesamt|合计|总计|(?P<centre>{_CENTRE})):?")
+_SUMMARY = re.compile(
+    rf"(?i)(?:(?:grand |sub)?totals?|sum|std\.? ?dev|sd|summe|gesamt|合计|总计|(?P<centre>{_CENTRE})):?"
+)
 _LAST_ROWS = 5  # that may be totals
 
 
@@ -61,8 +63,13 @@ def _is_footer(row: Row, block: Block, kinds: str) -> bool:
 def strays(block: Block, header: Row | None, commas: bool) -> dict[int, str]:
     """Why each such line is left out. `commas` says that commas separate the cells."""
     rows, kinds = block.rows, column_kinds(block.rows, len(block.shape))
-    reasons = {}
-    for row in rows[:0:-1][:_LAST_ROWS]:
+    reasons, worded = {}, [row for row in rows if TEXT in row.shape]
+    for row in worded if kinds[0] in VALUES else ():
+        if _is_summary_word(row.cells[0]):
+            reasons[row.line] = tr("a total or a remark under the table")
+        elif str(row.cells[0]).startswith("#") and row.shape[0] == TEXT:
+            reasons[row.line] = tr("a comment")
+    for row in [row for row in rows[:0:-1][:_LAST_ROWS] if row.line not in reasons]:
         if not _is_footer(row, block, kinds):
             break
         reasons[row.line] = tr("a total or a remark under the table")

@@ -57,7 +57,7 @@ def _on_sheet(table: Table, sheet: str, is_alone: bool, is_hidden: bool, facts: 
     if facts.hidden_rows:
         notes.append(tr("Rows that the sheet hides are read too: {count:,}.", count=facts.hidden_rows))
     name = f"{sheet}: {table.name}" if table.name and not is_alone else sheet
-    return replace(table, name=name, hidden=is_hidden, notes=tuple(notes))
+    return replace(table, name=name, hidden=is_hidden, notes=(*notes, *table.notes))
 
 
 def read_workbook(

@@ -115,12 +115,12 @@ class Exporter:
         from splinefit_gui.export.tables.predictions import predict_table
         from splinefit_gui.export.tables.writing import write_table
 
-        self._write(
-            "predictions",
-            {".csv": "CSV", ".xlsx": "Excel"},
-            lambda path: write_table(predict_table(model, rows()), path),
-            also_read,
-        )
+        def write(path: str) -> Sequence[str]:
+            table = rows()
+            write_table(predict_table(model, table), path)
+            return table.notes
+
+        self._write("predictions", {".csv": "CSV", ".xlsx": "Excel"}, write, also_read)
 
     def residuals(self) -> None:
         run = self.run
