@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -94,7 +95,7 @@ def varies(values: Array) -> bool:
 
 
 def listed(names: Iterable[str], most: int = 20) -> str:
-    names = list(names)
+    names = list(islice(names, most + 1))
     return ", ".join(names[:most]) + (", …" if len(names) > most else "")
 
 

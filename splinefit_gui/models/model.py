@@ -62,11 +62,17 @@ class Model:
             return np.column_stack(list(table.columns.values()))
         return np.column_stack([column_of(table, name) for name in self.inputs])
 
+    def _table_of(self, frame: Any) -> Table:
+        """Text is slow to examine, so only columns that could be inputs are."""
+        wanted = Table("", dict.fromkeys(self.inputs, np.empty(0)))
+        kept = [dtype.kind != "O" or str(name) in wanted for name, dtype in frame.dtypes.items()]
+        return named_table("", named_columns(frame.loc[:, kept]), ReadOptions(), "")
+
     def _points(self, x: Any) -> Array:
         if is_pandas(x) and x.ndim == 1 and all(name in x.index for name in self.inputs):
             x = x.to_frame().T  # one row of a frame
         if has_names(x) and x.ndim == 2:
-            x = named_table("", named_columns(with_index(x, self.inputs)), ReadOptions(), "")
+            x = self._table_of(with_index(x, self.inputs))
         if isinstance(x, Table):
             return self.inputs_from(x)
         points = as_columns([x] if np.ndim(x) == 0 else x, "X")

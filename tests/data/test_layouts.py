@@ -200,3 +200,9 @@ def test_subtotals_replicates_and_headings_merged_downwards():
     assert pasted("conc,signal,,\n,1,2,3\n0.5,7,8,7\n1.5,9,9,8\n").order == ("conc", "replicate", "signal")
     assert pasted("t,Pressure,\nt,in,out\n1,2,3\n2,3,5\n").order == ("t", "Pressure in", "Pressure out")
     assert pasted("~A  depth  gamma\n  1.0  2.0\n  2.0  4.1\n").order == ("depth", "gamma")
+
+
+@pytest.mark.parametrize("preamble", ['{"gain": 2, "probe": "A"}', "<Run>\n<Gain>2</Gain>\n</Run>"])
+def test_markup_may_be_the_preamble_of_a_table(tmp_path, preamble):
+    (tmp_path / "a.txt").write_text(preamble + "\nx,y\n" + "".join(f"{k},{k}.5\n" for k in range(20)))
+    assert len(read_table(tmp_path / "a.txt")["y"]) == 20

@@ -115,9 +115,8 @@ def read_tables(
     progress = progress or (lambda _: None)
     with _opened(path) as file:
         require_at_most(file.seek(0, io.SEEK_END), MOST_BYTES, tr("bytes"))
-        file.seek(0)
-        head = file.read(SAMPLE_BYTES)
-        if (kind := format_of(path, head)) != Format.TEXT:
+        kind, head = format_of(path, file), file.read(SAMPLE_BYTES)
+        if kind != Format.TEXT:
             content = head + file.read()
             try:
                 tables = _read_structured(kind, path, content, options, progress)
@@ -194,8 +193,8 @@ def read_table(path: PathLike, **options: Any) -> Table:
 def preview_text(path: PathLike, options: ReadOptions = _AUTOMATIC) -> str:
     """The first lines as they are decoded, or nothing if the file is not text."""
     with _opened(path) as file:
-        head = file.read(SAMPLE_BYTES)
-    if format_of(path, head) != Format.TEXT:
+        kind, head = format_of(path, file), file.read(SAMPLE_BYTES)
+    if kind != Format.TEXT:
         return ""
     text = head.decode(find_encoding(head, options.encoding), "replace").removeprefix("\ufeff")
     return "\n".join(line[:1000] for line in re.split(r"\r\n?|\n", text)[:60])
@@ -204,8 +203,8 @@ def preview_text(path: PathLike, options: ReadOptions = _AUTOMATIC) -> str:
 def names_by_encoding(path: PathLike, encodings: Iterable[str]) -> dict[str, str]:
     """How each encoding reads the first words in which they differ. Nothing for a file of plain ASCII."""
     with _opened(path) as file:
-        head = file.read(SAMPLE_BYTES)
-    if head.isascii() or b"\0" in head or format_of(path, head) != Format.TEXT:
+        kind, head = format_of(path, file), file.read(SAMPLE_BYTES)
+    if head.isascii() or b"\0" in head or kind != Format.TEXT:
         return {}
     words = b", ".join(telling_words(head)[:3])
     return {encoding: label(words.decode(encoding, "replace"))[:30] for encoding in encodings}
@@ -214,5 +213,5 @@ def names_by_encoding(path: PathLike, encodings: Iterable[str]) -> dict[str, str
 def is_model(path: PathLike) -> bool:
     """Whether this is a file that `Model.save` wrote."""
     with suppress(InputError), _opened(path) as file:
-        return format_of(path, file.read(100)) == Format.MODEL
+        return format_of(path, file) == Format.MODEL
     return False

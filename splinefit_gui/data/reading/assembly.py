@@ -1,5 +1,6 @@
 """From blocks of cells to tables of named columns, with an account of every line that is in none."""
 
+from bisect import bisect, bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
@@ -148,10 +149,13 @@ class _Assembly:
         """Each of the tables that stand side by side, down to the next header that runs across them."""
         start = min((row.line for row in heading.rows), default=block.rows[0].line)
         titles = [row.line for row in block.above if row.shape and row.line < start][-1:]
-        later = self.finder.blocks[[other.rows[-1] for other in self.finder.blocks].index(block.rows[-1]) + 1 :]
+        blocks, entries = self.finder.blocks, self.finder.seen
+        later = map(
+            blocks.__getitem__, range(bisect(blocks, block.rows[-1].line, key=lambda b: b.rows[0].line), len(blocks))
+        )
         fresh = (other for other in later if other.is_headed() and other.above[0].line > block.rows[0].line)
         end = next((other.above[0].line for other in fresh if find_heading(other).names), np.inf)
-        seen = [entry for entry in self.finder.seen if min([start, *titles]) <= _first_line(entry) < end]
+        seen = entries[slice(*(bisect_left(entries, line, key=_first_line) for line in (min([start, *titles]), end)))]
         width = max(len(row.shape) for row in seen if isinstance(row, Row))
         starts = [0, *(span.start for span in spans[1:])]
         for span in map(range, starts, [*starts[1:], width]):

@@ -41,8 +41,9 @@ def _column(name: str, values: Array, options: ReadOptions) -> tuple[Column, lis
     if set(map(type, values)) <= {float, type(None)}:
         return _column(name, values.astype(float), options)
     cells, block = list(map(_cell, values.tolist())), Block([])
+    rows = {cell: make_row(0, [cell], options.missing) for cell in set(cells)}
     for cell in cells:
-        block.append(make_row(0, [cell], options.missing))
+        block.append(rows[cell])
     columns = read_columns(block, options)[0] or [Column(np.full(len(cells), np.nan))]
     return columns[0]._replace(second=None) if not columns[0].second else Column(np.array(cells, object)), cells
 
