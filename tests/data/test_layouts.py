@@ -135,6 +135,8 @@ def test_a_cell_of_two_numbers_gives_two_columns(cell, names):
         ("big5", "測量時間,環境溫度"),
         ("cp1251", "время,давление"),
         ("cp1252", "Größe,Länge"),
+        ("cp1252", "°,µm"),
+        ("cp1252", "°C,m²"),
     ],
 )
 def test_names_in_older_encodings(tmp_path, encoding, header):

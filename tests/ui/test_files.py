@@ -5,11 +5,12 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication, QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QMessageBox, QPushButton, QTableWidget
 
 from splinefit_gui import fit, load_model, read_table
 from splinefit_gui.ui.app.about import notice_for
 from splinefit_gui.ui.dialogs.model import ModelDialog
+from splinefit_gui.ui.dialogs.reading import ReadingDialog
 from splinefit_gui.ui.theme import theme
 
 
@@ -212,3 +213,16 @@ def test_a_model_file_opens_as_a_model(user):
     user.type("x", "9")
     assert "outside the range" in dialog.problem.text()
     user.click("Close")
+
+
+def test_preview_shows_both_readings_of_an_ambiguous_file(user):
+    (user.folder / "a.csv").write_text("0;5;10\n" + "".join(f"{k},5;1,5;{k * k},5\n" for k in range(8)))
+    user.open(user.folder / "a.csv")
+    user.click("Preview")
+    user.settle()
+    (dialog,) = user.window.findChildren(ReadingDialog)
+    assert [table.rowCount() for table in dialog.answers.findChildren(QTableWidget)] == [8, 9]
+    dialog.answers.findChildren(QPushButton)[0].click()
+    user.settle()
+    user.click("Use this table")
+    assert user.settle().result.model.outputs == ("10",)

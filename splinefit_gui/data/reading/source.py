@@ -15,25 +15,27 @@ _ENCODINGS = [
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
     *("gb18030", "windows-1252", "cp932", "cp949", "big5", "windows-1251"),
 ]
+_WESTERN = ["windows-1252", "utf-8"]
+# °C or µm alone is also a valid Big5 or Cyrillic word. Those scripts are candidates only beside more than such signs.
+_BEYOND_WESTERN = re.compile(rb"[\x80-\xff]{3}|[\0\x81-\x88\x8a-\x95\x97-\xaf\xb4\xb6\xb8-\xbf]")
 _LONGEST_LINE = 1_000_000
 _MOST_QUOTED_LINES = 20
 
 
 def telling_words(head: bytes) -> list[bytes]:
     """The words that differ from one encoding to another. Among all the cells, digits would drown them."""
-    if b"\0" in head:  # wide characters
-        return [head]
-    return [] if head.isascii() else [word for word in re.split(rb"[\s,;]+", head) if not word.isascii()]
+    words = [] if head.isascii() else re.split(rb"[\s,;]+", head)
+    whole = words[:-1] if len(head) == SAMPLE_BYTES else words  # the last may be cut within a character
+    return [word for word in whole if not word.isascii()]
 
 
 def find_encoding(head: bytes, given: str | None) -> str:
     import chardet
 
+    sample = head if b"\0" in head else b"".join(word + b"," for word in telling_words(head))
+    candidates = _ENCODINGS if _BEYOND_WESTERN.search(sample) else _WESTERN
     encoding = (
-        given
-        or chardet.detect(b",".join(telling_words(head)), include_encodings=_ENCODINGS, no_match_encoding="utf-8")[
-            "encoding"
-        ]
+        given or chardet.detect(sample, include_encodings=candidates, no_match_encoding=candidates[0])["encoding"]
     )
     if not encoding:
         raise InputError(tr("This is not a text file, a workbook, or a MATLAB or NumPy file."))

@@ -1,6 +1,7 @@
 """How a file is read, with a preview that follows each choice."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,6 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QDialog, QFormLayout, QPlainTextEdit, QTableWidget, QTableWidgetItem, QTabWidget, QWidget
 
+from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.pairs import Pair, likely_pairs
 from splinefit_gui.data.reading import choose_table, names_by_encoding, preview_text, read_tables, read_text
@@ -57,6 +59,11 @@ def _option_words() -> dict[str, dict[str | None, str]]:
 
 def _text(value: Any, is_date: bool) -> str:
     return value if isinstance(value, str) else "" if value != value else Quantity("", date=is_date).text(value, 10)
+
+
+def _texts(table: Table) -> dict[str, list[str]]:
+    values, shown = table.columns | table.texts, table.order[:_PREVIEW_COLUMNS]
+    return {name: [_text(value, name in table.dates) for value in values[name][:_PREVIEW_ROWS]] for name in shown}
 
 
 def _fill(widget: QTableWidget, columns: dict[str, list[str]]) -> None:
@@ -124,22 +131,26 @@ class ReadingDialog(QDialog):
         self.left_out.verticalHeader().hide()
         self.left_out.horizontalHeader().setStretchLastSection(True)
         self.left_out.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        self._cards = row(spacing=14)
+        self.answers = frame(self._cards)
+        self.answers.hide()
         self.pages = named(QTabWidget(documentMode=True), tr("Views of the file"))
-        self.pages.addTab(frame(column((self.raw, 2), (self.cells, 3), margin=(0, 8, 0, 0))), tr("Table"))
+        self.pages.addTab(
+            frame(column((self.raw, 2), (self.cells, 3), (self.answers, 3), margin=(0, 8, 0, 0))), tr("Table")
+        )
         self.pages.addTab(self.gallery, tr("Likely pairs"))
         self.pages.addTab(frame(column(self.left_out, margin=(0, 8, 0, 0))), "")
         self.pages.setCurrentIndex(int(on_plots))
-        self.answers = row()
         self.status, self.ok = label("", "muted", wrap=True), button(tr("Use this table"), self.accept, "primary")
         self.setLayout(
             column(
                 (row(form, (self.pages, 1), spacing=14), 1),
-                row((self.status, 1), self.answers, button(tr("Cancel"), self.reject), self.ok),
+                row((self.status, 1), button(tr("Cancel"), self.reject), self.ok),
                 margin=14,
                 spacing=10,
             )
         )
-        self.resize(1040, 600)
+        self.resize(1040, 660)
         self.finished.connect(self._finish)
         self._change()
 
@@ -154,27 +165,34 @@ class ReadingDialog(QDialog):
         self.status.setText(tr("Reading…"))
         self._lines, self._readings = text[:20_000], dict[str, str]()
 
+        def tables_for(chosen: ReadOptions, task: Task) -> list[Table]:
+            return read_text(text, chosen) if path is None else read_tables(path, chosen, task.set_progress)
+
         def read(task: Task) -> tuple[list[Table], list[Pair]]:
             if path is not None:
                 self._lines = preview_text(path, options)
                 self._readings = names_by_encoding(path, filter(None, _option_words()["encoding"]))
-            tables = read_text(text, options) if path is None else read_tables(path, options, task.set_progress)
+            try:
+                tables = tables_for(options, task)
+            except AmbiguousFile as question:
+                for value in question.choices:
+                    with suppress(InputError):  # that reading may lead to a further question
+                        alternatives[value] = choose_table(
+                            tables_for(replace(options, **{question.option: value}), task)
+                        )
+                raise
             return tables, likely_pairs(sorted(tables, key=lambda table: table.hidden), COLUMNS * ROWS)
 
-        self._task = self.session.start(read, self._show)
+        alternatives: dict[Any, Table] = {}
+        self._task = self.session.start(read, partial(self._show, alternatives))
 
-    def _show(self, task: Task) -> None:
+    def _show(self, alternatives: dict[Any, Table], task: Task) -> None:
         self.raw.setPlainText("\n".join(f"{k:>3}  {line}" for k, line in enumerate(self._lines.splitlines(), 1)))
         self.raw.setVisible(bool(self._lines))
         self._show_encodings()
         self.status.setObjectName("problem" if task.error else "muted")
         restyle(self.status)
-        clear(self.answers)
-        if isinstance(task.error, AmbiguousFile):
-            for value, words in task.error.choices.items():
-                self.answers.addWidget(
-                    button(words.replace("&", "&&"), partial(self._answer, task.error.option, value))
-                )
+        self._show_question(task.error if isinstance(task.error, AmbiguousFile) else None, alternatives)
         tables, pairs = task.value or ([], [])
         self.gallery.display(pairs)
         if not tables:
@@ -190,6 +208,18 @@ class ReadingDialog(QDialog):
         self.status.setText(" ".join([table.summary + ".", *table.unusable.values()]))
         self._show_table(table)
         self.ok.setEnabled(True)
+
+    def _show_question(self, question: AmbiguousFile | None, alternatives: dict[Any, Table]) -> None:
+        """Each reading of an ambiguous file, side by side."""
+        clear(self._cards)
+        self.answers.setVisible(question is not None)
+        self.cells.setVisible(question is None)
+        for value, words in question.choices.items() if question else ():
+            assert question
+            cells = cell_table(tr("The table as read"))
+            _fill(cells, _texts(alternatives.get(value, Table("", {}))))
+            choose = button(words.replace("&", "&&"), partial(self._answer, question.option, value))
+            self._cards.addLayout(column(cells, choose), 1)
 
     def _answer(self, option: str, value: Any) -> None:
         if option in self.choices:
@@ -210,10 +240,7 @@ class ReadingDialog(QDialog):
         choice.view().setMinimumWidth(choice.view().sizeHintForColumn(0) + 24)
 
     def _show_table(self, table: Table) -> None:
-        values, shown = table.columns | table.texts, table.order[:_PREVIEW_COLUMNS]
-        _fill(
-            self.cells, {name: [_text(v, name in table.dates) for v in values[name][:_PREVIEW_ROWS]] for name in shown}
-        )
+        _fill(self.cells, _texts(table))
         entries = table.left_out[:_MOST_LEFT_OUT]
         titles = tr("Line"), tr("Reason"), tr("Text")
         _fill(self.left_out, {title: [str(entry[k]) for entry in entries] for k, title in enumerate(titles)})
