@@ -1,11 +1,12 @@
 """Compiling numba kernels. Only modules that hold kernels import this, and only when first needed."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, InTreeCacheLocator
 
 from splinefit_gui.base.paths import user_folder
 
@@ -14,8 +15,21 @@ REORDERED_SUMS = {"contract", "reassoc", "nsz", "arcp"}
 _CACHE_FOLDER = str(user_folder("cache") / "kernels")
 
 
+class _OwnFolder(InTreeCacheLocator):
+    """numba's own setting for the folder is global, and belongs to whichever program has imported this package."""
+
+    def get_cache_path(self) -> str:
+        return str(Path(numba.config.CACHE_DIR or _CACHE_FOLDER, self.get_suitable_cache_subpath(self._py_file)))
+
+
+class _InOwnFolder(CompileResultCacheImpl):
+    _locator_classes = (_OwnFolder, *CompileResultCacheImpl._locator_classes)
+
+
 class _OptionalCache(FunctionCache):
     """A cache only saves time. If it is damaged or its disk is full, the kernel is compiled afresh."""
+
+    _impl_class = _InOwnFolder
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
@@ -30,23 +44,12 @@ class _OptionalCache(FunctionCache):
             super().save_overload(signature, compiled)
 
 
-@contextmanager
-def _own_cache_folder() -> Iterator[None]:
-    """numba's setting is global, and belongs to whichever program has imported this package."""
-    theirs = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = theirs or _CACHE_FOLDER
-    try:
-        yield
-    finally:
-        numba.config.CACHE_DIR = theirs
-
-
 def kernel(fastmath: set[str] | bool = False) -> Callable[[Callable[..., Any]], Any]:
     """Compile on first use, release the GIL, and keep the machine code where a folder is writable."""
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
         compiled = numba.njit(nogil=True, fastmath=fastmath, error_model="numpy", no_cfunc_wrapper=True)(function)
-        with suppress(RuntimeError), _own_cache_folder():
+        with suppress(RuntimeError):
             compiled._cache = _OptionalCache(function)
         return compiled
 
