@@ -85,7 +85,7 @@ def make_environment(pins: str) -> None:
 def main(job: str = "", *arguments: str) -> int:
     commands = {
         "app": ["python", "-m", "splinefit_gui"],
-        "test": ["python", "-m", "pytest", "-q", "-n", "2"],
+        "test": ["python", "-m", "pytest", "-q", "-n", "2", "--dist", "worksteal"],
         "bundle": ["python", str(ROOT / "packaging" / "bundle.py")],
         "tool": [],
     }

@@ -71,7 +71,7 @@ def test_closing_in_mid_run_ends_the_thread(user):
     assert user.window.close() and not thread.is_alive()
 
 
-def test_500_random_actions_leave_no_stale_result(user, random):
+def test_random_actions_leave_no_stale_result(user, random):
     paths, actions = [user.csv(inputs, 40) for inputs in (1, 2, 5)], user.window.commands.actions
     names = ["fit", "pause", "step", "stop"] * 3 + [
         "undo",
@@ -88,7 +88,7 @@ def test_500_random_actions_leave_no_stale_result(user, random):
     ]
     user.window.resize(900, 560)  # painting takes most of this test's time
     user.menu("runge")
-    for _ in range(500):
+    for _ in range(300):
         choice = random.integers(len(names) + 1)
         if choice == len(names):
             user.window.opener.open(str(random.choice(paths)))

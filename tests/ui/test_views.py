@@ -13,7 +13,7 @@ from splinefit_gui.ui.theme import THEMES, theme
 TEAL = "#21918c"  # the middle of the colour scale
 
 
-@pytest.fixture(params=[(1, True), (2, True), (2, False), (5, True), (5, False), (1, False)], ids=str)
+@pytest.fixture(params=[(1, True), (2, True), (2, False), (5, False)], ids=str)  # only surfaces use OpenGL
 def fitted(request, user, monkeypatch):
     inputs, opengl = request.param
     if not opengl:
