@@ -208,3 +208,8 @@ def test_subtotals_replicates_and_headings_merged_downwards():
 def test_markup_may_be_the_preamble_of_a_table(tmp_path, preamble):
     (tmp_path / "a.txt").write_text(preamble + "\nx,y\n" + "".join(f"{k},{k}.5\n" for k in range(20)))
     assert len(read_table(tmp_path / "a.txt")["y"]) == 20
+
+
+def test_a_change_of_unit_in_one_of_two_tables_side_by_side():
+    tables = read_text("t;U;;f, Hz;I\n1;5;;100;9\n2;6;;200;8\n3;8;;400;6\n;;;kHz;\n;;;0.8;4\n;;;1.6;3\n")
+    assert [table.order for table in tables] == [("t", "U"), ("f, Hz", "I"), ("f (kHz)", "I")]

@@ -1,8 +1,9 @@
 """From blocks of cells to tables of named columns, with an account of every line that is in none."""
 
 from bisect import bisect, bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 
@@ -136,7 +137,7 @@ class _Assembly:
         if is_largest and not heading.names:
             require_plain_first_row(block, options)
         spans = side_by_side(block, heading)
-        if not spans or could_be_one(block, heading, spans):
+        if not spans or (could_be_one(block, heading, spans) and not self._goes_on(block, heading)):
             reasons = strays(block, heading.names, self.commas)
             self.reasons |= reasons
             kept = block.with_rows(row for row in block.rows if row.line not in reasons) if reasons else block
@@ -145,15 +146,23 @@ class _Assembly:
                 self._keep(table, [*heading.rows, *labels, *kept.rows])
         return self._read_apart(block, heading, spans) if spans else None
 
+    def _after(self, block: Block) -> Iterator[Block]:
+        blocks = self.finder.blocks
+        first = bisect(blocks, block.rows[-1].line, key=lambda other: other.rows[0].line)
+        return map(blocks.__getitem__, range(first, len(blocks)))
+
+    def _goes_on(self, block: Block, heading: Heading) -> bool:
+        """Whether more rows follow under the same names, as after a change of unit."""
+        return any(heading.names in other.above for other in islice(self._after(block), 1))
+
     def _read_apart(self, block: Block, heading: Heading, spans: list[range]) -> None:
         """Each of the tables that stand side by side, down to the next header that runs across them."""
         start = min((row.line for row in heading.rows), default=block.rows[0].line)
         titles = [row.line for row in block.above if row.shape and row.line < start][-1:]
-        blocks, entries = self.finder.blocks, self.finder.seen
-        later = map(
-            blocks.__getitem__, range(bisect(blocks, block.rows[-1].line, key=lambda b: b.rows[0].line), len(blocks))
+        entries = self.finder.seen
+        fresh = (
+            other for other in self._after(block) if other.is_headed() and other.above[0].line > block.rows[0].line
         )
-        fresh = (other for other in later if other.is_headed() and other.above[0].line > block.rows[0].line)
         end = next((other.above[0].line for other in fresh if find_heading(other).names), np.inf)
         seen = entries[slice(*(bisect_left(entries, line, key=_first_line) for line in (min([start, *titles]), end)))]
         width = max(len(row.shape) for row in seen if isinstance(row, Row))
