@@ -157,7 +157,7 @@ class _Assembly:
 
     def _read_apart(self, block: Block, heading: Heading, spans: list[range]) -> None:
         """Each of the tables that stand side by side, down to the next header that runs across them."""
-        start = min((row.line for row in heading.rows), default=block.rows[0].line)
+        start = heading.top_line(block)
         titles = [row.line for row in block.above if row.shape and row.line < start][-1:]
         entries = self.finder.seen
         fresh = (

@@ -23,6 +23,10 @@ class Heading(NamedTuple):
     def rows(self) -> list[Row]:
         return [row for row in (self.groups, self.names, self.units) if row]
 
+    def top_line(self, block: Block) -> int:
+        """Where the table begins, with its heading if it has one."""
+        return min((row.line for row in self.rows), default=block.rows[0].line)
+
 
 def _realigned(row: Row, block: Block) -> Row:
     """Spaces both separate names and occur within them, so the words are regrouped to match the columns."""
@@ -90,7 +94,7 @@ def _heads_groups(upper: Row, names: Row, block: Block) -> bool:
 
 def _two_rows(upper: Row, lower: Row, units: Row | None, block: Block) -> Heading:
     """An upper row that names every column by itself leaves the lower one only to qualify the names."""
-    pairs = zip(_labels(upper, len(block.shape)), _labels(lower, len(block.shape)), block.shape, strict=True)
+    pairs = zip(row_labels(upper, len(block.shape)), row_labels(lower, len(block.shape)), block.shape, strict=True)
     own = {high for high, low, kind in pairs if kind == NUMBER and high not in ("", low)}
     return (
         Heading(upper, lower) if len(own) == block.shape.count(NUMBER) and not units else Heading(lower, units, upper)
@@ -115,7 +119,7 @@ def find_heading(block: Block) -> Heading:
     return Heading(names, units)
 
 
-def _labels(row: Row | None, width: int) -> list[str]:
+def row_labels(row: Row | None, width: int) -> list[str]:
     return [*map(label, row.cells if row else ()), *[""] * width][:width]
 
 
@@ -127,7 +131,7 @@ def _without_unit(name: str) -> str:
 def column_names(heading: Heading, width: int) -> list[str]:
     """A name for each column, such as `Inlet pressure (kPa)`; empty where the file gives none."""
     names, group = [], ""
-    for name, unit, upper in zip(*(_labels(row, width) for row in heading), strict=True):
+    for name, unit, upper in zip(*(row_labels(row, width) for row in heading), strict=True):
         group = upper or (group if name else "")  # a group's name stands over the first of its columns
         name = name if group == name else f"{group} {name}".strip()
         if name and unit not in ("", "#") and (bare := unit.strip("[]()")) not in MISSING_MARKS:
@@ -138,6 +142,6 @@ def column_names(heading: Heading, width: int) -> list[str]:
 
 def title(block: Block, heading: Heading) -> str:
     """A lone cell above the names."""
-    top = min((row.line for row in heading.rows), default=block.rows[0].line)
+    top = heading.top_line(block)
     above = [row for row in block.above if row.shape and not row.comment and row.line < top]
     return label(above[-1].aligned or above[-1].text)[:60] if above and above[-1].shape.strip() in ("t", "tt") else ""

@@ -45,7 +45,7 @@ def _column(name: str, values: Array, options: ReadOptions) -> tuple[Column, lis
     for cell in cells:
         block.append(rows[cell])
     columns = read_columns(block, options)[0] or [Column(np.full(len(cells), np.nan))]
-    return columns[0]._replace(second=None) if not columns[0].second else Column(np.array(cells, object)), cells
+    return Column(np.array(cells, object)) if columns[0].second else columns[0], cells
 
 
 def named_table(name: str, columns: Iterable[tuple[str, Array]], options: ReadOptions, how: str) -> Table:

@@ -7,7 +7,7 @@ import numpy as np
 
 from splinefit_gui.data.reading.blocks import Block, BlockFinder, Bulk, Row
 from splinefit_gui.data.reading.cells import EMPTY, NUMBER, label
-from splinefit_gui.data.reading.headings import Heading
+from splinefit_gui.data.reading.headings import Heading, row_labels
 
 
 def _runs(filled: Iterable[bool]) -> list[range]:
@@ -26,8 +26,7 @@ def _repeats(span: range, names: list[str]) -> list[range]:
 
 def side_by_side(block: Block, heading: Heading) -> list[range]:
     """The columns of each table, if `block` holds several. Empty columns or repeated names divide them."""
-    width = len(block.shape)
-    names = [*map(label, heading.names.cells if heading.names else ()), *[""] * width][:width]
+    names = row_labels(heading.names, len(block.shape))
     filled = (bool(name) or kind != EMPTY for name, kind in zip(names, block.shape, strict=True))
     spans = [part for span in _runs(filled) for part in _repeats(span, names)]
     are_tables = all(block.shape[span.start : span.stop].count(NUMBER) > 1 for span in spans)
