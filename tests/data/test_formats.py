@@ -144,3 +144,11 @@ def test_json_records(tmp_path, text):
     (tmp_path / "a.json").write_text(text)
     table = read_table(tmp_path / "a.json")
     assert_array_equal([table["day"] / 86400, table["probe.load"]], [[1, 2, 3], [1, np.nan, 2.5]])
+
+
+def test_long_serial_numbers_beside_a_gap_keep_their_digits(tmp_path):
+    columns = {"serial": Array([2**60 + 1, None], DataType.int64()), "count": Array([None, 3], DataType.int64())}
+    write_parquet(ArrowTable.from_pydict(columns), tmp_path / "a.parquet")
+    table = read_table(tmp_path / "a.parquet")
+    assert table.typed.column("serial") == [str(2**60 + 1), ""]
+    assert_array_equal(table["count"], [np.nan, 3])

@@ -31,15 +31,21 @@ def _cell(value: Any) -> Cell:
     return "" if value is None else str(value).strip()
 
 
+def _is_rounded(whole_numbers: Array) -> bool:
+    return bool((np.abs(whole_numbers) >= _LARGEST_EXACT).any())
+
+
 def _column(name: str, values: Array, options: ReadOptions) -> tuple[Column, list[Cell] | None]:
     """The column, and its cells if its numbers might not show them as they are."""
     checkpoint()
     if values.dtype.kind in "biufmM":
         numbers = blank_out(as_columns(values, name)[:, 0].copy(), options.missing)
-        is_rounded = values.dtype.kind in "iu" and bool((np.abs(numbers) >= _LARGEST_EXACT).any())
+        is_rounded = values.dtype.kind in "iu" and _is_rounded(numbers)
         return Column(numbers, values.dtype.kind == "M"), list(map(str, values)) if is_rounded else None
-    if set(map(type, values)) <= {float, type(None)}:
-        return _column(name, values.astype(float), options)
+    if (types := set(map(type, values))) <= {float, int, type(None)}:
+        numbers = values.astype(float)
+        if int not in types or not _is_rounded(numbers):
+            return _column(name, numbers, options)
     cells, block = list(map(_cell, values.tolist())), Block([])
     rows = {cell: make_row(0, [cell], options.missing) for cell in set(cells)}
     for cell in cells:
@@ -69,10 +75,7 @@ def _arrow_values(column: Any) -> Array:
     from arro3.core import DataType
 
     kind = column.type
-    if DataType.is_floating(kind) or (DataType.is_integer(kind) and column.null_count):
-        values = column.cast(DataType.float64())
-        return _objects(values.to_pylist()) if column.null_count else np.asarray(values.to_numpy())
-    if DataType.is_integer(kind):
+    if (DataType.is_floating(kind) or DataType.is_integer(kind)) and not column.null_count:
         return np.asarray(column.to_numpy())
     if DataType.is_timestamp(kind) or DataType.is_duration(kind):
         counts = column.cast(DataType.int64()).to_pylist()
