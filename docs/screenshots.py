@@ -11,6 +11,7 @@ from splinefit_gui.ui.app.window import MainWindow
 from splinefit_gui.ui.preferences import remember
 from splinefit_gui.ui.tabs.network import NetworkTab
 from splinefit_gui.ui.tabs.sweep import SweepTab
+from splinefit_gui.ui.teaching import open_example
 
 IMAGES = Path(__file__).parent / "images"
 
@@ -48,12 +49,12 @@ def main() -> None:
     shoot(window, "curve")
 
     window.prefer("theme", "dark")
-    session.open_example(EXAMPLES["tutorial-sine"])
+    open_example(session, EXAMPLES["tutorial-sine"])
     wait_until(lambda: session.scene and (session.scene.iteration or 0) > 450)
     session.pause(True)
     window.show_tab("Network")
     pause(200)
-    network = window.workspace.tabs["Network"]
+    network = window.workspace.stage.tabs["Network"]
     assert isinstance(network, NetworkTab)
     network.step.click()
     shoot(window, "network")
@@ -62,7 +63,7 @@ def main() -> None:
     session.pause(False)
     session.configure({"epochs": 1000})
     window.show_tab("Sweep")
-    sweep = window.workspace.tabs["Sweep"]
+    sweep = window.workspace.stage.tabs["Sweep"]
     assert isinstance(sweep, SweepTab)
     sweep.names[1].select("learning_rate")
     for entry, text in zip(sweep.values, ("4:40:10", "0.005:0.3:8"), strict=True):

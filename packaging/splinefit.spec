@@ -12,6 +12,7 @@ UNUSED_MODULES = [
     *(f"scipy.{name}" for name in "stats optimize interpolate integrate signal fft fftpack odr datasets differentiate".split()),
     *(f"PySide6.Qt{name}" for name in "Network Qml Quick DBus Sql Xml PrintSupport Concurrent".split()),
     *(f"pyqtgraph.{name}" for name in "opengl examples jupyter".split()),
+    *(f"PIL._{name}" for name in "avif webp imagingft imagingcms imagingtk".split()),
     *"scipy.io._fast_matrix_market._fmm_core numba.cuda numba.pycc".split(),
     *"tkinter matplotlib OpenGL pytest _pytest mypy setuptools pyarrow polars openpyxl rich pygments IPython".split(),
     *"ssl _ssl _hashlib sqlite3 readline curses pydoc_data pandas.plotting._matplotlib pandas.io.formats.style".split(),
@@ -28,7 +29,12 @@ UNUSED_FILES = re.compile(
 analysis = Analysis(
     [str(ROOT / "splinefit_gui" / "__main__.py")],
     pathex=[str(ROOT)],
-    datas=[(str(ROOT / "resources"), "splinefit_gui/resources"), (str(MADE / "third-party-licences.txt"), "splinefit_gui/resources")],
+    datas=[
+        (str(ROOT / "resources"), "splinefit_gui/resources"),
+        (str(MADE / "third-party-licences.txt"), "splinefit_gui/resources"),
+        (str(ROOT / "docs" / "*.md"), "splinefit_gui/docs"),
+        (str(ROOT / "docs" / "images"), "splinefit_gui/docs/images"),
+    ],
     hiddenimports=[
         ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
         for path in (ROOT / "splinefit_gui").rglob("*.py")

@@ -11,11 +11,12 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.dataset import Dataset, Roles, as_columns, default_names, from_arrays, from_grid
+from splinefit_gui.data.domain import domain_text
 from splinefit_gui.data.frames import has_names, is_pandas, named_columns, series_values, with_index
 from splinefit_gui.data.problem import TableSource
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.reading.records import named_table
-from splinefit_gui.data.sampling import FormulaSource, parse_domain
+from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.data.selection import Range, choose_columns, parse_value
 from splinefit_gui.data.table import Table
 from splinefit_gui.fitting.driver import Request, fit_dataset
@@ -62,9 +63,8 @@ def _ranges(given: Any) -> list[Range]:
 
 
 def _from_formula(formula: str, domain: Any, options: dict[str, Any]) -> Dataset:
-    text = ", ".join(f"{name}={low!r}:{high!r}" for name, (low, high) in parse_domain(domain).items())
     details = {name: options.pop(name) for name in ("samples", "noise", "scattered") if name in options}
-    data = FormulaSource(formula, text, **details).dataset()
+    data = FormulaSource(formula, domain_text(domain), **details).dataset()
     return data.without(_row_ids(options.pop("exclude", None), len(data) + data.dropped))
 
 
@@ -152,7 +152,7 @@ def fit(X: Any, y: Any = None, method: str = DEFAULT_METHOD, seed: int = 0, **se
     exclude : sequence of int or of bool, optional
         Rows to leave out: their positions from 0, or a mask.
     domain : str or dict
-        For a formula: `"x=0:3,y=0:1"`. `samples`, `noise` and `scattered` say how it is sampled.
+        For a formula: `"x=0:3,y=0:1"`, and `a=2` for each other letter. `samples`, `noise` and `scattered` say how it is sampled.
     **settings
         The method's, and those of every method. `splinefit settings` lists them.
 
@@ -188,7 +188,7 @@ def sweep(
     X, y, method, seed, **settings
         As for `fit`.
     vary : dict
-        The values to try for each setting.
+        The values to try for each setting. `samples` varies the number of rows, and `added_noise` a formula's noise.
     repeats : int
         How many seeds each combination gets, counting up from `seed`.
 

@@ -44,7 +44,7 @@ def _add_fitting(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--exclude", default="", metavar="ROWS", help="rows to leave out, counted from 1: 3,7-9")
     parser.add_argument("--formula", metavar="TEXT", help="fit a formula instead of a file")
-    parser.add_argument("--domain", default="", metavar="x=LO:HI,...")
+    parser.add_argument("--domain", default="", metavar="x=LO:HI,...", help="with a=VALUE for each other letter")
     parser.add_argument("--samples", type=int, metavar="N", help="how many points of the formula, in all")
     parser.add_argument("--noise", type=float, default=0.0, metavar="SD", help="noise added to the formula")
     parser.add_argument("--scattered", action="store_true", help="random points instead of a grid")
@@ -76,7 +76,11 @@ def _parser() -> tuple[_Parser, set[str]]:
     sweep = commands.add_parser("sweep", help="fit over a range of settings")
     _add_fitting(sweep)
     sweep.add_argument(
-        "--vary", action="append", required=True, metavar="KEY=A,B,C", help="write two layers or axes as 20x10"
+        "--vary",
+        action="append",
+        required=True,
+        metavar="KEY=A,B,C",
+        help="a setting, samples or added_noise; write two layers or axes as 20x10",
     )
     sweep.add_argument("--repeats", type=int, default=1, metavar="N", help="seeds for each combination")
     sweep.add_argument("--out", metavar="MODEL.json", help="save the best model")

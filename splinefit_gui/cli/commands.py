@@ -18,8 +18,8 @@ from splinefit_gui.data.selection import choose_columns, parse_ranges, parse_row
 from splinefit_gui.data.table import Table
 from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS, as_text
 from splinefit_gui.fitting.driver import Request, fit_dataset
-from splinefit_gui.fitting.methods.table import DEFAULT_METHOD, METHODS, complete_settings, method_named, settings_of
-from splinefit_gui.fitting.sweep import Sweep, parse_values, summarise
+from splinefit_gui.fitting.methods.table import DEFAULT_METHOD, METHODS, complete_settings, method_named
+from splinefit_gui.fitting.sweep import Sweep, parse_values, summarise, variable_settings
 from splinefit_gui.models.uncertainty import BAND_NAMES
 from splinefit_gui.project.examples import example_named
 from splinefit_gui.project.models import load_model
@@ -107,7 +107,7 @@ def fit(arguments: Namespace) -> int:
 
 def sweep(arguments: Namespace) -> int:
     data, request = _problem(arguments)
-    declared, texts = {setting.name: setting for setting in settings_of(request.method)}, _pairs(arguments.vary)
+    declared, texts = variable_settings(request.method), _pairs(arguments.vary)
     complete_settings(request.method, dict.fromkeys(texts.keys() - declared.keys()))  # names the unknown one
     values = {name: parse_values(declared[name], text) for name, text in texts.items()}
     plan, cells = Sweep(request, values, arguments.repeats), []
@@ -122,25 +122,35 @@ def sweep(arguments: Namespace) -> int:
         raise InputError("Without validation no run is the best, so none was saved. Leave validation on.")
     if arguments.out and summary.best:
         best = min((cell for cell in cells if cell.place[:-1] == summary.best), key=lambda cell: cell.error)
-        fit_dataset(data, plan.request(best.place)).model.save(arguments.out)
+        fit_dataset(plan.dataset(data, best.place), plan.request(best.place)).model.save(arguments.out)
     if arguments.json:
         print(json.dumps({"runs": [cell.report for cell in cells]}, indent=2))
     else:
-        rows = [[*values, f"median {'validation' if summary.is_validated else 'training'} RMSE", "least", "most", ""]]
+        rows = [
+            [
+                *values,
+                f"median {'validation' if summary.is_validated else 'training'} RMSE",
+                "least",
+                "most",
+                "training",
+                "",
+            ]
+        ]
         for index in np.ndindex(summary.median.shape):
             mark = "best" if index == summary.best else "smallest adequate" if index == summary.smallest else ""
-            errors = (number(float(table[index]), 5) for table in summary[:3])
+            errors = (number(float(table[index]), 5) for table in (*summary[:3], summary.training))
             rows.append([*(as_text(tried[k]) for tried, k in zip(values.values(), index, strict=True)), *errors, mark])
         print(aligned(rows))
     return int(not has_fits)
 
 
 def predict(arguments: Namespace) -> int:
-    from splinefit_gui.export.tables.predictions import predict_table
+    from splinefit_gui.export.tables.predictions import predict_table, table_for
     from splinefit_gui.export.tables.writing import write_table
 
     bands = {"both": list(BAND_NAMES), "none": []}.get(arguments.band, [arguments.band])
-    model, table = load_model(arguments.model), _table(arguments)
+    model = load_model(arguments.model)
+    table = table_for(model, _tables(arguments), arguments.table)
     write_table(predict_table(model, table, bands, arguments.level), arguments.out)
     for note in table.notes:
         print(note, file=sys.stderr)

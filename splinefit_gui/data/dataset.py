@@ -38,6 +38,7 @@ class Dataset:
     dropped: int = 0
     truth: Callable[[Array], Array] | None = None  # the formula behind the rows
     noise: float = 0.0  # the standard deviation added to that formula
+    redrawn: Callable[..., "Dataset"] | None = None  # the formula again, with other `samples` or `noise`
     flat_output: bool = True  # whether predictions have the shape (rows,)
     dates: frozenset[str] = field(default_factory=frozenset)  # columns that hold seconds since 1970
     remarks: tuple[str, ...] = ()  # sentences about the table that the rows came from
@@ -48,6 +49,11 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the rows are a formula's own values."""
+        return self.truth is not None and not self.noise
 
     def row_ids(self, rows: Any = slice(None)) -> Array:
         if self.ids is not None:

@@ -11,8 +11,9 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.data.dataset import Dataset
+from splinefit_gui.data.domain import parse_domain
 from splinefit_gui.data.reading.options import ReadOptions
-from splinefit_gui.data.sampling import FormulaSource, parse_domain
+from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.data.selection import Selection, column_of, select
 from splinefit_gui.data.table import Table
 
@@ -23,6 +24,7 @@ class TableSource:
     selection: Selection
     path: str | None = None  # None for pasted cells
     options: ReadOptions = field(default_factory=ReadOptions)
+    edited: bool = False  # by hand, so that no file holds these rows
 
     def dataset(self, excluded: Array | None = None) -> Dataset:
         return select(self.table, self.selection, excluded)
@@ -32,7 +34,11 @@ Source = FormulaSource | TableSource
 
 
 def input_names(source: Source) -> tuple[str, ...]:
-    return source.selection.inputs if isinstance(source, TableSource) else tuple(parse_domain(source.domain))
+    return (
+        source.selection.inputs
+        if isinstance(source, TableSource)
+        else tuple(parse_domain(source.domain, source.formula).ranges)
+    )
 
 
 # Cached here, not on each problem, so that a long undo history does not hold a copy of the rows for every step.
@@ -55,6 +61,17 @@ class Problem:
     @property
     def inputs(self) -> tuple[str, ...]:
         return input_names(self.source)
+
+    @property
+    def subject(self) -> tuple[object, ...]:
+        """What stays the same while rows are edited, resampled or left out, or a formula's letters change."""
+        if isinstance(source := self.source, TableSource):
+            return source.table.name, source.path, source.selection.inputs, source.selection.outputs
+        return source.formula, self.inputs
+
+    @property
+    def is_blank(self) -> bool:
+        return isinstance(self.source, TableSource) and self.source.edited and not len(self.source.table)
 
     def all_rows(self) -> Dataset:
         """With the excluded rows, which plots still show."""

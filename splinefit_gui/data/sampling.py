@@ -1,9 +1,8 @@
 """A formula as a source of data."""
 
 import math
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,41 +10,27 @@ from splinefit_gui.base.arrays import Array, grid_points
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.dataset import Dataset, from_arrays
-from splinefit_gui.expressions.formula import Formula, parse_number
+from splinefit_gui.data.domain import Domain, parse_domain
+from splinefit_gui.expressions.formula import Formula
 
 MOST_SAMPLES = 20_000_000
-_COMMA_OUTSIDE_BRACKETS = re.compile(r"[,;，](?![^(]*\))")
-
-
-def parse_domain(domain: str | Mapping[str, Sequence[float]]) -> dict[str, tuple[float, float]]:
-    """`x=-1:1, y=0:2*pi`, or a mapping from names to (low, high)."""
-    ranges = {}
-    if isinstance(domain, str):
-        for part in filter(str.strip, _COMMA_OUTSIDE_BRACKETS.split(domain)):
-            match = re.fullmatch(r"\s*(\w+)\s*=([^:：]+)[:：]([^:：]+)", part)
-            if not match:
-                raise InputError(tr("Write the range “{text}” as name=low:high.", text=part.strip()))
-            ranges[match[1]] = parse_number(match[2]), parse_number(match[3])
-    else:
-        ranges = {name: (float(low), float(high)) for name, (low, high) in domain.items()}
-    for name, (low, high) in ranges.items():
-        if not (low < high and math.isfinite(high - low)):
-            raise InputError(tr("The range of {name} must run from low to high.", name=name))
-    return ranges
 
 
 @dataclass(frozen=True)
 class FormulaSource:
     formula: str
-    domain: str
+    domain: str  # with the values of the formula's other letters
     samples: int | None = None  # in all, not per axis
     noise: float = 0.0
     scattered: bool = False  # random points instead of an even grid
 
+    def read(self) -> tuple[Formula, Domain]:
+        domain = parse_domain(self.domain, self.formula)
+        return Formula(self.formula, domain.ranges, domain.letters), domain
+
     def dataset(self, excluded: Array | None = None) -> Dataset:
-        formula, ranges = Formula(self.formula), parse_domain(self.domain)
+        formula, (ranges, _) = self.read()
         names = list(ranges)
-        formula.require_only(names)
         if not names:
             raise InputError(tr("Give the formula a variable and a domain, such as x=0:1."))
         count = min(200 * 8 ** (len(names) - 1), 4000) if self.samples is None else self.samples
@@ -58,6 +43,9 @@ class FormulaSource:
         def truth(points: Array) -> Array:
             return formula.evaluate(names, points, high - low)[:, None]
 
+        def redrawn(**changes: Any) -> Dataset:
+            return replace(self, **changes).dataset()
+
         # The samples belong to the data, so they stay the same whatever seed the fit has.
         random = np.random.default_rng(0)
         if self.scattered or len(names) > 3:
@@ -69,5 +57,7 @@ class FormulaSource:
         if not np.isfinite(values).any():
             raise InputError(tr("The formula has no finite value anywhere in this domain."))
         output = next(name for name in (formula.result_name, "y", "z", "f", "value") if name and name not in names)
-        data = from_arrays(points, values, inputs=names, outputs=[output], truth=truth, noise=self.noise)
+        data = from_arrays(
+            points, values, inputs=names, outputs=[output], truth=truth, noise=self.noise, redrawn=redrawn
+        )
         return data if excluded is None else data.without(excluded)

@@ -1,1 +1,1 @@
-"""Formulas as users type them."""
+"""One tree for formulas, equations and calculated columns. Nothing is ever executed as Python."""

@@ -167,5 +167,16 @@ def run(data: Dataset, request: Request, stride: Callable[[], int] | None = None
             return assessment.result(validation or _ready_validation(prepared, assessment), seconds)
 
 
+def assess_midway(data: Dataset, request: Request, model: Model, iteration: int) -> Result:
+    """The errors and the verdict of a model that a run passed through. Only a formula has unseen points for it."""
+    method = replace(method_named(request.method), diagnose=lambda _: (), has_bands=False)
+    with one_blas_thread():
+        prepared = prepare(data, method, complete_settings(method.name, request.settings), request.seed)
+        outcome = Outcome(model.core, StopReason.STOPPED, iteration, scaling=model.scaling)
+        assessment = Assessment(prepared, method, method, outcome, {})
+        assessment.is_stopped = False  # it is measured as quickly as a stopped fit, but judged on its merits
+        return assessment.result(_ready_validation(prepared, assessment), 0.0)
+
+
 def fit_dataset(data: Dataset, request: Request) -> Result:
     return finish(run(data, request))

@@ -10,21 +10,50 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.arrays import Array, rms, thinned
 from splinefit_gui.base.errors import InputError
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.dataset import Dataset
+from splinefit_gui.data.problem import Problem
+from splinefit_gui.data.sampling import MOST_SAMPLES, FormulaSource
 from splinefit_gui.expressions.formula import parse_number
 from splinefit_gui.fitting.batches import fit_each
 from splinefit_gui.fitting.core.settings import Setting, significant
 from splinefit_gui.fitting.driver import Request
-from splinefit_gui.fitting.methods.table import complete_settings
+from splinefit_gui.fitting.methods.table import complete_settings, settings_of
 from splinefit_gui.fitting.result import Result
 from splinefit_gui.reporting.as_json import report_to_json
-from splinefit_gui.reporting.report import Report, StopReason
+from splinefit_gui.reporting.report import Figure, Report, StopReason
 
 MOST_RUNS = 10_000
 _ADEQUATE = 1.1  # times the best error
+
+SAMPLES = Setting(
+    "samples", phrase("Sample count"), phrase("How many points of the formula, or how many of the rows, are fitted."),
+    "int", None, limits=(1, MOST_SAMPLES), slider=(10, 2000), log=True,
+)  # fmt: skip
+ADDED_NOISE = Setting(
+    "added_noise", phrase("Added noise"), phrase("The standard deviation of the noise on a formula's samples."),
+    "float", None, limits=(0, 1e100), slider=(1e-3, 1), log=True,
+)  # fmt: skip
+_OF_THE_DATA = {SAMPLES.name: "samples", ADDED_NOISE.name: "noise"}  # with their names in a formula's source
+
+
+def variable_settings(method: str) -> dict[str, Setting]:
+    """All that a sweep can vary."""
+    return {setting.name: setting for setting in (*settings_of(method), SAMPLES, ADDED_NOISE)}
+
+
+def _varied(data: Dataset, changes: Mapping[str, Any]) -> Dataset:
+    if not changes:
+        return data
+    if data.redrawn:
+        return data.redrawn(**changes)
+    if "noise" in changes:
+        raise InputError(tr("Noise can be added to a formula only."))
+    if changes["samples"] > len(data):
+        raise InputError(tr("The data has only {count:,} rows.", count=len(data)))
+    return data.take(thinned(len(data), changes["samples"]))
 
 
 def _spread(setting: Setting, low: float, high: float, count: int) -> list[Any]:
@@ -34,7 +63,12 @@ def _spread(setting: Setting, low: float, high: float, count: int) -> list[Any]:
     )
 
 
-def suggested_values(setting: Setting) -> list[Any]:
+def suggested_values(setting: Setting, data: Dataset) -> list[Any]:
+    if setting is SAMPLES:
+        most = 4 * len(data) if data.redrawn else len(data)
+        return _spread(setting, max(most // 32, min(8, most)), most, 6)
+    if setting is ADDED_NOISE:
+        return [0, *(significant(share * float(data.y.std()), 1) for share in (0.01, 0.03, 0.1, 0.3))]
     if setting.slider is None:
         return list(setting.choices or (False, True))
     low, high = setting.slider
@@ -56,11 +90,17 @@ class Cell(NamedTuple):
     request: Request
     summary: Report | None  # None if the fit failed
     failure: str = ""
+    glimpse: Array | None = None  # its predictions at a few points, for a small picture
 
     @property
     def error(self) -> float:
         has_model = self.summary is not None and self.summary.stop_reason != StopReason.DIVERGED
         return self.summary.error if self.summary and has_model else math.inf
+
+    @property
+    def training_error(self) -> float:
+        outputs = self.summary.outputs if self.summary and self.error < math.inf else ()
+        return rms(np.array([output.training.rmse for output in outputs])) if outputs else math.inf
 
     @property
     def report(self) -> dict[str, Any]:
@@ -81,28 +121,59 @@ class Sweep:
     def shape(self) -> tuple[int, ...]:
         return (*map(len, self.values.values()), self.repeats)
 
+    def _values_at(self, index: Sequence[int]) -> dict[str, Any]:
+        return {name: values[k] for (name, values), k in zip(self.values.items(), index, strict=False)}
+
     def request(self, index: Sequence[int]) -> Request:
-        varied = {name: values[k] for (name, values), k in zip(self.values.items(), index, strict=False)}
+        varied = {name: value for name, value in self._values_at(index).items() if name not in _OF_THE_DATA}
         return replace(self.base, settings={**self.base.settings, **varied}, seed=self.base.seed + index[-1])
+
+    def data_changes(self, index: Sequence[int]) -> dict[str, Any]:
+        declared, values = variable_settings(self.base.method), self._values_at(index)
+        return {own: declared[name].parse(values[name]) for name, own in _OF_THE_DATA.items() if name in values}
+
+    def dataset(self, data: Dataset, index: Sequence[int]) -> Dataset:
+        return _varied(data, self.data_changes(index))
+
+    def problem(self, problem: Problem, index: Sequence[int]) -> Problem:
+        """The one whose rows are those of a cell."""
+        if not (changes := self.data_changes(index)):
+            return problem
+        if isinstance(problem.source, FormulaSource):
+            return Problem(replace(problem.source, **changes))
+        left_out = np.setdiff1d(problem.dataset().row_ids(), self.dataset(problem.dataset(), index).row_ids())
+        return problem.toggled(left_out) if len(left_out) else problem
 
     def check(self) -> None:
         if not self.values or not 1 <= math.prod(self.shape) <= MOST_RUNS:
             raise InputError(tr("A sweep takes a setting to vary, and 1 to {most:,} runs.", most=MOST_RUNS))
         for name, values in self.values.items():
             for value in values:
-                complete_settings(self.base.method, {**self.base.settings, name: value})
+                if name not in _OF_THE_DATA:
+                    complete_settings(self.base.method, {**self.base.settings, name: value})
+                elif variable_settings(self.base.method)[name].parse(value) is None:
+                    raise InputError(tr("“{text}” is not a number.", text=value))
 
-    def run(self, data: Dataset) -> Generator[Cell, None, None]:
-        """Every cell once before any repeat, so that the picture fills early."""
+    def run(self, data: Dataset, glimpsed: Array | None = None) -> Generator[Cell, None, None]:
+        """Every cell once before any repeat, so that the picture fills early. `glimpsed` holds points to predict at."""
         self.check()
         indices = sorted(product(*map(range, self.shape)), key=lambda index: index[-1])
-        requests = list(map(self.request, indices))
-        with closing(fit_each([(data, request) for request in requests])) as results:
-            for index, request, result in zip(indices, requests, results, strict=True):
-                if isinstance(result, Result):
-                    yield Cell(index, request, result.summary)
-                else:
+        requests, keys = list(map(self.request, indices)), [tuple(self.data_changes(k).items()) for k in indices]
+        datasets = {key: _varied(data, dict(key)) for key in set(keys)}
+        with closing(
+            fit_each([(datasets[key], request) for key, request in zip(keys, requests, strict=True)])
+        ) as results:
+            for index, request, key, result in zip(indices, requests, keys, results, strict=True):
+                if not isinstance(result, Result):
                     yield Cell(index, request, None, str(result))
+                    continue
+                varied = {name: dict(key)[own] for name, own in _OF_THE_DATA.items() if name in self.values}
+                report = replace(
+                    result.summary,
+                    figures=[*result.summary.figures, *(Figure(name, None, value) for name, value in varied.items())],
+                )
+                glimpse = None if glimpsed is None else result.model.predict_columns(glimpsed)
+                yield Cell(index, request, report, glimpse=glimpse)
 
 
 class Summary(NamedTuple):
@@ -113,21 +184,28 @@ class Summary(NamedTuple):
     high: Array
     best: tuple[int, ...] | None
     smallest: tuple[int, ...] | None  # the fewest weights among those nearly as good as the best
+    training: Array  # the median training error
     is_validated: bool  # if not, these are training errors, which favour overfitting, and so no run is the best
 
 
-def summarise(sweep: Sweep, cells: Sequence[Cell]) -> Summary:
-    errors, sizes = np.full(sweep.shape, np.nan), np.zeros(sweep.shape[:-1])
-    for cell in cells:
-        errors[cell.place], sizes[cell.place[:-1]] = cell.error, cell.summary.size if cell.summary else 0
+def _order_statistics(errors: Array) -> tuple[Array, Array, Array]:
+    """The median, the least and the most along the last axis, of those that are not NaN."""
     ranked, counts = np.sort(errors, axis=-1), np.count_nonzero(~np.isnan(errors), axis=-1)[..., None]
     below, above, high = (
         np.take_along_axis(ranked, np.maximum(k, 0), -1)[..., 0] for k in ((counts - 1) // 2, counts // 2, counts - 1)
     )
-    median = (below + above) / 2
+    return (below + above) / 2, ranked[..., 0], high
+
+
+def summarise(sweep: Sweep, cells: Sequence[Cell]) -> Summary:
+    (errors, training), sizes = np.full((2, *sweep.shape), np.nan), np.zeros(sweep.shape[:-1])
+    for cell in cells:
+        errors[cell.place], training[cell.place] = cell.error, cell.training_error
+        sizes[cell.place[:-1]] = cell.summary.size if cell.summary else 0
+    median, low, high = _order_statistics(errors)
     is_validated = all(cell.summary.validation_kind for cell in cells if cell.summary and cell.error < math.inf)
     usable = [tuple(index) for index in np.argwhere(np.isfinite(median) & is_validated).tolist()]
     best = min(usable, key=lambda index: median[index], default=None)
     adequate = [index for index in usable if median[index] <= _ADEQUATE * median[best]]
     smallest = min(adequate, key=lambda index: (sizes[index], median[index]), default=None)
-    return Summary(median, ranked[..., 0], high, best, smallest, is_validated)
+    return Summary(median, low, high, best, smallest, _order_statistics(training)[0], is_validated)

@@ -235,11 +235,17 @@ class Model:
         model = cls(
             inputs, outputs, scaling, support, core, bool(saved["flat_output"]), uncertainty, frozenset(saved["dates"])
         )
-        if core.gradient(scaling.scale_inputs(support.low[None])).shape != (1, len(outputs), len(scaling.used)):
-            raise ValueError("the core does not match the names")
-        model.in_range(support.low[None])
-        model.band_columns(support.low[None], PREDICTION)
+        model.require_whole()
         return model
+
+    def require_whole(self) -> None:
+        """Raise now, for a damaged file, whatever using the model would raise later."""
+        corner = self.support.low[None]
+        slopes = self.core.gradient(self.scaling.scale_inputs(corner))
+        if slopes.shape != (1, len(self.outputs), len(self.scaling.used)):
+            raise ValueError("the core does not match the names")
+        self.in_range(corner)
+        self.band_columns(corner, PREDICTION)
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, for `load_model`.

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from splinefit_gui.data.problem import Problem, Source, TableSource, input_names
 from splinefit_gui.fitting.core.settings import AUTO, PROBLEM_SETTINGS, Settings, as_list, as_value
@@ -11,6 +11,7 @@ from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods.table import complete_settings, settings_of
 from splinefit_gui.fitting.result import Result
 from splinefit_gui.fitting.splitting.folds import RANDOM_POINTS
+from splinefit_gui.fitting.sweep import Cell, Sweep
 from splinefit_gui.models.model import Model
 from splinefit_gui.project.examples import is_plain_example
 
@@ -26,7 +27,7 @@ class Run:
     result: Result
     name: str = ""
     pinned: bool = False
-    checkpoints: Sequence[tuple[int, Model]] = ()  # for the scrubber; not saved
+    checkpoints: Sequence[tuple[int, Model]] = ()  # earlier models, each with its iteration
 
     @property
     def title(self) -> str:
@@ -41,12 +42,21 @@ class Run:
         return same_seed and same_kind and same_share and self.problem.same_rows(other.problem)
 
 
+class Swept(NamedTuple):
+    problem: Problem
+    plan: Sweep
+    cells: Sequence[Cell]
+
+
 @dataclass(frozen=True, eq=False)
 class State:
     problem: Problem | None = None
     request: Request = field(default_factory=Request)
     runs: tuple[Run, ...] = ()
     current: int | None = None  # the number of the run on show
+    sweep: Swept | None = None
+    notes: str = ""
+    lesson: str | None = None  # the example that the work began from
 
     @property
     def run(self) -> Run | None:
@@ -68,6 +78,15 @@ class State:
             self.request.seed,
             self.settings,
         )
+
+
+def _supersedes(run: Run, last: Run) -> bool:
+    """Point after point is one piece of work. Undo still goes back through them."""
+    are_edited = all(
+        isinstance(each.problem.source, TableSource) and each.problem.source.edited for each in (run, last)
+    )
+    is_kept = last.pinned or last.name or run.problem.source == last.problem.source
+    return are_edited and not is_kept and run.request == last.request and run.problem.subject == last.problem.subject
 
 
 class Document:
@@ -98,7 +117,7 @@ class Document:
     def reset(self, state: State, path: str | None = None) -> None:
         self._done.clear()
         self._undone.clear()
-        self._gesture, self.saved_state, self.path = None, state, path
+        self._gesture, self.saved_state, self.path, self._last_number = None, state, path, 0
         self._become(state)
 
     @property
@@ -113,11 +132,17 @@ class Document:
     def has_unsaved_work(self) -> bool:
         """An example as it opened can be had again with a click, so it is not worth a question."""
         state, saved = self.state, self.saved_state
-        if state.problem is None or (state.problem, state.request, state.runs) == (
+        is_saved = (state.problem, state.request, state.runs, state.notes) == (
             saved.problem,
             saved.request,
             saved.runs,
-        ):
+            saved.notes,
+        )
+        if state.problem is None or (is_saved and state.sweep is saved.sweep):
+            return False
+        if state.notes or state.sweep:
+            return True
+        if state.problem.is_blank and not state.runs:
             return False
         fits = [(state.problem, state.request), *((run.problem, run.request) for run in state.runs)]
         return any(run.name or run.pinned for run in state.runs) or not all(is_plain_example(*fit) for fit in fits)
@@ -154,6 +179,8 @@ class Document:
                 values = as_list(value) if isinstance(value, list) else [value] * len(before)
                 followed = [dict(zip(before, values, strict=False)).get(name, setting.default) for name in after]
                 settings[setting.name] = setting.default if AUTO in followed or not followed else as_value(followed)
+            if setting.along_input and before != after:
+                settings[setting.name] = setting.default
         same_table = isinstance(source, TableSource) and getattr(problem.source, "table", None) is source.table
         changed = Problem(source, problem.excluded) if same_table else Problem(source)
         self.change(gesture, problem=changed, request=replace(request, settings=settings))
@@ -161,7 +188,9 @@ class Document:
     def add_run(self, run: Run, gesture: object = None) -> None:
         """Number `run` and show it. It joins the undo step of the edit that caused it, if there was one."""
         runs = list(self.state.runs)
-        if gesture is not None and self._gesture_run and self._gesture_run[0] is gesture:
+        if runs and _supersedes(run, runs[-1]) and runs[-1].number == self._last_number:
+            del runs[-1]
+        elif gesture is not None and self._gesture_run and self._gesture_run[0] is gesture:
             runs = [other for other in runs if other.number != self._gesture_run[1] or other.pinned]
         else:
             self._last_number = max([self._last_number, *(other.number for other in runs)]) + 1

@@ -39,6 +39,7 @@ _OVERFITTING = {
     "hidden": 30,
     "optimizer": "lm",
     "epochs": 150,
+    "initial_weights": "uniform",
     "regularization": 0,
     "early_stopping": False,
     "restarts": 1,
@@ -73,7 +74,7 @@ EXAMPLES = {
         ),
         Example(
             "runge", phrase("Runge's function"), phrase("Knots gather until the error is under 1e-6"),
-            FormulaSource("y = 1 / (1 + 25x^2)", "x=-1:1", 201), "spline", {"tolerance": 1e-6},
+            FormulaSource("y = 1 / (1 + 25x^2)", "x=-1:1", 201), "spline", {"tolerance": 1e-6}, pace=2,
         ),
         Example(
             "noisy-curve", phrase("A noisy curve"), phrase("Smoothing chosen from the data, with bands"),
@@ -81,7 +82,7 @@ EXAMPLES = {
         ),
         Example(
             "overfitting", phrase("Overfitting"), phrase("Too many neurons memorise 30 noisy points"),
-            FormulaSource("y = sin(x)", "x=0:6.3", 30, 0.2, True), "bp", _OVERFITTING, pace=25,
+            FormulaSource("y = sin(x)", "x=0:6.3", 30, 0.2, True), "bp", _OVERFITTING, pace=20,
         ),
         Example(
             "motor-map", phrase("A motor map (synthetic)"), phrase("Auto races splines against networks"),

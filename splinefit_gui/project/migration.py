@@ -42,3 +42,10 @@ def migrate(saved: Saved) -> None:
             table.update(typed=None, notes=[])
         for run in saved["runs"]:
             _run_from_1(run)
+    if saved["version"] <= 2:
+        saved.update(sweep=None, notes="", lesson=saved["problem"] and saved["problem"]["example"])
+        for run in saved["runs"]:
+            run["timeline"] = None
+        for problem in filter(None, (saved["problem"], *(run["problem"] for run in saved["runs"]))):
+            if "table" in problem["source"]:
+                problem["source"]["edited"] = False

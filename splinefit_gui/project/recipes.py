@@ -16,16 +16,19 @@ from splinefit_gui.fitting.core.settings import as_text
 from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods.table import settings_of
 
-_PASTED = "pasted.csv"
-
 
 def _changed(request: Request) -> dict[str, Any]:
     defaults = {setting.name: setting.default for setting in settings_of(request.method)}
     return {name: value for name, value in request.settings.items() if value != defaults[name]}
 
 
+def _path(source: TableSource) -> str:
+    """Rows that no file holds have to be saved under this name first."""
+    return "edited.csv" if source.edited else source.path or "pasted.csv"
+
+
 def _read_options(source: TableSource) -> dict[str, Any]:
-    return {name: value for name, value in asdict(source.options).items() if value is not None}
+    return {name: value for name, value in asdict(source.options).items() if value is not None and not source.edited}
 
 
 def _spans(ids: Array) -> str:
@@ -51,7 +54,7 @@ def command_line(problem: Problem, request: Request) -> str:
             words.append("--scattered")
     else:
         chosen = source.selection
-        words.append(source.path or _PASTED)
+        words.append(_path(source))
         options += [(name.replace("_", "-"), value) for name, value in _read_options(source).items()]
         options += [*(("x", name) for name in chosen.inputs), *(("y", name) for name in chosen.outputs)]
         options += [
@@ -76,7 +79,7 @@ def python_code(problem: Problem, request: Request) -> str:
     else:
         chosen = source.selection
         arguments = [
-            repr(source.path or _PASTED),
+            repr(_path(source)),
             *(f"{name}={value!r}" for name, value in _read_options(source).items()),
         ]
         ranges = {name: [end if math.isfinite(end) else repr(end) for end in ends] for name, *ends in chosen.ranges}

@@ -1,13 +1,14 @@
-"""`.splinefit` projects: a zip of one JSON document and the NumPy arrays that it names."""
+"""`.splinefit` projects: a zip of one JSON document and the arrays and timelines that it names."""
 
 import json
 import zipfile
 import zlib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from tokenize import TokenError
 from typing import Any
 
 import numpy as np
+import orjson
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
@@ -24,22 +25,30 @@ from splinefit_gui.data.typed import Lines, TypedCells
 from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods.table import complete_settings
 from splinefit_gui.fitting.result import OutOfFold, Result
+from splinefit_gui.fitting.sweep import Cell, Sweep
+from splinefit_gui.models.cores.core import load_core, save_core
 from splinefit_gui.models.model import DAMAGE, Model, NewerFormat, require_version
-from splinefit_gui.project.document import Run, State
+from splinefit_gui.project.document import Run, State, Swept
 from splinefit_gui.project.migration import migrate
 from splinefit_gui.reporting.as_json import report_from_json, report_to_json
+from splinefit_gui.reporting.report import Report
 
 SUFFIX = ".splinefit"
 FORMAT = "splinefit-project"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _DOCUMENT = "project.json"
 _LARGEST_UNPACKED = 8 << 30
+
+
+def _report(report: Report) -> dict[str, Any]:
+    return {"report": report_to_json(report), "figure_labels": {figure.key: figure.label for figure in report.figures}}
 
 
 class _Writer:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.archive = archive
         self.tables: dict[Table, dict[str, Any]] = {}  # runs share tables, which are written once
+        self._columns: dict[int, str] = {}  # as edited tables share columns
 
     def array(self, values: Array) -> str:
         checkpoint()
@@ -47,6 +56,33 @@ class _Writer:
         with self.archive.open(name, "w", force_zip64=True) as member:
             np.lib.format.write_array(member, np.asarray(values), allow_pickle=False)
         return name
+
+    def column(self, values: Array) -> str:
+        if id(values) not in self._columns:
+            self._columns[id(values)] = self.array(values)
+        return self._columns[id(values)]
+
+    def timeline(self, run: Run) -> str | None:
+        """The earlier models' cores; all else is the final model's."""
+        kept = [(iteration, model) for iteration, model in run.checkpoints if model.scaling == run.result.model.scaling]
+        if not kept:
+            return None
+        checkpoint()
+        name, cores = f"timelines/{len(self.archive.filelist)}.json", [[k, save_core(model.core)] for k, model in kept]
+        self.archive.writestr(name, orjson.dumps(cores), zipfile.ZIP_DEFLATED, 1)
+        return name
+
+    def sweep(self, swept: Swept) -> dict[str, Any]:
+        glimpses = [cell.glimpse for cell in swept.cells if cell.glimpse is not None]
+        return {
+            "problem": self.problem(swept.problem),
+            **asdict(swept.plan),
+            "cells": [
+                {"place": cell.place, "failure": cell.failure, **(_report(cell.summary) if cell.summary else {})}
+                for cell in swept.cells
+            ],
+            "glimpses": self.array(np.array(glimpses)) if glimpses else None,
+        }
 
     def typed(self, typed: TypedCells) -> dict[str, Any]:
         parts = [{**part._asdict(), "text": self.array(np.frombuffer(part.text, np.uint8))} for part in typed.parts]
@@ -56,7 +92,7 @@ class _Writer:
         if table not in self.tables:
             self.tables[table] = {
                 "name": table.name,
-                "columns": {name: self.array(values) for name, values in table.columns.items()},
+                "columns": {name: self.column(values) for name, values in table.columns.items()},
                 "texts": {name: list(map(str, values)) for name, values in table.texts.items()},
                 "dates": sorted(table.dates),
                 "order": table.order,
@@ -74,6 +110,7 @@ class _Writer:
                 "selection": asdict(source.selection),
                 "path": source.path,
                 "options": asdict(source.options),
+                "edited": source.edited,
             }
             saved["selection"]["ranges"] = [
                 [name, repr(low), repr(high)] for name, low, high in source.selection.ranges
@@ -91,8 +128,8 @@ class _Writer:
             "problem": self.problem(run.problem),
             "request": asdict(run.request),
             "model": result.model.to_json(),
-            "report": report_to_json(result.summary),
-            "figure_labels": {figure.key: figure.label for figure in result.summary.figures},
+            **_report(result.summary),
+            "timeline": self.timeline(run),
             "history": {name: self.array(rows) for name, rows in result.history.items()},
             "out_of_fold": result.out_of_fold and list(map(self.array, result.out_of_fold)),
         }
@@ -108,6 +145,9 @@ def save_project(path: PathLike, state: State, view: dict[str, Any]) -> None:
             "request": asdict(state.request),
             "runs": [writer.run(run) for run in state.runs],
             "current": state.current,
+            "sweep": state.sweep and writer.sweep(state.sweep),
+            "notes": state.notes,
+            "lesson": state.lesson,
             "view": view,
             "tables": list(writer.tables.values()),
         }
@@ -159,7 +199,26 @@ class _Reader:
         selection = Selection(tuple(chosen["inputs"]), tuple(chosen["outputs"]), Roles(**chosen["roles"]), ranges)
         for name in (*selection.inputs, *selection.outputs):
             column_of(table, name)[excluded]
-        return Problem(TableSource(table, selection, source["path"], ReadOptions(**source["options"])), excluded)
+        options = ReadOptions(**source["options"])
+        return Problem(TableSource(table, selection, source["path"], options, bool(source["edited"])), excluded)
+
+    def timeline(self, name: str, final: Model) -> list[tuple[int, Model]]:
+        cores = [(int(k), load_core(core)) for k, core in orjson.loads(self.archive.read(name))]
+        kept = [(iteration, replace(final, core=core, uncertainty=None)) for iteration, core in cores]
+        for _, model in kept:
+            model.require_whole()
+        return kept
+
+    def sweep(self, saved: dict[str, Any]) -> Swept:
+        plan = Sweep(_request(saved["base"]), dict(saved["values"]), int(saved["repeats"]))
+        plan.check()
+        glimpses, cells = list(self.array(saved["glimpses"], float))[::-1] if saved["glimpses"] else [], []
+        for cell in saved["cells"]:
+            place = tuple(range(length)[k] for k, length in zip(cell["place"], plan.shape, strict=True))
+            report = report_from_json(cell["report"], cell["figure_labels"]) if "report" in cell else None
+            glimpse = glimpses.pop() if report and glimpses else None
+            cells.append(Cell(place, plan.request(place), report, str(cell["failure"]), glimpse))
+        return Swept(self.problem(saved["problem"]), plan, cells)
 
     def run(self, saved: dict[str, Any]) -> Run:
         report = report_from_json(saved["report"], saved["figure_labels"])
@@ -173,6 +232,7 @@ class _Reader:
             result,
             str(saved["name"]),
             bool(saved["pinned"]),
+            self.timeline(saved["timeline"], result.model) if saved["timeline"] else (),
         )
 
 
@@ -192,7 +252,11 @@ def load_project(path: PathLike) -> tuple[State, dict[str, Any]]:
             migrate(saved)
             reader = _Reader(archive, saved["tables"])
             problem = reader.problem(saved["problem"]) if saved["problem"] is not None else None
-            state = State(problem, _request(saved["request"]), tuple(map(reader.run, saved["runs"])), saved["current"])
+            runs, sweep = tuple(map(reader.run, saved["runs"])), saved["sweep"] and reader.sweep(saved["sweep"])
+            lesson = saved["lesson"] and str(saved["lesson"])
+            state = State(
+                problem, _request(saved["request"]), runs, saved["current"], sweep, str(saved["notes"]), lesson
+            )
             return state, dict(saved["view"])
     except NewerFormat:
         raise

@@ -10,6 +10,7 @@ from splinefit_gui.base.paths import user_folder
 from splinefit_gui.ui.theme import apply_theme
 
 MOST_RECENT_FILES = 8
+_PRESENTED_TEXT, _PRESENTED_LINES = 1.8, 2.2
 
 
 def _store() -> QSettings:
@@ -33,7 +34,7 @@ def _qt_translator() -> QTranslator:
     return QTranslator(QCoreApplication.instance())
 
 
-def apply_preferences() -> None:
+def apply_preferences(presenting: bool = False) -> None:
     language = preference("language", "system")
     if language not in LANGUAGES:
         language = "zh_CN" if QLocale.system().language() == QLocale.Language.Chinese else "en"
@@ -42,4 +43,9 @@ def apply_preferences() -> None:
     QCoreApplication.removeTranslator(_qt_translator())
     if _qt_translator().load(f"qtbase_{language}", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
         QCoreApplication.installTranslator(_qt_translator())
-    apply_theme(preference("theme", "system"), min(max(preference("text_scale", 1.0), 0.8), 2.0))
+    text_scale = min(max(preference("text_scale", 1.0), 0.8), 2.0)
+    if presenting:
+        text_scale = max(text_scale, _PRESENTED_TEXT)
+    apply_theme(
+        preference("theme", "system"), text_scale, _PRESENTED_LINES if presenting else max(text_scale, 1.0) ** 0.5
+    )

@@ -9,10 +9,16 @@ import numpy as np
 from splinefit_gui.base.arrays import Array, column_ranges, thinned
 from splinefit_gui.data.dataset import Dataset, find_grid
 from splinefit_gui.data.problem import Problem
+from splinefit_gui.fitting.core.method import Method
 from splinefit_gui.fitting.core.steps import SampleUpdate
+from splinefit_gui.fitting.core.watching import Chart
+from splinefit_gui.fitting.driver import Request
+from splinefit_gui.fitting.methods.table import METHODS, complete_settings
+from splinefit_gui.fitting.preparing.own_grid import rows_used
 from splinefit_gui.fitting.result import Result
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.scaling import Scale
+from splinefit_gui.project.differences import distinct_names
 from splinefit_gui.project.document import Run
 from splinefit_gui.reporting.numbers import moment, number
 
@@ -28,6 +34,7 @@ class Quantity:
     date: bool = False
     whole: bool = False
     floor: float | None = None  # for a log axis that must reach zero: below this, it runs on evenly
+    levels: tuple[str, ...] = ()  # for an axis of choices, which stand at 0, 1, 2…
 
     def to_plot(self, values: Array) -> Array:
         if self.floor:
@@ -46,10 +53,14 @@ class Quantity:
 class Cloud:
     """A dataset's extent, and the share of its rows that is drawn."""
 
-    def __init__(self, data: Dataset) -> None:
+    def __init__(self, data: Dataset, extent: "Cloud | None" = None) -> None:
         self.data, self.rows = data, thinned(len(data), MOST_DRAWN_POINTS)
-        self.low, self.high = column_ranges(data.x)
-        self.y_low, self.y_high = column_ranges(data.y)
+        self.low: Array
+        self.high: Array
+        self.y_low: Array
+        self.y_high: Array
+        self.low, self.high = (extent.low, extent.high) if extent else column_ranges(data.x)
+        self.y_low, self.y_high = (extent.y_low, extent.y_high) if extent else column_ranges(data.y)
         self.x, self.y, self.ids = data.x[self.rows], data.y[self.rows], data.row_ids(self.rows)
 
     @cached_property
@@ -74,6 +85,17 @@ def cloud_of(data: Dataset) -> Cloud:
     return Cloud(data)
 
 
+@lru_cache(maxsize=2)
+def own_cloud(cloud: Cloud, method: str, model: Model) -> Cloud:
+    """Of the grid on which a method sampled a formula for itself, if it did."""
+    used = rows_used(cloud.data, METHODS[method], model) if cloud.data.is_exact else cloud.data
+    return cloud if used is cloud.data else Cloud(used, cloud)
+
+
+def chart_of(request: Request) -> Chart:
+    return METHODS[request.method].watching.chart(complete_settings(request.method, request.settings))
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
     problem: Problem
@@ -82,10 +104,13 @@ class Scene:
     model: Model | None = None
     result: Result | None = None
     history: Mapping[str, Array] = field(default_factory=dict)
-    method: str = "auto"
+    request: Request = field(default_factory=Request)
     iteration: int | None = None  # while running or scrubbing
     running: bool = False
     paused: bool = False
+    midway: bool = False  # whether the model is one that a run passed through, and stands still
+    held: bool = False  # whether the hand is moving a row or a knot
+    own_grid: bool = False  # whether the rows are the method's own samples of a formula
     compared: tuple[Run, ...] = ()
     selected: tuple[int, ...] = ()  # row ids
     sample: SampleUpdate | None = None
@@ -94,6 +119,24 @@ class Scene:
     @property
     def data(self) -> Dataset:
         return self.cloud.data
+
+    @property
+    def method(self) -> Method:
+        return METHODS[self.request.method]
+
+    @property
+    def chart(self) -> Chart:
+        return chart_of(self.request)
+
+    @property
+    def subject(self) -> tuple[object, ...]:
+        """While this stays, so do the user's zoom and other choices."""
+        return self.problem.subject
+
+    @cached_property
+    def run_names(self) -> list[str]:
+        """Of the compared runs."""
+        return [f"{run.number}. {name}" for run, name in zip(self.compared, distinct_names(self.compared), strict=True)]
 
     @property
     def inputs(self) -> int:
@@ -107,7 +150,7 @@ class Scene:
     @property
     def moving(self) -> bool:
         """Whether another frame is about to follow, so that speed matters more than detail."""
-        return self.running and not self.paused
+        return self.held or (self.running and not self.paused)
 
     def input(self, k: int) -> Quantity:
         name, floor, low = self.data.inputs[k], self.floors[k] if self.floors else None, self.cloud.low[k]
@@ -121,7 +164,9 @@ class Scene:
 
     def span(self, k: int, margin: float = 0.0) -> tuple[float, float]:
         """The data's extent along input k, as plotted."""
-        low, high = self.input(k).to_plot(np.array([self.cloud.low[k], self.cloud.high[k]])).tolist()
+        boxes = [self.cloud, *(run.result.model.support for run in self.compared)]
+        ends = min(box.low[k] for box in boxes), max(box.high[k] for box in boxes)  # type: ignore[attr-defined]
+        low, high = self.input(k).to_plot(np.array(ends)).tolist()
         extra = (high - low) * margin if high > low else abs(low) * 0.1 or 1.0
         return low - extra, high + extra
 

@@ -1,8 +1,8 @@
 """The controller. It owns the document and every running task; panels and views observe it, never each other."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -15,17 +15,21 @@ from splinefit_gui.fitting.core.steps import SampleUpdate
 from splinefit_gui.fitting.driver import Request, Update
 from splinefit_gui.fitting.sweep import Sweep
 from splinefit_gui.models.model import Model
-from splinefit_gui.project.document import Document, Run, State
-from splinefit_gui.project.examples import Example
-from splinefit_gui.ui.scene import Scene, cloud_of
+from splinefit_gui.project.document import Document, Run, State, Swept
+from splinefit_gui.reporting.report import Entry
+from splinefit_gui.ui.composing import Carried, Moment, compose
+from splinefit_gui.ui.scene import Scene, chart_of
 from splinefit_gui.ui.tasks import BatchTask, FitTask, Task, describe
 
 FRAME_MILLISECONDS = 31
 
+Tool = Literal["", "exclude", "draw"]
+_LASTING_VIEW = ("tab", "surface")  # choices that carry over from one set of data to the next
+
 
 @dataclass(frozen=True)
 class Notice:
-    """A sentence across the top of the window, with what can be done about it."""
+    """A sentence that floats over the window, with what can be done about it."""
 
     text: str
     style: str = "bad"
@@ -47,19 +51,23 @@ class Session(QObject):
         self.document.observers.append(self._document_changed)
         self.scene: Scene | None = None
         self.fitting: FitTask | None = None
-        self.batch: BatchTask | None = None  # the latest, running or ended; views come and go without it
+        self.batch: BatchTask | None = None  # while it runs; views come and go without it
         self.tasks: dict[Task, Callable[[Task], None] | None] = {}  # each with what to do when it ends
         self.failure = ""
-        self.live, self.excluding = True, False
+        self.live = True
+        self.tool: Tool = ""
+        self.canvas: Any = None  # while drawing, the plot's axes, which stand still under the hand
         self.pace: float | None = None
         self.output = 0
         self.selected: tuple[int, ...] = ()
         self.compared: tuple[int, ...] = ()
         self.view: dict[str, Any] = {}  # the views' own choices, saved with a project
         self._scrubbed: tuple[int, Model] | None = None
+        self._carried: Carried | None = None
         self._samples: list[SampleUpdate] = []
         self._drawn: Update | None = None
         self._waiting: object = None  # the gesture of an edit whose fit has not begun
+        self._queued: tuple[list[Request], list[Run]] | None = None  # for a comparison: still to fit, and fitted
         self._timer = QTimer(self, interval=FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._poll)
         self._woken.connect(self._poll, Qt.ConnectionType.QueuedConnection)
@@ -115,27 +123,39 @@ class Session(QObject):
 
     def _drop_fit(self) -> None:
         self.abandon(self.fitting)
-        self.fitting = self._waiting = self._drawn = self._scrubbed = None
+        self.fitting = self._waiting = self._drawn = self._scrubbed = self._queued = None
         self._samples, self.failure = [], ""
 
-    def fit(self, paused: bool = False, gesture: object = None) -> None:
-        if self.state.problem:
+    def fit(self, paused: bool = False, gesture: object = None, paced: bool = True) -> None:
+        if (problem := self.state.problem) and not problem.is_blank:
             self._drop_fit()
-            self.compared = ()
-            self.fitting = FitTask(self.state.problem, self.state.request, self.pace, paused, gesture, self._woken.emit)
+            self.compared, pace = (), self.pace if paced else None
+            self.fitting = FitTask(problem, self.state.request, pace, paused, gesture, self._woken.emit)
             self._begin(self.fitting, self._fit_ended)
 
     def _fit_ended(self, task: Task) -> None:
         assert isinstance(task, FitTask)
-        self.fitting = self._drawn = self._scrubbed = None
-        self._samples = []
+        self.fitting = self._drawn = self._scrubbed = self._carried = None
+        self._samples, queued, self._queued = [], self._queued, None
         if task.value:
-            self.document.add_run(
-                Run(0, task.problem, task.request, task.value, checkpoints=task.checkpoints), task.gesture
-            )
+            run = Run(0, task.problem, task.request, task.value, checkpoints=task.checkpoints)
+            self.document.add_run(run, task.gesture)
+            if queued and self.state.run:
+                self.compare(queued[0], [*queued[1], self.state.run])
         elif not self._waiting:
             self.failure = describe(task.error) if task.error else tr("The fit was stopped before it had a model.")
             self.redraw()
+
+    def compare(self, requests: Sequence[Request], fitted: Sequence[Run] = ()) -> None:
+        """Fit each in turn, at full speed, and then show them together."""
+        if not requests:
+            self.document.change(request=fitted[0].request)
+            self.show_runs(fitted)
+            return
+        gesture = object()
+        self.document.change(gesture, request=requests[0])
+        self.fit(gesture=gesture, paced=False)
+        self._queued = list(requests[1:]), list(fitted)
 
     @property
     def paused(self) -> bool:
@@ -155,7 +175,7 @@ class Session(QObject):
             self.fit(paused=True)
 
     def stop(self) -> None:
-        self._waiting = None
+        self._waiting = self._queued = None
         if self.fitting:
             self.fitting.stop()
 
@@ -163,18 +183,25 @@ class Session(QObject):
         self.pace = pace
         self.pause(self.paused)
 
-    def set_mode(self, live: bool | None = None, excluding: bool | None = None) -> None:
+    def set_mode(self, live: bool | None = None, tool: Tool | None = None) -> None:
         self.live = self.live if live is None else live
-        self.excluding = self.excluding if excluding is None else excluding
+        if tool not in (None, self.tool):
+            self.tool, self.canvas = tool or "", None
+            self.redraw()
         self.activity_changed.emit()
 
     @property
     def can_step_sample(self) -> bool:
         return bool(self.paused and self._drawn and self._drawn.step.next_samples)
 
+    def next_sample(self) -> SampleUpdate | None:
+        """The update that a paused fit would make next."""
+        explain = self._drawn.step.next_samples if self._drawn and self.paused else None
+        return explain(len(self._samples)) if explain else None
+
     def step_sample(self) -> None:
-        if self._drawn and self._drawn.step.next_samples:
-            self._samples.append(self._drawn.step.next_samples(len(self._samples)))
+        if sample := self.next_sample():
+            self._samples.append(sample)
             self._scrubbed = None
             self.redraw()
 
@@ -186,7 +213,22 @@ class Session(QObject):
         if self.state.problem:
             self.abandon(self.batch)
             self.batch = BatchTask(self.state.problem, plan, self._woken.emit)
-            self._begin(self.batch, None)
+            self._begin(self.batch, self._batch_ended)
+
+    def _batch_ended(self, task: Task) -> None:
+        assert isinstance(task, BatchTask)
+        self.batch = None
+        if task.error:
+            self.noticed.emit(Notice(describe(task.error)))
+        elif task.cells:
+            self.document.change(sweep=Swept(task.problem, task.plan, task.cells))
+
+    @property
+    def sweep(self) -> Swept | None:
+        """The one under way, or else the last, if it is of the data on show."""
+        batch, problem = self.batch, self.state.problem
+        swept = Swept(batch.problem, batch.plan, list(batch.cells)) if batch else self.state.sweep
+        return swept if swept and problem and swept.problem.subject == problem.subject else None
 
     # Edits
 
@@ -199,51 +241,104 @@ class Session(QObject):
         else:
             self.fit(paused=self.paused and not always, gesture=gesture)
 
-    def open(self, problem: Problem, request: Request | None = None, pace: float | None = None) -> None:
-        gesture, self.pace = object(), pace
-        self.document.change(gesture, problem=problem, request=request or Request())
-        self._edited(gesture, always=True)
-
-    def open_example(self, example: Example) -> None:
-        self.noticed.emit(None)
-        self.open(example.problem, example.request, example.pace)
+    def open(
+        self,
+        problem: Problem,
+        request: Request | None = None,
+        pace: float | None = None,
+        *,
+        lesson: str | None = None,
+        view: Mapping[str, Any] | None = None,
+        paused: bool = False,
+    ) -> None:
+        gesture, before, self.pace = object(), self.state.problem, pace
+        if view is not None or before is None or before.subject != problem.subject:
+            kept = {name: self.view[name] for name in _LASTING_VIEW if self.view.get(name, "Sweep") != "Sweep"}
+            self.view, self.canvas = {**kept, **(view or {})}, None
+            self.tool = "draw" if problem.is_blank else ""
+        self.compared, self._carried = (), None
+        self.document.change(gesture, problem=problem, request=request or Request(), lesson=lesson)
+        self.fit(paused, gesture)
+        self.activity_changed.emit()
 
     def configure(
         self, settings: Settings, method: str | None = None, gesture: object = None, always: bool = False
     ) -> None:
-        gesture = gesture or object()
+        gesture, before = gesture or object(), chart_of(self.state.request)
         self.document.configure(settings, method, gesture)
+        if (
+            self.pace and (after := chart_of(self.state.request)).pace != before.pace
+        ):  # its iterations are of another kind
+            self.pace = after.pace
         self._edited(gesture, always)
 
-    def use_request(self, request: Request, always: bool = True) -> None:
+    def use_request(self, request: Request, always: bool = True, problem: Problem | None = None) -> None:
         gesture = object()
-        self.document.change(gesture, request=request)
+        self.document.change(gesture, request=request, problem=problem or self.state.problem)
         self._edited(gesture, always)
 
-    def change_source(self, source: Source) -> None:
+    def change_source(self, source: Source, gesture: object = None) -> None:
         """Raises InputError, and changes nothing, if the source gives no rows."""
         Problem(source).all_rows()
-        gesture = object()
+        gesture, scene = gesture or object(), self.scene
+        self._carried = Carried(Problem(source), scene) if scene and scene.subject == Problem(source).subject else None
         self.document.change_source(source, gesture)
         self._edited(gesture)
 
     def toggle_rows(self, ids: Array) -> None:
-        if self.state.problem and len(ids):
+        if self.scene and self.scene.own_grid:
+            self.noticed.emit(
+                Notice(tr("This method samples the formula itself, so no point can be left out."), "info")
+            )
+        elif self.state.problem and len(ids):
             gesture = object()
             self.document.change(gesture, problem=self.state.problem.toggled(ids))
             self._edited(gesture)
 
+    def hold(self, problem: Problem, model: Model | None) -> None:
+        """Show what the hand is doing. The document hears of it only from `edit`."""
+        if self.scene:
+            self._drop_fit()
+            self.compared, self._carried = (), Carried(problem, replace(self.scene, model=model), held=True)
+            self.redraw()
+
+    def let_go(self) -> None:
+        """End a `hold` that no edit has followed."""
+        if self._carried and self._carried.held:
+            self._carried = None
+            self.redraw()
+
+    def edit(self, problem: Problem, settings: Settings | None = None) -> None:
+        """Rows or knots changed by hand. The fit follows at full speed. Raises InputError if no row would be usable."""
+        if not problem.is_blank:
+            problem.dataset()
+        gesture, followed = object(), bool(self._carried and self._carried.held)
+        self._carried = Carried(problem, self.scene, followed=followed) if self.scene else None
+        self.document.change(gesture, problem=problem)
+        if settings:
+            self.document.configure(settings, gesture=gesture)
+        if self.live:
+            self.fit(gesture=gesture, paced=False)
+
     def travel(self, move: Callable[[], None]) -> None:
         """Undo, redo or restore: whatever was being fitted no longer applies."""
         self._drop_fit()
+        self._carried = None
         move()
         if not self.state.is_fitted and self.live and not (self.scene and self.scene.result):
             self.fit(gesture=object())
         self.activity_changed.emit()
 
+    def begin_anew(self, state: State, view: dict[str, Any], path: str | None = None) -> None:
+        """With nothing left of the work before, not even its undo."""
+        self.abandon(self.batch)
+        self.view, self.pace, self.tool, self.compared = view, view.get("pace"), "", ()
+        self.batch = self.canvas = self.scene = None
+        self.travel(lambda: self.document.reset(state, path))
+
     def show_runs(self, runs: Sequence[Run]) -> None:
         self._drop_fit()
-        self.compared = tuple(run.number for run in runs) if len(runs) > 1 else ()
+        self.compared, self._carried = tuple(run.number for run in runs) if len(runs) > 1 else (), None
         if self.state.problem and runs[0].problem.source == self.state.problem.source:
             self.document.show_run(runs[0].number)
         else:
@@ -251,13 +346,19 @@ class Session(QObject):
         self.activity_changed.emit()
 
     def _document_changed(self, before: State) -> None:
-        if (before.problem and before.problem.source) != (self.state.problem and self.state.problem.source):
+        old, new = before.problem, self.state.problem
+        if (old and old.source) != (new and new.source):
             self._drop_fit()
-            self.selected, self.output = (), 0
-        if self.batch and not (self.state.problem and self.batch.problem.same_rows(self.state.problem)):
+            self.selected = ()
+        if (old and old.subject) != (new and new.subject):
+            self.output = 0
             self.abandon(self.batch)
             self.batch = None
-        self._scrubbed, self.failure = None, ""
+        if new and new.is_blank:
+            self.tool = "draw"
+        self.failure = ""
+        if before.run is not self.state.run or before.request != self.state.request:
+            self._scrubbed = None
         self.document_changed.emit()
         self.redraw()
 
@@ -268,9 +369,23 @@ class Session(QObject):
         self.selected = self.selected if selected is None else selected
         self.redraw()
 
+    def choose_view(self, name: str, value: Any) -> None:
+        if self.view.get(name) != value:
+            self.view[name] = value
+            self.redraw()
+
     @property
     def checkpoints(self) -> Sequence[tuple[int, Model]]:
-        return self.fitting.checkpoints if self.fitting else self.state.run.checkpoints if self.state.run else ()
+        if self.fitting:
+            return self.fitting.checkpoints
+        return self.state.run.checkpoints if self.state.run and self.scene and self.scene.result else ()
+
+    @property
+    def leaderboard(self) -> Sequence[Entry]:
+        if self.scene and self.scene.result:
+            return self.scene.result.summary.leaderboard
+        best = self._drawn and self._drawn.step.best
+        return best.leaderboard if best else ()
 
     @property
     def is_scrubbing(self) -> bool:
@@ -280,58 +395,17 @@ class Session(QObject):
         """Show the kept model nearest to `iteration`; with None, the newest again."""
         if self.fitting and iteration is not None:
             self.pause(True)
-        self._scrubbed = (
-            None
-            if iteration is None
-            else min(self.checkpoints, key=lambda kept: abs(kept[0] - iteration), default=None)
-        )
+        kept = () if iteration is None else self.checkpoints
+        self._scrubbed = min(kept, key=lambda each: abs(each[0] - (iteration or 0)), default=None)
         self.redraw()
 
-    def _compose(self, problem: Problem) -> Scene:
-        state, task, before = self.state, self.fitting, self.scene
-        scene = Scene(
-            problem, cloud_of(problem.all_rows()), self.output, method=state.request.method, selected=self.selected
-        )
-        if task and (update := task.newest):
-            self._drawn = update
-            scene = replace(
-                scene,
-                model=update.model,
-                result=update.result,
-                history=task.history(),
-                method=task.request.method,
-                iteration=update.step.iteration,
-                running=True,
-                paused=task.paused,
-            )
-        elif task and before and before.cloud is scene.cloud:  # the old fit stays up until the new one has a model
-            scene = replace(
-                scene, model=before.model, result=before.result, history=before.history, method=before.method
-            )
-        elif (run := state.run) and run.problem.source == problem.source:
-            compared = tuple(
-                other
-                for other in state.runs
-                if other.number in self.compared and other.problem.source == problem.source
-            )
-            scene = replace(
-                scene,
-                model=run.result.model,
-                result=run.result,
-                history=run.result.history,
-                method=run.request.method,
-                compared=compared if len(compared) > 1 else (),
-            )
-        if self._scrubbed:
-            scene = replace(scene, iteration=self._scrubbed[0], model=self._scrubbed[1])
-        elif self._samples and scene.model:
-            scene = replace(scene, sample=self._samples[-1], model=replace(scene.model, core=self._samples[-1].after))
-        scales = (*scene.model.scaling.inputs, scene.model.scaling.outputs[self.output]) if scene.model else ()
-        return replace(scene, floors=tuple(scale.log_floor for scale in scales))
-
     def redraw(self) -> None:
+        self._drawn = self.fitting.newest if self.fitting else None
+        sample = self._samples[-1] if self._samples else None
+        moment = Moment(self.fitting, self._drawn, self._carried, self._scrubbed, sample, self.compared)
         try:
-            self.scene = self._compose(self.state.problem) if self.state.problem else None
+            scene = compose(self.state, moment, self.scene, self.output)
+            self.scene = scene and replace(scene, selected=self.selected)
         except InputError as error:
             self.scene, self.failure = None, str(error)
         self.scene_changed.emit()

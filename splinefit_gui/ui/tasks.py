@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.arrays import Array, grid_points, thinned
 from splinefit_gui.base.errors import FitError, InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import Stopped, stoppable
+from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.data.problem import Problem
 from splinefit_gui.fitting.driver import Request, Update, run
 from splinefit_gui.fitting.result import Result
@@ -64,6 +65,18 @@ class Task:
         self.signal.set()
 
 
+def glimpsed_points(data: Dataset) -> Array:
+    """Where a sweep's fits are sampled for their small pictures: along a curve, over a map, or at some rows."""
+    if len(data.inputs) > 2:
+        return data.inputs_at(thinned(len(data), 200))
+    axes = []
+    for column in data.x.T:
+        low, high = column.min(), column.max()
+        spans_decades = 0 < 50 * low < high and np.median(column) < 0.1 * high
+        axes.append((np.geomspace if spans_decades else np.linspace)(low, high, 150 if len(data.inputs) == 1 else 24))
+    return grid_points(axes)
+
+
 class BatchTask(Task):
     """Many fits of one problem. `cells` grows as they finish."""
 
@@ -73,7 +86,7 @@ class BatchTask(Task):
         self.cells: list[Cell] = []
 
     def _fit_all(self) -> None:
-        for cell in self.plan.run(self.problem.dataset()):
+        for cell in self.plan.run(self.problem.dataset(), glimpsed_points(self.problem.dataset())):
             self.cells.append(cell)
             self.progress = len(self.cells) / math.prod(self.plan.shape)
 
@@ -133,7 +146,10 @@ class FitTask(Task):
         if not kept or iteration >= kept[-1][0] + min(self._spacing, 1 + iteration // 8):
             self.checkpoints = kept = [*kept, (iteration, update.model)]
         if len(kept) > min(MOST_CHECKPOINTS, max(8, _CHECKPOINT_WEIGHTS // update.model.core.size)):
-            self.checkpoints, self._spacing = kept[::2], 2 * max(self._spacing, iteration // len(kept))
+            self.checkpoints, self._spacing = (
+                [kept[0], *kept[1:][::-2][::-1]],
+                2 * max(self._spacing, iteration // len(kept)),
+            )
 
     def _wait(self, since: float, iterations: int) -> None:
         with self._gate:

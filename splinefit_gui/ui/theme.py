@@ -31,7 +31,9 @@ class Theme:
     bad_tint: str
     bad: str  # also errors
     data: str
-    truth: str  # also validation, which is measured against it
+    truth: str
+    unseen: str  # validation
+    mark: str  # what is picked or pointed at
     series: tuple[str, ...]
 
 
@@ -39,16 +41,17 @@ THEMES = {
     "light": Theme(
         "#eef1f5", "#ffffff", "#ffffff", "#edf0f5", "#d8dde6", "#1b2330", "#5b6678", "#a3acbb",
         "#2563eb", "#2563eb", "#1d4ed8", "#e3ecfd", "#e2f5e9", "#fdf1d7", "#fde5e7", "#d1344b", "#4b5668", "#e8820c",
-        ("#0f9d8a", "#9b4fd8", "#d1344b", "#7a8b1c", "#0e91c2", "#b06a2b"),
+        "#9b4fd8", "#d6249f", ("#0f9d8a", "#c2389b", "#7a8b1c", "#8a5a2b", "#0e91c2", "#5b6678"),
     ),
     "dark": Theme(
         "#12151b", "#1c212a", "#161a21", "#272e3a", "#323a48", "#e5e9f0", "#9aa5b6", "#5f6a7c",
         "#6aa2ff", "#3572ee", "#4b83f3", "#22324f", "#1b3529", "#3e331a", "#432229", "#ff7a8a", "#b4bdcc", "#ffab45",
-        ("#34d1b8", "#c58cf5", "#ff7a8a", "#bccf4f", "#4cc3f0", "#dba06b"),
+        "#c58cf5", "#ff6ad0", ("#34d1b8", "#f08ad0", "#bccf4f", "#c9a27c", "#4cc3f0", "#9aa5b6"),
     ),
 }  # fmt: skip
 
 _current = [THEMES["light"]]
+_line_scale = [1.0]
 
 
 def theme() -> Theme:
@@ -61,20 +64,29 @@ def colour(name: str, alpha: float = 1.0) -> QColor:
     return value
 
 
+def line_scale() -> float:
+    """Device pixels for each unit of a line's width. A cosmetic pen ignores the device's own ratio."""
+    return _line_scale[0]
+
+
+def set_line_scale(scale: float) -> None:
+    _line_scale[0] = scale
+
+
 def pen(tone: str, width: float = 1.0, dashed: bool = False, alpha: float = 1.0) -> QPen:
-    width *= QApplication.primaryScreen().devicePixelRatio()  # a cosmetic pen counts in device pixels
-    result = QPen(colour(tone, alpha), width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
+    result = QPen(colour(tone, alpha), width * line_scale(), Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
     result.setCosmetic(True)
     return result
 
 
-def apply_theme(name: str, text_scale: float) -> None:
+def apply_theme(name: str, text_scale: float, boldness: float) -> None:
     """`name` is `light`, `dark` or `system`. Plots keep their colours until they are rebuilt."""
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     if name not in THEMES:
         name = "dark" if application.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
     _current[0] = colours = THEMES[name]
+    set_line_scale(boldness * application.primaryScreen().devicePixelRatio())
     font = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
     font.setPointSizeF(font.pointSizeF() * text_scale)
     palette, role = QPalette(QColor(colours.surface), QColor(colours.window)), QPalette.ColorRole

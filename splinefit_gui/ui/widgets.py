@@ -1,32 +1,41 @@
 """Small constructors, so that every label is plain text and every control has an accessible name."""
 
 import html
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, Literal
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QWheelEvent
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
     QFrame,
     QHBoxLayout,
+    QHeaderView,
     QLabel,
     QLayout,
     QLineEdit,
+    QPlainTextEdit,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
     QSlider,
     QSpinBox,
     QTableWidget,
+    QTableWidgetItem,
     QToolButton,
     QVBoxLayout,
     QWidget,
 )
+from shiboken6 import isValid
 
 from splinefit_gui.ui.theme import icon
 
 Part = QWidget | QLayout | None  # None is stretch
+
+SCREEN_ONLY = "screen only"  # the property of a widget that no exported picture shows
+_MOST_LINES = 10
 
 
 def plain_tip(text: str) -> str:
@@ -70,6 +79,24 @@ def button(text: str, clicked: Callable[[], Any], style: str = "", tip: str = ""
     return named(widget, text, tip)
 
 
+class WrappingButton(QPushButton):
+    """For a label that may be longer than its panel is wide."""
+
+    def __init__(self, text: str, clicked: Callable[[], Any]) -> None:
+        super().__init__()
+        self.setObjectName("wrapping")
+        self.words = label(wrap=True)
+        self.words.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setLayout(row(self.words, margin=(6, 3, 6, 3)))
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+        self.clicked.connect(lambda: clicked())
+        self.say(text)
+
+    def say(self, text: str) -> None:
+        self.words.setText(text)
+        self.setAccessibleName(text)
+
+
 def icon_button(picture: str, name: str, clicked: Callable[[], Any]) -> QToolButton:
     widget = QToolButton()
     widget.setObjectName("small")
@@ -87,12 +114,14 @@ def action_button(action: QAction, style: str = "", text: bool = True) -> QToolB
     widget.setToolButtonStyle(
         Qt.ToolButtonStyle.ToolButtonTextBesideIcon if text else Qt.ToolButtonStyle.ToolButtonIconOnly
     )
+    action.changed.connect(lambda: widget.setAccessibleName(action.iconText()) if isValid(widget) else None)
     return named(widget, action.iconText())
 
 
 def toggle(text: str, toggled: Callable[[bool], Any], tip: str = "") -> QToolButton:
     widget = QToolButton()
     widget.setText(text)
+    widget.setObjectName("toggle")
     widget.setCheckable(True)
     widget.toggled.connect(toggled)
     return named(widget, text, tip)
@@ -112,7 +141,63 @@ def line_edit(name: str, entered: Callable[[], Any], placeholder: str = "", tip:
     return named(widget, name, tip)
 
 
-def set_text(widget: QLineEdit, text: str) -> None:
+class GrowingEdit(QPlainTextEdit):
+    """One line of text that wraps, so that all of a long formula can be seen. It stands in for a `line_edit`."""
+
+    def __init__(self, name: str, entered: Callable[[], Any], tip: str = "") -> None:
+        super().__init__()
+        self._entered = entered
+        self.setObjectName("growing")
+        self.setTabChangesFocus(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.document().setDocumentMargin(2)
+        self.document().documentLayout().documentSizeChanged.connect(self._grow)
+        named(self, name, tip)
+        self._grow()
+
+    def _grow(self) -> None:
+        lines = min(max(round(self.document().size().height()), 1), _MOST_LINES)
+        bars = Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(bars.ScrollBarAsNeeded if lines == _MOST_LINES else bars.ScrollBarAlwaysOff)
+        self.setFixedHeight(lines * (self.fontMetrics().height() + 1) + 9)
+
+    def sizeHint(self) -> QSize:
+        return QSize(8 * self.fontMetrics().height(), self.height())
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(1, self.height())
+
+    def text(self) -> str:
+        return " ".join(self.toPlainText().splitlines())
+
+    def setText(self, text: str) -> None:
+        self.setPlainText(text)
+
+    def isModified(self) -> bool:
+        return self.document().isModified()
+
+    def setCursorPosition(self, position: int) -> None:
+        cursor = self.textCursor()
+        cursor.setPosition(min(position, self.document().characterCount() - 1))
+        self.setTextCursor(cursor)
+
+    def _finish(self) -> None:
+        if self.isModified():
+            self.document().setModified(False)
+            self._entered()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._finish()
+        else:
+            super().keyPressEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self._finish()
+
+
+def set_text(widget: QLineEdit | GrowingEdit, text: str) -> None:
     """Unless the user is in the middle of typing there."""
     if not widget.isModified() and widget.text() != text:
         widget.setText(text)
@@ -132,6 +217,35 @@ def cell_table(name: str) -> QTableWidget:
     return named(widget, name)
 
 
+def fill_table(table: QTableWidget, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Every column is as wide as its text, and the table scrolls if that is too wide."""
+    table.setColumnCount(len(headings))
+    table.setRowCount(len(rows))
+    table.setHorizontalHeaderLabels(list(headings))
+    table.verticalHeader().hide()
+    table.verticalHeader().setMinimumSectionSize(1)
+    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 6)
+    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    for position, texts in enumerate(rows):
+        for k, text in enumerate(texts):
+            table.setItem(position, k, QTableWidgetItem(text))
+
+
+def hint(text: str = "") -> QLabel:
+    widget = label(text, "muted", wrap=True)
+    widget.setProperty(SCREEN_ONLY, True)
+    widget.setContentsMargins(6, 0, 6, 0)
+    return widget
+
+
+def rich_label() -> QLabel:
+    """For markup that the app itself makes, with the user's text escaped."""
+    widget = label(wrap=True)
+    widget.setTextFormat(Qt.TextFormat.RichText)
+    return widget
+
+
 class Choice(QComboBox):
     """Values with labels. `chosen` hears only the user, and scrolling a panel does not change it."""
 
@@ -140,6 +254,8 @@ class Choice(QComboBox):
     ) -> None:
         super().__init__()
         self._values: list[Any] = []
+        self.fits_its_text = False  # rather than its longest option
+        self.currentTextChanged.connect(lambda _: self.updateGeometry() if self.fits_its_text else None)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(5)
@@ -155,7 +271,9 @@ class Choice(QComboBox):
             self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
             self.select(kept)
         for index, text in enumerate(options.values()):
-            self.setItemText(index, text)
+            if self.itemText(index) != text:
+                self.setItemText(index, text)
+                self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
 
     @property
     def value(self) -> Any:
@@ -165,9 +283,16 @@ class Choice(QComboBox):
         if value in self._values:
             self.setCurrentIndex(self._values.index(value))
 
+    def sizeHint(self) -> QSize:
+        size, metrics = super().sizeHint(), self.fontMetrics()
+        if self.fits_its_text:
+            size.setWidth(max(metrics.horizontalAdvance(self.currentText()) + 38, 5 * metrics.height()))
+        return size
+
     def roomy(self) -> "Choice":
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.setMaximumWidth(14 * self.fontMetrics().height())
+        self.setMaximumWidth(16 * self.fontMetrics().height())
+        self.setMinimumWidth(3 * self.fontMetrics().height())
         return self
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -242,6 +367,23 @@ def clear(layout: QLayout) -> None:
             widget.deleteLater()
         elif inner := item.layout():
             clear(inner)
+
+
+def _in_reading_order(layout: QLayout | None) -> Iterator[QWidget]:
+    for position in range(layout.count() if layout else 0):
+        item = layout.itemAt(position) if layout else None
+        if widget := item and item.widget():
+            yield widget
+            yield from _in_reading_order(widget.layout())
+        elif item:
+            yield from _in_reading_order(item.layout())
+
+
+def order_tab_stops(first: QWidget, layout: QLayout) -> None:
+    """Qt puts controls that are made later at the end of the chain, wherever they stand."""
+    stops = [widget for widget in _in_reading_order(layout) if widget.focusPolicy() & Qt.FocusPolicy.TabFocus]
+    for before, after in pairwise([first, *(stop for stop in stops if stop is not first)]):
+        QWidget.setTabOrder(before, after)
 
 
 class Section(QWidget):

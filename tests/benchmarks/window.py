@@ -23,8 +23,9 @@ from splinefit_gui.fitting.methods.table import complete_settings
 from splinefit_gui.project.examples import EXAMPLES
 from splinefit_gui.ui.app.application import prepare_application
 from splinefit_gui.ui.app.self_test import pause, wait_until
+from splinefit_gui.ui.app.stage import TABS
 from splinefit_gui.ui.app.window import MainWindow
-from splinefit_gui.ui.app.workspace import TABS
+from splinefit_gui.ui.teaching import open_example
 
 
 class Frames(QObject):
@@ -133,11 +134,11 @@ def million(inputs):
         name: answer_time(lambda key=key: QTest.keyClick(marks.plot, key))
         for name, key in (("zoom", Qt.Key_Plus), ("pan", Qt.Key_Left))
     }
-    session.set_mode(excluding=True)
+    session.set_mode(tool="exclude")
     for position, corner in enumerate([(0.1, -2), (0.5, -2), (0.5, 2)]):
         marks.plot.box.dragged(QPointF(*corner), position == 0, False)
     times["lasso"] = answer_time(lambda: marks.plot.box.dragged(QPointF(0.1, 2), False, True))
-    session.set_mode(excluding=False)
+    session.set_mode(tool="")
     times |= {name: answer_time(lambda name=name: window.show_tab(name)) for name in (*list(TABS)[1:], "Fit")}
     print(f"1e6 rows x {inputs}, in ms:", ", ".join(f"{name} {value}" for name, value in times.items()))
 
@@ -174,7 +175,7 @@ if __name__ == "__main__":
         sliding("spline curve, 10,000 rows", "smoothing")
         load(2, 10_000, "spline", grid="20x20")
         sliding("20x20 surface, 10,000 rows", "smoothing")
-        session.open_example(EXAMPLES["tutorial-sine"])
+        open_example(session, EXAMPLES["tutorial-sine"])
         sliding("tutorial network", "learning_rate", first_frame=True)
         million(1)
         million(2)

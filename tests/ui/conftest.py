@@ -94,7 +94,7 @@ class User:
     def tab(self, name):
         self.menu(f"tab {name}")
         self.settle()
-        return self.window.workspace.tabs[name]
+        return self.window.workspace.stage.tabs[name]
 
     def example(self, name):
         self.menu(name)
@@ -148,7 +148,7 @@ class User:
 
     @property
     def notice(self):
-        return self.window.toolbar.notice.text.text()
+        return self.window.notice.text.text()
 
     def leave(self):
         self.will_answer(QMessageBox.Discard)

@@ -122,7 +122,7 @@ def test_a_saved_project_reopens_with_its_view_and_is_listed(user, new_user):
     again.click("work.splinefit")
     x = run.problem.dataset().x
     np.testing.assert_array_equal(again.settle().result.model.predict(x), run.result.model.predict(x))
-    assert again.window.workspace.tabs["Slices"].isVisible() and again.session.view["surface"] == "error"
+    assert again.window.workspace.stage.tabs["Slices"].isVisible() and again.session.view["surface"] == "error"
 
 
 def test_work_is_recovered_after_a_crash_but_not_from_a_running_window(user, new_user):

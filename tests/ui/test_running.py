@@ -33,7 +33,7 @@ def test_pause_step_and_pace_leave_the_result_unchanged(user):
         user.settle().result.model.core.weights,
         fit_dataset(example.problem.dataset(), example.request).model.core.weights,
     )
-    for view in (user.window.workspace.picture, user.window.workspace.history):
+    for view in (user.window.workspace.picture, user.window.workspace.progress.history):
         assert user.painted(view, theme().accent) > 200 and user.painted(view, theme().truth) > 100
 
 

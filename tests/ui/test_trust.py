@@ -102,7 +102,7 @@ def test_a_sweep_goes_on_in_view_when_the_window_is_made_anew(user):
     user.click("Start")
     user.window.prefer("theme", "dark")
     pause(50)
-    tab = user.window.workspace.tabs["Sweep"]
+    tab = user.window.workspace.stage.tabs["Sweep"]
     user.wait(lambda: len(tab.cells) > 1)
     assert tab.start.text() == "Stop" and tab.repeats.value() == 100
     tab.start.click()

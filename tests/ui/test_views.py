@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLineEdit, QScrollBar, QSpinBox
 
 from splinefit_gui.ui.app.self_test import pause, pixels_of
-from splinefit_gui.ui.app.workspace import TABS
+from splinefit_gui.ui.app.stage import TABS
 from splinefit_gui.ui.theme import THEMES, theme
 
 TEAL = "#21918c"  # the middle of the colour scale
@@ -112,7 +112,7 @@ def test_neurons_show_what_they_add_and_single_samples_their_update(user):
     user.click("Pause")
     user.wait(lambda: user.session.can_step_sample)
     user.menu("tab Network")
-    tab = user.window.workspace.tabs["Network"]
+    tab = user.window.workspace.stage.tabs["Network"]
     diagram, curve = user.find("Network diagram"), user.find("What the neurons add")
     assert user.painted(curve, theme().truth) < 20
     QTest.keyClick(diagram, Qt.Key_Down)
@@ -149,7 +149,7 @@ def test_without_opengl_surfaces_are_maps_and_the_window_says_why(user, monkeypa
     monkeypatch.setenv("SPLINEFIT_NO_OPENGL", "1")
     user.example("franke")
     assert (
-        "maps" in user.window.workspace.tabs["Fit"].reason.text()
+        "maps" in user.window.workspace.stage.tabs["Fit"].reason.text()
         and user.painted(user.find("Map of the fit"), TEAL) > 500
     )
 

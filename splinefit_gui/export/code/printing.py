@@ -15,6 +15,7 @@ ACTIVATIONS = {
     "tanh": "{tanh}({z})",
     "logsig": "{half} + {half} * {tanh}({half} * {z})",
     "softplus": "{max}({z}, 0) + {log}(1 + {exp}(-{abs}({z})))",
+    "relu": "{max}({z}, 0)",
 }
 
 

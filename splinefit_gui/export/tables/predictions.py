@@ -4,9 +4,20 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from splinefit_gui.data.reading import choose_table
 from splinefit_gui.data.table import Table, unique_names
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.uncertainty import PREDICTION, USUAL_LEVEL
+
+
+def table_for(model: Model, tables: Sequence[Table], wanted: str | None = None) -> Table:
+    """The table that is `wanted`; or else the likeliest of those that have most of the model's columns."""
+
+    def matches(table: Table) -> tuple[int, int]:
+        return sum(name in table for name in model.inputs), sum(name in table for name in model.outputs)
+
+    most = max(map(matches, tables))
+    return choose_table(tables if wanted else [table for table in tables if matches(table) == most], wanted)
 
 
 def predict_table(

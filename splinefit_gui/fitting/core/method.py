@@ -8,6 +8,7 @@ from splinefit_gui.base.language import phrase
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.settings import Setting, Settings, as_list
 from splinefit_gui.fitting.core.steps import Outcome, Steps
+from splinefit_gui.fitting.core.watching import Watching
 from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.reporting.findings import Finding
 from splinefit_gui.reporting.report import Report
@@ -66,3 +67,4 @@ class Method:
     diagnose: Callable[[Report], Iterable[Finding]] = lambda _: ()  # findings that need the errors
     has_bands: bool = True
     validates_itself: bool = False
+    watching: Watching = field(default_factory=Watching)

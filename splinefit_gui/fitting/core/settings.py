@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -28,8 +28,10 @@ class Setting:
     slider: tuple[float, float] | None = None  # the useful part of the limits
     log: bool = False
     choices: tuple[str, ...] = ()
+    words: Mapping[str, str] = field(default_factory=dict, compare=False)  # phrases for choices that are codes
     most: int = 1  # values in a list, such as one for each input or layer
     per_input: bool = False
+    along_input: bool = False  # in an input's units, and so void once the inputs change
     advanced: bool = False
     absolute: bool = False  # an error in the output's units: while it is set, no log output is chosen
     applies: Callable[[Settings], bool] = lambda _: True
@@ -71,6 +73,20 @@ class Setting:
         if not (whole and math.isfinite(number) and self.limits[0] <= number <= self.limits[1]):
             raise ValueError
         return number if self.kind == "float" else int(number)
+
+    def shown(self, value: Any) -> str:
+        """`value` as the window words it."""
+        if isinstance(value, list):
+            return ",".join(map(self.shown, value))
+        if isinstance(value, bool):
+            return tr("yes") if value else tr("no")
+        return (
+            tr(self.words.get(value, value))
+            if isinstance(value, str)
+            else tr("none")
+            if value is None
+            else as_text(value)
+        )
 
     def takes(self) -> str:
         low, high = self.limits

@@ -10,6 +10,7 @@ from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.fitting.core.settings import Settings
 from splinefit_gui.fitting.splitting.folds import Split
 from splinefit_gui.models.cores.core import Core
+from splinefit_gui.models.cores.network import Network
 from splinefit_gui.models.scaling import Scaling
 from splinefit_gui.models.spreads import Spread
 from splinefit_gui.reporting.findings import Finding
@@ -70,8 +71,10 @@ class SampleUpdate(NamedTuple):
     target: Array
     error: Array
     deltas: list[Array]
+    rate: float  # with the row's weight in it
     change: Array
-    after: Core
+    before: Network
+    after: Network
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from splinefit_gui.fitting.judging.case import Case
 from splinefit_gui.fitting.judging.diagnosis import diagnose
 from splinefit_gui.fitting.judging.residuals import Residuals, find_outliers
 from splinefit_gui.fitting.judging.trimming import trimmed
+from splinefit_gui.fitting.preparing.own_grid import rows_used
 from splinefit_gui.fitting.preparing.preparation import Prepared
 from splinefit_gui.fitting.result import HeldOut, OutOfFold, Result, Validation
 from splinefit_gui.models.spreads import Level
@@ -115,6 +116,9 @@ class Assessment:
             left_out = self._discounted(self._residuals(data.x, y, fitted, np.arange(len(data))))
         residuals = np.subtract(y, fitted, out=fitted if fitted.flags.writeable else None)
         self.training = _measure(residuals, data.inputs_at if measured is None else x.__getitem__, left_out)
+        self.used = used = rows_used(data, method, model)
+        if used is not data:
+            self.training = _measure(used.y - model.predict_columns(used.x), used.inputs_at, sample[:0])
         if not all(np.isfinite(errors.rmse) for errors in self.training):
             raise FitError(tr("The fit failed: its predictions are not finite."))
 
@@ -164,10 +168,15 @@ class Assessment:
             stretch = self.model.scaling.outputs[0].stretch(data.y[row])[0]
             stated = float(data.sigma[row] / stretch * np.sqrt(self._weights[row]))
         count = round(len(self.job.samples) * len(self.kept) / len(self.sample))
-        is_exact = data.truth is not None and not data.noise
         return [
             Fitted(
-                _one_output(self.rows, k), count, float(freedom), self.job.drift_span, is_exact, outcome.noise, stated
+                _one_output(self.rows, k),
+                count,
+                float(freedom),
+                self.job.drift_span,
+                data.is_exact,
+                outcome.noise,
+                stated,
             )
             for k, freedom in enumerate(freedoms)
         ]
@@ -289,7 +298,7 @@ class Assessment:
             outputs=outputs,
             settings={**self.job.settings, **outcome.chosen, **self.prepared.chosen},
             seed=self.job.seed,
-            rows=len(data),
+            rows=len(self.used if data.is_exact else data),
             rows_dropped=data.dropped,
             iterations=outcome.iterations,
             seconds=seconds,

@@ -8,6 +8,7 @@ from splinefit_gui.reporting.findings import Finding, Remedy, Severity, declare
 from splinefit_gui.reporting.report import Report, StopReason
 
 MOST_EPOCHS = 10**8
+_FAR_WORSE = 2.5
 
 _DIVERGED = declare(
     "diverged",
@@ -17,9 +18,14 @@ _DIVERGED = declare(
 _TOO_EARLY = declare("too_early", Severity.DOUBT, phrase("The fit stopped too early: its error was still falling."))
 
 
+def _overfits(report: Report) -> bool:
+    """Then a training error that still falls is no reason to go on."""
+    return any(each.validation and each.validation.rmse > _FAR_WORSE * each.training.rmse for each in report.outputs)
+
+
 def diagnose_descent(report: Report) -> Iterator[Finding]:
     if report.stop_reason == StopReason.DIVERGED:
         remedy = Remedy(phrase("Lower the learning rate"), {"learning_rate": AUTO})
         yield _DIVERGED(remedy, rate=report.settings["learning_rate"])
-    elif report.stop_reason == StopReason.NOT_CONVERGED or report.figure("still_improving"):
+    elif report.stop_reason == StopReason.NOT_CONVERGED or (report.figure("still_improving") and not _overfits(report)):
         yield _TOO_EARLY(Remedy(phrase("Train longer"), {"epochs": min(report.settings["epochs"] * 5, MOST_EPOCHS)}))

@@ -23,6 +23,7 @@ ACTIVATIONS = {
     "tanh": Activation(np.tanh, lambda a: 1 - a * a, 1.0),
     "logsig": Activation(lambda z: 0.5 + 0.5 * np.tanh(0.5 * z), lambda a: a * (1 - a), 2.0),
     "softplus": Activation(lambda z: np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z))), lambda a: -np.expm1(-a), 2.0),
+    "relu": Activation(lambda z: np.maximum(z, 0), np.sign, 1.0),
 }
 
 

@@ -10,9 +10,12 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from splinefit_gui.base.language import LANGUAGES, tr
+from splinefit_gui.data.editing import can_draw
 from splinefit_gui.project.examples import EXAMPLES
 from splinefit_gui.ui.app.about import show_about, show_log
 from splinefit_gui.ui.preferences import preference
+from splinefit_gui.ui.session import Tool
+from splinefit_gui.ui.teaching import open_example
 from splinefit_gui.ui.theme import icon
 
 if TYPE_CHECKING:
@@ -37,7 +40,7 @@ class Commands(QObject):
 
     def _add(
         self,
-        menu: QMenu,
+        menu: QMenu | None,
         name: str,
         text: str,
         slot: Callable[[], Any],
@@ -54,7 +57,7 @@ class Commands(QObject):
             action.setToolTip(
                 f"{action.toolTip()} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})"
             )
-        menu.addAction(action)
+        (menu or self.window).addAction(action)
         return action
 
     def _file(self) -> None:
@@ -65,9 +68,10 @@ class Commands(QObject):
         recent.aboutToShow.connect(self._list_recent)
         examples = self._menu("examples", tr("Examples"), menu)
         for name, example in EXAMPLES.items():
-            self._add(examples, name, tr(example.title), partial(self.session.open_example, example))
+            self._add(examples, name, tr(example.title), partial(open_example, self.session, example))
         examples.addSeparator()
         self._add(examples, "formula", tr("Type a formula"), opener.new_formula, "Ctrl+T")
+        self._add(examples, "blank", tr("Draw on an empty plot"), opener.new_drawing)
         self._add(menu, "reload", tr("Reload the file"), opener.reload, "Ctrl+R")
         menu.addSeparator()
         self._add(menu, "save", tr("Save"), projects.save, "Ctrl+S")
@@ -95,20 +99,36 @@ class Commands(QObject):
             menu,
             "exclude",
             tr("Exclude points"),
-            lambda: session.set_mode(excluding=not session.excluding),
+            partial(self._take_up, "exclude"),
             "Ctrl+E",
             "lasso",
             True,
         )
         exclude.setIconText(tr("Exclude"))
         exclude.setToolTip(tr("Click or lasso points to leave them out, or to bring them back (Ctrl+E)"))
+        draw = self._add(menu, "draw", tr("Draw points"), partial(self._take_up, "draw"), "Ctrl+D", "draw", True)
+        draw.setIconText(tr("Draw"))
+        draw.setToolTip(tr("Add, move or sketch the points of a curve (Ctrl+D)"))
+        self._add(menu, "notes", tr("Write your own notes"), partial(session.choose_view, "notes", True))
+
+    def _take_up(self, tool: Tool) -> None:
+        self.session.set_mode(tool="" if self.session.tool == tool else tool)
+        if self.session.tool == "draw":
+            self.window.show_tab("Fit")
+
+    def _stop_or_leave(self) -> None:
+        if self.window.presenting:
+            self.window.present(False)
+        else:
+            self.session.stop()
 
     def _run(self) -> None:
         menu, session = self._menu("run", tr("&Run")), self.session
         self._add(menu, "fit", tr("Fit"), session.fit, "F5 Ctrl+Return", "fit")
         self._add(menu, "pause", tr("Pause"), lambda: session.pause(not session.paused), "F6", "pause", True)
         self._add(menu, "step", tr("Step"), session.step, "F7", "step")
-        self._add(menu, "stop", tr("Stop"), session.stop, "F8 Esc", "stop")
+        self._add(menu, "stop", tr("Stop"), session.stop, "F8", "stop")
+        self._add(None, "escape", tr("Stop, or leave the presentation"), self._stop_or_leave, "Esc")
         menu.addSeparator()
         self._add(menu, "slower", tr("Slower"), lambda: self.window.toolbar.nudge_pace(-1), "Ctrl+[")
         self._add(menu, "faster", tr("Faster"), lambda: self.window.toolbar.nudge_pace(1), "Ctrl+]")
@@ -130,6 +150,15 @@ class Commands(QObject):
         menu, scale = self._menu("view", tr("&View")), preference("text_scale", 1.0)
         for position, name in enumerate(("Fit", "Residuals", "Slices", "Network", "Sweep", "Table"), 1):
             self._add(menu, f"tab {name}", tr(name), partial(self.window.show_tab, name), f"Ctrl+{position}")
+        menu.addSeparator()
+        self._add(
+            menu,
+            "present",
+            tr("Presentation"),
+            lambda: self.window.present(not self.window.presenting),
+            "F11",
+            "present",
+        )
         menu.addSeparator()
         self._preference_menu(menu, "theme", tr("Theme"), {"light": tr("Light"), "dark": tr("Dark")})
         self._preference_menu(menu, "language", tr("Language"), LANGUAGES)
@@ -163,21 +192,40 @@ class Commands(QObject):
         self._add(menu, "predictions", tr("Predictions for another file…"), exporter.predictions)
         menu.addSeparator()
         self._add(menu, "picture", tr("Plot as PNG, SVG or PDF…"), exporter.save_picture)
+        self._add(
+            menu, "error curve", tr("Error curve as PNG, SVG or PDF…"), partial(exporter.save_picture, error_curve=True)
+        )
+        self._add(menu, "animation", tr("Timeline as an animation (GIF)…"), exporter.save_animation)
         self._add(menu, "copy picture", tr("Copy the plot"), exporter.copy_picture, "Ctrl+Shift+C")
         self._add(menu, "copy command", tr("Copy the command line for this fit"), partial(exporter.copy_recipe, False))
         self._add(menu, "copy python", tr("Copy the Python for this fit"), partial(exporter.copy_recipe, True))
 
     def _help(self) -> None:
         menu = self._menu("help", tr("&Help"))
+        for name, text, keys in (
+            ("manual", tr("Manual"), "F1"),
+            ("sources", tr("The two sources"), ""),
+            ("formulas", tr("Formulas and functions"), ""),
+            ("keys", tr("Keys"), ""),
+        ):
+            self._add(menu, name, text, partial(self._show_help, name), keys)
+        menu.addSeparator()
         self._add(menu, "log", tr("Show the log"), show_log)
         self._add(menu, "about", tr("About SplineFit"), partial(show_about, self.window))
+
+    def _show_help(self, page: str) -> None:
+        from splinefit_gui.ui.dialogs.help import HelpDialog
+
+        (self.window.findChild(HelpDialog) or HelpDialog(self.window, list(self.actions.values()))).turn_to(page)
 
     def _enable(self) -> None:
         session, actions, problem = self.session, self.actions, self.session.state.problem
         run = session.state.run
-        enabled = dict.fromkeys(("fit", "step", "save", "save as", "exclude"), problem is not None)
+        enabled = dict.fromkeys(("save", "save as", "notes", "present"), problem is not None)
+        enabled |= dict.fromkeys(("fit", "step", "exclude"), problem is not None and not problem.is_blank)
         enabled |= dict.fromkeys(("pause", "stop"), session.fitting is not None)
         enabled |= {
+            "draw": can_draw(problem),
             "undo": session.document.can_undo,
             "redo": session.document.can_redo,
             "reload": bool(problem and getattr(problem.source, "path", None)),
@@ -188,7 +236,19 @@ class Commands(QObject):
         exportable = bool(run and problem and run.problem.source == problem.source and not session.fitting)
         for action in self.menus["export"].actions():
             action.setEnabled(
-                exportable or (problem is not None and action in (actions["picture"], actions["copy picture"]))
+                exportable
+                or (
+                    problem is not None
+                    and action in (actions["picture"], actions["copy picture"], actions["error curve"])
+                )
             )
-        for name, state in (("pause", session.paused), ("live", session.live), ("exclude", session.excluding)):
+        actions["animation"].setEnabled(bool(exportable and run and len(run.checkpoints) > 1))
+        if actions["pause"].text() != (text := tr("Resume") if session.paused else tr("Pause")):
+            actions["pause"].setText(text)
+            actions["pause"].setIcon(icon("fit" if session.paused else "pause"))
+        for name, state in (
+            ("pause", session.paused),
+            ("live", session.live),
+            *((tool, session.tool == tool) for tool in ("exclude", "draw")),
+        ):
             actions[name].setChecked(state)

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
@@ -13,7 +14,8 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.paths import refuse_overwriting
 from splinefit_gui.data.problem import TableSource
-from splinefit_gui.data.reading import read_table
+from splinefit_gui.data.reading import read_tables
+from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.selection import column_of
 from splinefit_gui.data.table import Table
 from splinefit_gui.export import TARGETS, export_model
@@ -36,9 +38,18 @@ def _own_rows(run: Run) -> Table:
     return Table("", dict(zip((*data.inputs, *data.outputs), (*data.x.T, *data.y.T), strict=True)))
 
 
+class Front(Protocol):
+    stage: Any
+
+    @property
+    def picture(self) -> QWidget: ...
+
+    def error_curve(self) -> QWidget: ...
+
+
 class Exporter:
-    def __init__(self, window: QWidget, session: Session, picture: Callable[[], QWidget]) -> None:
-        self.window, self.session, self.picture = window, session, picture
+    def __init__(self, window: QWidget, session: Session, front: Callable[[], Front]) -> None:
+        self.window, self.session, self.front = window, session, front
 
     @property
     def run(self) -> Run:
@@ -127,15 +138,41 @@ class Exporter:
         self._predictions(run.result.model, lambda: _own_rows(run))
 
     def predictions(self, model: Model | None = None) -> None:
-        if path := ask_for_data(self.window):
-            self._predictions(model or self.run.result.model, lambda: read_table(path), path)
+        """The file is read first, so that nobody is asked where to save what cannot be made."""
+        from splinefit_gui.export.tables.predictions import predict_table, table_for
 
-    def save_picture(self) -> None:
+        path, source = ask_for_data(self.window), None if model else self.run.problem.source
+        chosen = model or self.run.result.model
+        own, fitted = (source.options, source.table.name) if isinstance(source, TableSource) else (ReadOptions(), None)
+
+        def read(_: Task) -> Table:
+            tables = read_tables(path, ReadOptions(missing=own.missing, date_order=own.date_order))
+            table = table_for(chosen, [table for table in tables if table.name == fitted] or tables)
+            predict_table(chosen, replace(table, columns={name: cells[:1] for name, cells in table.columns.items()}))
+            return table
+
+        def done(task: Task) -> None:
+            if task.error:
+                self.session.noticed.emit(Notice(describe(task.error)))
+            elif task.value is not None:
+                QTimer.singleShot(0, self.window, lambda: self._predictions(chosen, lambda: task.value, path))
+
+        if path:
+            self.session.start(read, done)
+
+    def save_animation(self) -> None:
+        from splinefit_gui.ui.app.filming import Filming
+
+        if path := self._destination("animation", {".gif": "GIF"}):
+            Filming(self.front().stage.picture, self.session, path)
+
+    def save_picture(self, error_curve: bool = False) -> None:
         from splinefit_gui.ui.plotting.pictures import save_picture
 
+        picture = self.front().error_curve() if error_curve else self.front().picture
         if path := self._destination("plot", {".png": "PNG", ".svg": "SVG", ".pdf": "PDF"}):
             try:
-                save_picture(self.picture(), path)
+                save_picture(picture, path)
             except InputError as error:
                 self.session.noticed.emit(Notice(str(error)))
             else:
@@ -144,7 +181,7 @@ class Exporter:
     def copy_picture(self) -> None:
         from splinefit_gui.ui.plotting.pictures import image_of
 
-        QGuiApplication.clipboard().setImage(image_of(self.picture()))
+        QGuiApplication.clipboard().setImage(image_of(self.front().picture))
         self._tell(tr("Copied to the clipboard."))
 
     def copy_recipe(self, python: bool) -> None:

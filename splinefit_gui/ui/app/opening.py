@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.editing import blank_problem
 from splinefit_gui.data.pairs import Pair
 from splinefit_gui.data.problem import Problem, TableSource, follow_rows
 from splinefit_gui.data.reading import choose_table, is_model, read_tables, read_text
@@ -19,6 +20,8 @@ from splinefit_gui.data.reading.options import AmbiguousFile, ReadOptions
 from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.data.selection import choose_columns
 from splinefit_gui.data.table import Table
+from splinefit_gui.fitting.driver import Request
+from splinefit_gui.fitting.methods.table import complete_settings
 from splinefit_gui.project.storage import SUFFIX
 from splinefit_gui.ui.app.projects import Projects
 from splinefit_gui.ui.dialogs.files import ask_for_data
@@ -95,6 +98,11 @@ class Opener:
 
     def new_formula(self) -> None:
         self.session.open(Problem(FormulaSource("y = sin(3x) / (1 + x^2)", "x=-3:3")))
+
+    def new_drawing(self) -> None:
+        """With even axes, which must not turn logarithmic under the hand."""
+        request = Request("spline", complete_settings("spline", {"log_inputs": False, "log_output": False}))
+        self.session.open(blank_problem(), request, view={"tab": "Fit"})
 
     @property
     def _source(self) -> TableSource | None:

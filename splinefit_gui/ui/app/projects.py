@@ -137,7 +137,7 @@ class Projects(QObject):
             proceed()
 
     def new(self) -> None:
-        self.after_asking(lambda: self.session.travel(lambda: self.document.reset(State())))
+        self.after_asking(lambda: self.session.begin_anew(State(), {}))
 
     def _load(self, path: str, loaded: Callable[[], Any]) -> None:
         stamp = stamp_of(path)
@@ -149,8 +149,7 @@ class Projects(QObject):
 
         def show(state: State, view: dict[str, Any]) -> None:
             self.session.noticed.emit(None)
-            self.session.view, self.session.pace = view, view.get("pace")
-            self.session.travel(lambda: self.document.reset(state, path))
+            self.session.begin_anew(state, view, path)
             self._stamp = stamp
             loaded()
             self.opened.emit()

@@ -22,8 +22,8 @@ from splinefit_gui.fitting.methods.table import method_named
 from splinefit_gui.project.document import Run
 from splinefit_gui.project.storage import load_project, save_project
 from splinefit_gui.ui.app.application import prepare_application
+from splinefit_gui.ui.app.stage import TABS
 from splinefit_gui.ui.app.window import MainWindow
-from splinefit_gui.ui.app.workspace import TABS
 from splinefit_gui.ui.plotting.colours import ColourScale, rgb
 from splinefit_gui.ui.plotting.pictures import save_picture
 from splinefit_gui.ui.theme import theme
@@ -75,7 +75,7 @@ class _Trial:
         wait_until(lambda: not self.session.tasks)
         run = self.session.state.run
         if run is None or run is before:
-            raise FitError(f"self-test: no fit came. {self.session.failure or self.window.toolbar.notice.text.text()}")
+            raise FitError(f"self-test: no fit came. {self.session.failure or self.window.notice.text.text()}")
         return run
 
     def shoot(self, name: str) -> None:
@@ -108,7 +108,9 @@ class _Trial:
         for tab in (*list(TABS)[1:], "Fit"):
             self.window.show_tab(tab)
             wait_until(lambda: not self.session.tasks)
-            self.check(pixels_of(self.window.workspace.pages.currentWidget()).std() > 3, f"the {tab} tab is drawn")
+            self.check(
+                pixels_of(self.window.workspace.stage.pages.currentWidget()).std() > 3, f"the {tab} tab is drawn"
+            )
 
     def files(self, folder: Path) -> None:
         """Touches every library that a package could have left out."""

@@ -1,34 +1,26 @@
-"""The strip across the top: the main actions, the pace, progress and notices."""
+"""The strip across the top: the main actions, the pace and progress."""
 
 import math
-from collections.abc import Callable
-from functools import partial
-from typing import Any
 
-from PySide6.QtCore import QTimer
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QCheckBox, QFrame, QMenu, QProgressBar, QToolButton, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtWidgets import QCheckBox, QFrame, QMenu, QProgressBar, QSizePolicy, QToolButton, QWidget
 
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.settings import significant
-from splinefit_gui.ui.session import Notice, Session
+from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.theme import icon
 from splinefit_gui.ui.widgets import (
     Slider,
     action_button,
-    button,
-    clear,
     column,
     frame,
-    icon_button,
     label,
     named,
-    restyle,
     row,
 )
 
 _PACE_STEPS = 41  # ten to a decade from one iteration a second, and then full speed
-_QUICK_MILLISECONDS = 250
 
 
 def _divider() -> QFrame:
@@ -38,52 +30,10 @@ def _divider() -> QFrame:
     return line
 
 
-class NoticeBar(QWidget):
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self.text, self.buttons = label(wrap=True), row()
-        self.strip = frame(
-            row((self.text, 1), self.buttons, icon_button("close", tr("Dismiss"), self._dismiss), margin=(10, 4, 6, 4)),
-            "busy",
-        )
-        self.setLayout(row(self.strip, margin=(8, 3, 8, 0)))
-        self._patience = QTimer(self, singleShot=True, interval=_QUICK_MILLISECONDS)
-        self._patience.timeout.connect(self.show)
-        self._shown: Notice | None = None
-        self._lasting: Notice | None = None
-        session.noticed.connect(self._show)
-        self.hide()
-
-    def _dismiss(self) -> None:
-        if self._shown is self._lasting:
-            self._lasting = None
-        self._show(None)
-
-    def _act(self, action: Callable[[], Any]) -> None:
-        self._dismiss()
-        action()
-
-    def _show(self, notice: Notice | None) -> None:
-        if notice and notice.lasting:
-            self._lasting = notice
-        self._shown = notice = notice or self._lasting
-        self._patience.stop()
-        self.setVisible(notice is not None and notice.style != "busy")
-        clear(self.buttons)
-        if notice:
-            self.text.setText(notice.text)
-            self.strip.setObjectName(notice.style)
-            restyle(self.strip)
-            for text, action in notice.actions:
-                self.buttons.addWidget(button(text, partial(self._act, action)))
-            if notice.style == "busy":  # quick work ends before its notice would jolt the layout
-                self._patience.start()
-
-
 class Toolbar(QWidget):
     def __init__(self, session: Session, actions: dict[str, QAction], menus: dict[str, QMenu]) -> None:
         super().__init__()
-        self.session, line = session, self.fontMetrics().height()
+        self.session = session
         self.pace = named(
             Slider(_PACE_STEPS),
             tr("Pace"),
@@ -101,19 +51,18 @@ class Toolbar(QWidget):
             QCheckBox(tr("Live refit")), tr("Live refit"), tr("Fits again whenever a setting or the data changes.")
         )
         self.live.clicked.connect(actions["live"].trigger)
-        roomy = line < 21  # with enlarged text, the icons alone must do
         self.buttons = {
-            name: action_button(actions[name], "primary" * (name == "fit"), name == "fit" or roomy)
+            name: action_button(actions[name], "primary" * (name == "fit"))
             for name in ("open", "fit", "pause", "step", "stop")
         }
-        self.buttons |= {name: action_button(actions[name], text=False) for name in ("undo", "redo")}
+        self.buttons |= {name: action_button(actions[name], text=False) for name in ("undo", "redo", "present")}
         for name, text in (("examples", tr("Examples")), ("export", tr("Export"))):
-            self.buttons[name] = action_button(QAction(icon(name), text, self), "menu", roomy)
+            self.buttons[name] = action_button(QAction(icon(name), text, self), "menu")
             self.buttons[name].setMenu(menus[name])
             self.buttons[name].setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        b = self.buttons
-        pace = row(label(tr("Pace")), self.pace, self.speed, self.live, spacing=8, margin=(6, 0, 0, 0))
-        strip = row(
+        b, self.pace_name = self.buttons, label(tr("Pace"))
+        pace = row(self.pace_name, self.pace, self.speed, self.live, spacing=8, margin=(6, 0, 0, 0))
+        groups = (
             b["open"],
             b["examples"],
             _divider(),
@@ -124,19 +73,35 @@ class Toolbar(QWidget):
             _divider(),
             pace,
             None,
-            b["undo"],
-            b["redo"],
-            _divider(),
-            b["export"],
-            spacing=5,
-            margin=(8, 3, 8, 6),
         )
+        self.strip = strip = row(
+            *groups, b["undo"], b["redo"], _divider(), b["present"], b["export"], spacing=5, margin=(8, 3, 8, 6)
+        )
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.progress = named(QProgressBar(textVisible=False, maximum=100), tr("Progress"))
-        self.notice = NoticeBar(session)
-        self.setLayout(column(frame(strip, "toolbar"), self.progress, self.notice, spacing=0))
+        self.setLayout(column(frame(strip, "toolbar"), self.progress, spacing=0))
         session.activity_changed.connect(self._show)
         session.ticked.connect(self._show_progress)
         self._show()
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        """What does not fit gives up its text first, and then its place. The menus have it all."""
+        styles, pause = Qt.ToolButtonStyle, self.buttons["pause"]
+        words = max(map(self.fontMetrics().horizontalAdvance, (tr("Pause"), tr("Resume"))))
+        for squeeze in range(4):
+            for name in ("pause", "step", "stop", "open", "examples", "export"):
+                has_text = squeeze <= (name in ("open", "examples", "export"))
+                self.buttons[name].setToolButtonStyle(
+                    styles.ToolButtonTextBesideIcon if has_text else styles.ToolButtonIconOnly
+                )
+            pause.setMinimumWidth(
+                0 if squeeze else pause.sizeHint().width() + words - self.fontMetrics().horizontalAdvance(pause.text())
+            )
+            for widget in (self.live, self.pace_name):
+                widget.setVisible(squeeze < 3)
+            self.strip.invalidate()
+            if self.strip.sizeHint().width() <= self.width():
+                break
 
     def nudge_pace(self, direction: int) -> None:
         self.pace.setValue(self.pace.value() + 3 * direction)

@@ -1,20 +1,22 @@
 """The first screen: a place to drop a file, and the examples as pictures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QImage, QPainter, QPainterPath, QPaintEvent, QPolygonF
+from PySide6.QtGui import QAction, QImage, QPainter, QPainterPath, QPaintEvent, QPolygonF, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QWidget
 
 from splinefit_gui.base.arrays import grid_points
 from splinefit_gui.base.language import tr
 from splinefit_gui.project.examples import EXAMPLES, Example
+from splinefit_gui.ui.flow import Flow
 from splinefit_gui.ui.plotting.colours import ColourScale
 from splinefit_gui.ui.preferences import preference
 from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.teaching import open_example
 from splinefit_gui.ui.theme import colour, icon, pen, theme
 from splinefit_gui.ui.widgets import button, column, frame, label, named, row, scrolled
 
@@ -24,8 +26,9 @@ class ExampleCard(QPushButton):
         super().__init__()
         self.example, line = example, self.fontMetrics().height()
         self.setObjectName("example")
+        self.setAutoDefault(True)  # so that Enter opens it
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setMinimumSize(11 * line, 12 * line)
+        self.setMinimumSize(14 * line, 12 * line)
         self.setLayout(
             column(
                 None,
@@ -35,9 +38,9 @@ class ExampleCard(QPushButton):
                 margin=10,
             )
         )
-        caption.setFixedHeight(2 * line + 4)
+        caption.setFixedHeight(3 * line + 2)
         caption.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.clicked.connect(lambda: session.open_example(example))
+        self.clicked.connect(lambda: open_example(session, example))
         named(self, tr(example.title))
 
     @cached_property
@@ -59,7 +62,7 @@ class ExampleCard(QPushButton):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         area, outline = (
-            QRectF(8, 8, self.width() - 16, self.height() - 4 * self.fontMetrics().height() - 20),
+            QRectF(8, 8, self.width() - 16, self.height() - 4.3 * self.fontMetrics().height() - 22),
             QPainterPath(),
         )
         outline.addRoundedRect(area, 6, 6)
@@ -90,36 +93,32 @@ class Welcome(QWidget):
     def __init__(
         self,
         session: Session,
-        browse: Callable[[], None],
-        paste: Callable[[], None],
-        formula: Callable[[], None],
+        commands: Mapping[str, QAction],
         open_path: Callable[[str], None],
     ) -> None:
         super().__init__()
         picture = QLabel()
         picture.setPixmap(icon("drop", theme().accent, 128).pixmap(QSize(44, 44), self.devicePixelRatioF()))
         words = column(
-            label(tr("Drop a file here to fit it"), "title"),
-            label(tr("CSV or other text, Excel, MATLAB and NumPy files, as they are"), "muted", wrap=True),
+            label(tr("Drop a file here to fit it"), "title", wrap=True),
+            label(
+                tr("CSV or other text, Excel, MATLAB, NumPy, Parquet and JSON files, as they are"), "muted", wrap=True
+            ),
             spacing=2,
         )
-        actions = row(
-            button(tr("Open a file…"), browse, "primary"),
-            button(tr("Paste cells"), paste),
-            button(tr("Type a formula"), formula),
-            None,
-        )
+        others = (button(commands[name].text(), commands[name].trigger) for name in ("paste", "formula", "blank"))
+        actions = frame(Flow(button(tr("Open a file…"), commands["open"].trigger, "primary"), *others))
         drop = frame(row(picture, (column(words, actions, spacing=12), 1), spacing=20, margin=(32, 20, 24, 20)), "drop")
         recent = [
             button(Path(path).name.replace("&", "&&")[:28], partial(open_path, path), tip=path)
             for path in preference("recent", [])[:4]
         ]
-        grid = QGridLayout()
+        self.grid = grid = QGridLayout()
         grid.setSpacing(12)
         self.cards = {name: ExampleCard(example, session) for name, example in EXAMPLES.items()}
-        for position, card in enumerate(self.cards.values()):
-            grid.addWidget(card, *divmod(position, 4))
-        history = [row(label(tr("Recent"), "muted"), *recent, None)] * bool(recent)
+        self._columns = 0
+        self._arrange(4)
+        history = [frame(Flow(label(tr("Recent"), "muted"), *recent))] if recent else []
         page = frame(
             column(
                 None,
@@ -134,3 +133,13 @@ class Welcome(QWidget):
         )
         page.setMaximumWidth(68 * self.fontMetrics().height())
         self.setLayout(column(scrolled(frame(row(None, (page, 50), None)))))
+
+    def _arrange(self, columns: int) -> None:
+        if columns != self._columns:
+            self._columns = columns
+            for position, card in enumerate(self.cards.values()):
+                self.grid.removeWidget(card)
+                self.grid.addWidget(card, *divmod(position, columns))
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        self._arrange(4 if self.width() > 62 * self.fontMetrics().height() else 2)

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QByteArray, QSize, QTimer
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMenuBar, QStackedLayout
 from shiboken6 import delete
 
 from splinefit_gui.ui.app.commands import Commands
 from splinefit_gui.ui.app.exporting import Exporter
+from splinefit_gui.ui.app.notices import NoticeBar
 from splinefit_gui.ui.app.opening import Opener
 from splinefit_gui.ui.app.projects import Projects
 from splinefit_gui.ui.app.toolbar import Toolbar
@@ -21,6 +22,7 @@ from splinefit_gui.ui.theme import icon
 from splinefit_gui.ui.widgets import column, frame
 
 if TYPE_CHECKING:
+    from splinefit_gui.ui.app.presentation import Presentation
     from splinefit_gui.ui.app.workspace import Workspace
 
 
@@ -32,30 +34,38 @@ class MainWindow(QMainWindow):
         self.session.setParent(self)
         self.session.live = preference("live", True)
         self.graphics, self.projects = Graphics(self.session), Projects(self, self.session)
-        self.exporter = Exporter(self, self.session, lambda: self.workspace.picture)
+        self.exporter = Exporter(self, self.session, lambda: self.front)
         self.opener = Opener(self, self.session, self.projects, self.exporter.open_model)
-        self._may_close = False
+        self._may_close = self.presenting = False
         self.setWindowIcon(icon("splinefit", size=256))
         self.setAcceptDrops(True)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)))
+        self.resize((self.screen().availableSize() * 0.92).boundedTo(QSize(1440, 860)))
         self.restoreGeometry(preference("layout/window", QByteArray()))
         self._build()
         self.session.document_changed.connect(self._follow)
         self.projects.saved.connect(self._follow)
-        self.projects.opened.connect(self._opened)
+        self.projects.opened.connect(self._follow)
 
     def _build(self) -> None:
         self.setMenuBar(QMenuBar())
         self.commands = Commands(self)
         self.toolbar = Toolbar(self.session, self.commands.actions, self.commands.menus)
-        self.welcome = Welcome(
-            self.session, self.opener.browse, self.opener.paste, self.opener.new_formula, self.opener.open
-        )
+        self.welcome = Welcome(self.session, self.commands.actions, self.opener.open)
         self._workspace: Workspace | None = None
+        self._presentation: Presentation | None = None
         self.pages = QStackedLayout()
         self.setCentralWidget(frame(column(self.toolbar, (self.pages, 1), spacing=0)))
         self.commands.setParent(self.centralWidget())  # so that the next build replaces it too
+        self.notice = NoticeBar(self.session, self.centralWidget())
         self.pages.addWidget(self.welcome)
+        if self.presenting:
+            from splinefit_gui.ui.app import presentation
+
+            self._presentation = presentation.Presentation(self.session, self.graphics, self.commands.actions)
+            self.pages.addWidget(self._presentation)
+            self._presentation.addActions(list(self.commands.actions.values()))  # hidden menus answer no keys
+            self.menuBar().hide()
+            self.toolbar.hide()
         self._follow()
 
     @property
@@ -65,21 +75,30 @@ class MainWindow(QMainWindow):
             from splinefit_gui.ui.app.workspace import Workspace
 
             self._workspace = Workspace(
-                self.session, self.graphics, self.commands.actions["exclude"], self.opener.review, self.opener.reload
+                self.session, self.graphics, self.commands.actions, self.opener.review, self.opener.reload
             )
             self.pages.addWidget(self._workspace)
         return self._workspace
 
-    def show_tab(self, name: str) -> None:
-        self.workspace.show_tab(name)
+    @property
+    def front(self) -> "Workspace | Presentation":
+        return self._presentation or self.workspace
 
-    def _opened(self) -> None:
-        self.show_tab(str(self.session.view.get("tab")))
-        self._follow()
+    def show_tab(self, name: str) -> None:
+        self.session.choose_view("tab", name)
+
+    def present(self, on: bool) -> None:
+        if on != self.presenting:
+            self.presenting = on
+            full = Qt.WindowState.WindowFullScreen
+            self.setWindowState(self.windowState() | full if on else self.windowState() & ~full)
+            QTimer.singleShot(0, self, self._rebuild)
 
     def _follow(self) -> None:
         document = self.session.document
-        self.pages.setCurrentWidget(self.workspace if document.state.problem else self.welcome)
+        self.pages.setCurrentWidget(self.front if document.state.problem else self.welcome)
+        if not document.state.problem:
+            self.present(False)
         self.setWindowTitle(f"{Path(document.path).stem}[*] – SplineFit" if document.path else "SplineFit[*]")
         self.setWindowModified(document.has_unsaved_work)
 
@@ -89,9 +108,13 @@ class MainWindow(QMainWindow):
         QTimer.singleShot(0, self, self._rebuild)  # the menu that asked for this is among them
 
     def _rebuild(self) -> None:
-        delete(self.takeCentralWidget())
-        apply_preferences()
-        self._build()
+        from splinefit_gui.ui.app.carrying import carried_over
+
+        with carried_over(self):
+            delete(self.takeCentralWidget())
+            apply_preferences(self.presenting)
+            self._build()
+            self.centralWidget().show()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or event.mimeData().hasText():
@@ -110,7 +133,8 @@ class MainWindow(QMainWindow):
         if not self._may_close:
             event.ignore()
             return
-        remember("layout/window", self.saveGeometry())
+        if not self.presenting:
+            remember("layout/window", self.saveGeometry())
         remember("live", self.session.live)
         self.hide()
         self.projects.close()

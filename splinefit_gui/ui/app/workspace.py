@@ -1,46 +1,43 @@
-"""The working screen: data and method on the left, tabs over the error curve, result and runs on the right."""
+"""The working screen: data and method on the left, tabs over the progress, and result, lesson and runs on the right."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QSplitter, QStackedLayout, QTabBar, QWidget
+from PySide6.QtCore import QByteArray, QCoreApplication, QEvent, QPoint, Qt
+from PySide6.QtGui import QAction, QCursor, QResizeEvent
+from PySide6.QtWidgets import QMenu, QSplitter, QTabBar, QWidget
 
-from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.base.language import tr
+from splinefit_gui.ui.app.stage import Stage
 from splinefit_gui.ui.panels.data import DataPanel
+from splinefit_gui.ui.panels.lesson import LessonPanel
 from splinefit_gui.ui.panels.method import MethodPanel
+from splinefit_gui.ui.panels.progress import ProgressPanel
 from splinefit_gui.ui.panels.result import ResultPanel
 from splinefit_gui.ui.panels.runs import RunsPanel
 from splinefit_gui.ui.preferences import preference, remember
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.space.graphics import Graphics
-from splinefit_gui.ui.tabs.fit import FitTab
-from splinefit_gui.ui.tabs.history import HistoryView
-from splinefit_gui.ui.tabs.network import NetworkTab
-from splinefit_gui.ui.tabs.residuals import ResidualsTab
-from splinefit_gui.ui.tabs.slices import SlicesTab
-from splinefit_gui.ui.tabs.sweep import SweepTab
-from splinefit_gui.ui.tabs.table import TableTab
-from splinefit_gui.ui.tabs.view import View
-from splinefit_gui.ui.widgets import Choice, action_button, column, frame, named, row, scrolled
+from splinefit_gui.ui.widgets import column, frame, named, scrolled
 
-TABS: dict[str, Callable[..., View]] = {
-    phrase("Fit"): FitTab,
-    phrase("Residuals"): ResidualsTab,
-    phrase("Slices"): SlicesTab,
-    phrase("Network"): NetworkTab,
-    phrase("Sweep"): SweepTab,
-    phrase("Table"): TableTab,
-}
+_SIDE_LINES = 15.5  # a side panel's least width, in heights of a line of text
+_THREE_COLUMNS_LINES = 60
+_PROGRESS_LINES = 11.5
+_PICTURE_ACTIONS = ("picture", "copy picture", "animation")
 
 
-def _splitter(orientation: Qt.Orientation, *parts: tuple[QWidget, int, int]) -> QSplitter:
-    splitter = QSplitter(orientation, handleWidth=8)
+def _splitter(orientation: Qt.Orientation, *parts: tuple[QWidget, float, int]) -> QSplitter:
+    splitter = QSplitter(orientation, handleWidth=8, childrenCollapsible=False)
     for position, (widget, _, stretch) in enumerate(parts):
         splitter.addWidget(widget)
         splitter.setStretchFactor(position, stretch)
-    splitter.setSizes([size for _, size, _ in parts])
+    splitter.setSizes([round(size) for _, size, _ in parts])
     return splitter
+
+
+def _card(*panels: QWidget | None) -> QWidget:
+    area = scrolled(frame(column(*panels, spacing=14, margin=10)))
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return frame(column(area, margin=1), "card")
 
 
 class Workspace(QWidget):
@@ -48,77 +45,116 @@ class Workspace(QWidget):
         self,
         session: Session,
         graphics: Graphics,
-        exclude: QAction,
+        actions: Mapping[str, QAction],
         review: Callable[[], None],
         reload: Callable[[], None],
     ) -> None:
         super().__init__()
-        self.session, self.graphics = session, graphics
+        self.session, self._actions, line = session, actions, self.fontMetrics().height()
         self.data, self.method = DataPanel(session, review, reload), MethodPanel(session)
-        self.result, self.runs, self.history = ResultPanel(session), RunsPanel(session), HistoryView(session)
-        self.bar, self.pages = (
-            named(
-                QTabBar(expanding=False, usesScrollButtons=False, elideMode=Qt.TextElideMode.ElideRight), tr("Views")
-            ),
-            QStackedLayout(),
+        self.result, self.lesson, self.runs = ResultPanel(session), LessonPanel(session), RunsPanel(session)
+        self.stage, self.progress = Stage(session, graphics, actions), ProgressPanel(session)
+        self.left, self.lesson_card = _card(self.data, self.method, None), _card(self.lesson)
+        self.progress_card = frame(column(self.progress, margin=5), "card")
+        runs, vertical = frame(column(self.runs, margin=(10, 8, 8, 6)), "card"), Qt.Orientation.Vertical
+        self.middle = _splitter(
+            vertical, (frame(column(self.stage, margin=(4, 2, 6, 6)), "card"), 490, 1), (self.progress_card, 150, 0)
         )
-        self.tabs: dict[str, View] = {}  # each is built when it is first shown
-        for name in TABS:
-            self.bar.addTab(tr(name))
-        self.bar.currentChanged.connect(lambda index: self.show_tab(list(TABS)[index]))
-        self.output = Choice(tr("Output on show"), lambda k: session.look_at(output=k)).roomy()
-        top = row(
-            (self.bar, 1),
-            self.output,
-            action_button(exclude, text=self.fontMetrics().height() < 21),
-            margin=(4, 0, 0, 0),
-        )
-        line = self.fontMetrics().height()
-        side = max(16.5 * line, 236)
-        left = frame(
-            column(scrolled(frame(column(self.data, self.method, None, spacing=14, margin=11))), margin=1), "card"
-        )
-        plots = frame(column(top, (self.pages, 1), spacing=2, margin=(4, 2, 6, 6)), "card")
-        result = frame(column(scrolled(frame(column(self.result, margin=11))), margin=1), "card")
-        vertical = Qt.Orientation.Vertical
-        self.splitters = {
-            "middle": _splitter(vertical, (plots, 490, 4), (frame(column(self.history, margin=5), "card"), 150, 1)),
-            "right": _splitter(
-                vertical, (result, 440, 2), (frame(column(self.runs, margin=(11, 8, 8, 6)), "card"), 200, 1)
-            ),
-        }
-        self.splitters["columns"] = _splitter(
+        self.right = _splitter(vertical, (_card(self.result), 270, 4), (self.lesson_card, 270, 3), (runs, 150, 2))
+        self.columns = _splitter(
             Qt.Orientation.Horizontal,
-            (left, round(side), 0),
-            (self.splitters["middle"], 700, 1),
-            (self.splitters["right"], round(min(side + 4 * line, 330)), 0),
+            (self.left, 16.5 * line, 0),
+            (self.middle, 40 * line, 1),
+            (self.right, 18 * line, 0),
         )
-        for name, splitter in self.splitters.items():
-            splitter.restoreState(preference(f"layout/{name}", QByteArray()))
-            splitter.splitterMoved.connect(
-                lambda *_, name=name: remember(f"layout/{name}", self.splitters[name].saveState())
+        for side in (self.left, self.right):
+            side.setMinimumWidth(round(_SIDE_LINES * line))
+        self.middle.setMinimumWidth(1)
+        self.sides = named(QTabBar(expanding=False), tr("Side panel"))  # where the window is too narrow for both
+        for name in (tr("Set-up"), tr("Result")):
+            self.sides.addTab(name)
+        self.sides.setCurrentIndex(session.view.get("side", 1))
+        self.sides.currentChanged.connect(lambda index: session.choose_view("side", index))
+        self.columns.splitterMoved.connect(lambda: remember(self._layout_name, self.columns.saveState()))
+        self.setLayout(column(self.sides, (self.columns, 1), spacing=2, margin=(8, 5, 8, 8)))
+        self.setMinimumSize(1, 1)
+        for area in (self.stage, self.progress):
+            area.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+            area.customContextMenuRequested.connect(lambda _, area=area: self._offer_pictures(area))
+        self._arranged: dict[str, object] = {}
+        for signal in (session.scene_changed, session.activity_changed):
+            signal.connect(self._arrange)
+
+    @property
+    def _is_narrow(self) -> bool:
+        return self.width() < _THREE_COLUMNS_LINES * self.fontMetrics().height()
+
+    @property
+    def _layout_name(self) -> str:
+        return f"layout/columns {self.fontMetrics().height()} {self._is_narrow}"
+
+    def _is_new(self, part: str, *state: object) -> bool:
+        before, self._arranged[part] = self._arranged.get(part), state
+        return before != state
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        line, is_narrow, scene = self.fontMetrics().height(), self._is_narrow, self.session.scene
+        if self._is_new("columns", is_narrow, self.sides.currentIndex()):
+            self.sides.setVisible(is_narrow)
+            self.columns.insertWidget(1 if is_narrow else 2, self.right)
+            for index, side in enumerate((self.left, self.right)):
+                side.setVisible(not is_narrow or index == self.sides.currentIndex())
+            left, right = (
+                round(share * line) for share in ((_SIDE_LINES,) * 2 if self.width() < 75 * line else (16.5, 19))
             )
-        self.setLayout(column(self.splitters["columns"], margin=(8, 5, 8, 8)))
-        session.scene_changed.connect(self._show_outputs)
-        self._show_outputs()
-        self.show_tab(session.view.get("tab", "Fit"))
+            middle = self.width() - left - (0 if is_narrow else right) - 32
+            self.columns.setSizes([left, right, middle] if is_narrow else [left, middle, right])
+            if not is_narrow:
+                self.columns.restoreState(preference(self._layout_name, QByteArray()))
+        self.lesson_card.setVisible(self.lesson.is_wanted)
+        size, is_tall = self.progress.wanted_size, bool(scene and scene.chart.apart)
+        if self._is_new(
+            "progress",
+            size,
+            is_tall,
+            self.height(),
+            self.session.view.get("log iterations"),
+            scene and scene.chart.standings,
+        ):
+            self.progress.show_as(size)
+            strip = self.progress.strip.sizeHint().height() + 12
+            self.progress_card.setMaximumHeight(strip if size == "folded" else 1 << 20)
+            height = {
+                "folded": strip,
+                "open": round((_PROGRESS_LINES + 3 * is_tall) * line),
+                "large": 2 * self.height() // 3,
+            }[size]
+            self.middle.setSizes([self.middle.height() - height - 8, height])
 
-    def _show_outputs(self) -> None:
-        outputs = self.session.scene.data.outputs if self.session.scene else ()
-        self.output.setVisible(len(outputs) > 1)
-        if len(outputs) > 1:
-            self.output.offer(dict(enumerate(outputs)))
-            self.output.select(self.session.output)
+    def _offer_pictures(self, area: QWidget) -> None:
+        area.setFocus()
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addActions([self._actions[name] for name in _PICTURE_ACTIONS])
+        menu.popup(QCursor.pos() + QPoint(1, 1))
 
-    def show_tab(self, name: str) -> None:
-        name = self.session.view["tab"] = name if name in TABS else "Fit"
-        if name not in self.tabs:
-            self.tabs[name] = FitTab(self.session, self.graphics) if name == "Fit" else TABS[name](self.session)
-            self.pages.addWidget(self.tabs[name])
-        self.pages.setCurrentWidget(self.tabs[name])
-        self.bar.setCurrentIndex(list(TABS).index(name))
+    def error_curve(self) -> QWidget:
+        """Unfolded, if need be."""
+        if self.progress.history.isHidden():
+            self.session.choose_view("progress", "open")
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        return self.progress.history
 
     @property
     def picture(self) -> QWidget:
-        """What Export takes as the plot: the error curve if it has the focus, or else the tab's."""
-        return self.history if self.history.plot.hasFocus() else self.tabs[list(TABS)[self.bar.currentIndex()]].picture
+        """What Export takes as the plot: the error curve if that was clicked last, or else the tab's."""
+        clicked = self.window().focusWidget()
+        is_on_curve = (
+            clicked is not None
+            and self.progress.isAncestorOf(clicked)
+            and not self.progress.timeline.isAncestorOf(clicked)
+        )
+        return self.error_curve() if is_on_curve else self.stage.picture

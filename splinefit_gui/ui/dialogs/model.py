@@ -110,7 +110,7 @@ class ModelDialog(QDialog):
         items.append(pg.PlotCurveItem(places, curve, pen=pen(tones.accent, 1, dashed=True), antialias=True))
         supported = np.where(model.in_range(points), curve, np.nan)
         items.append(pg.PlotCurveItem(places, supported, pen=pen(tones.accent, 2), connect="finite", antialias=True))
-        items.append(pg.ScatterPlotItem(quantity.to_plot(point[[along]]), [value], size=9, pen=None, brush=tones.truth))
+        items.append(pg.ScatterPlotItem(quantity.to_plot(point[[along]]), [value], size=9, pen=None, brush=tones.mark))
         self._drawn = [self.plot.add(item) for item in items]
         heights = curve if bounds is None else bounds[:, :, output]
         margin = 0.05 * (np.ptp(heights) or 1)

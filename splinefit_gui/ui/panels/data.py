@@ -7,17 +7,17 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.problem import Problem, Source, TableSource
 from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.data.selection import Selection, parse_value
-from splinefit_gui.expressions.formula import Formula, FormulaError, parse_number
 from splinefit_gui.fitting.core.settings import as_text
 from splinefit_gui.reporting.numbers import moment
 from splinefit_gui.ui.panels.column_list import ColumnList
+from splinefit_gui.ui.panels.formula import Apply, FormulaForm
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.widgets import (
     Choice,
@@ -27,7 +27,6 @@ from splinefit_gui.ui.widgets import (
     icon_button,
     label,
     line_edit,
-    named,
     plain_tip,
     row,
     set_text,
@@ -47,7 +46,6 @@ _ROLES = {
         phrase("When each row was measured. The error is then tested on whole stretches of time."),
     ),
 }
-Apply = Callable[[Callable[[], Source]], None]
 
 
 def _form(*rows: tuple[str, QWidget]) -> QGridLayout:
@@ -59,60 +57,6 @@ def _form(*rows: tuple[str, QWidget]) -> QGridLayout:
         grid.addWidget(widget, position, 1)
     grid.setColumnStretch(1, 1)
     return grid
-
-
-class FormulaForm(QWidget):
-    def __init__(self, apply: Apply) -> None:
-        super().__init__()
-        self.apply = apply
-        self.formula = line_edit(
-            tr("Formula"), self._entered, tip=tr("For example y*sin(x+y)*exp(-y^2). ^ is a power.")
-        )
-        self.domain = line_edit(tr("Domain"), self._entered, tip=tr("A range for each variable: x=-1:1, y=0:2*pi"))
-        self.samples = line_edit(tr("Samples"), self._entered, tr("auto"), tr("How many points, in all."))
-        self.noise = line_edit(
-            tr("Noise"), self._entered, "0", tr("The standard deviation of noise added to the samples.")
-        )
-        self.scattered = named(
-            QCheckBox(tr("Random points")),
-            tr("Random points"),
-            tr("Scatters the samples, instead of placing them on a grid."),
-        )
-        self.scattered.clicked.connect(self._entered)
-        counts = row(label(tr("Samples")), (self.samples, 1), label(tr("Noise")), (self.noise, 1))
-        self.setLayout(column(self.formula, _form((tr("Domain"), self.domain)), counts, self.scattered))
-        self._domain = ""
-
-    def _source(self) -> FormulaSource:
-        try:
-            variables = Formula(self.formula.text()).variables
-        except FormulaError as error:
-            self.formula.setSelection(error.position, 1)
-            raise
-        domain = self.domain.text()
-        if domain == self._domain:  # an untouched domain follows the formula's variables
-            given = {part.partition("=")[0].strip(): part.strip() for part in domain.split(",")}
-            if variables and set(variables) != set(given):
-                domain = ", ".join(given.get(name, f"{name}=-1:1") for name in variables)
-        samples = round(parse_number(self.samples.text())) if self.samples.text().strip() else None
-        return FormulaSource(
-            self.formula.text(),
-            domain,
-            samples,
-            parse_number(self.noise.text().strip() or "0"),
-            self.scattered.isChecked(),
-        )
-
-    def _entered(self) -> None:
-        self.apply(self._source)
-
-    def display(self, source: FormulaSource) -> None:
-        self._domain = source.domain
-        texts = source.formula, source.domain, str(source.samples or ""), as_text(source.noise) if source.noise else ""
-        for entry, text in zip((self.formula, self.domain, self.samples, self.noise), texts, strict=True):
-            set_text(entry, text)
-        self.formula.setToolTip(plain_tip(source.formula))
-        self.scattered.setChecked(source.scattered)
 
 
 class TableForm(QWidget):
@@ -174,7 +118,7 @@ class TableForm(QWidget):
         ends = next((span[1:] for span in ranges if span[0] == name), _OPEN)
         for entry, end in zip(self.ends, ends, strict=True):
             set_text(entry, "" if end in _OPEN else moment(end) if name in self.source.table.dates else as_text(end))
-        if ranges:
+        if ranges and len(self.source.table):
             count, names = len(Problem(self.source).all_rows()), ", ".join(span[0] for span in ranges)
             self.kept.setText(
                 tr(
@@ -221,13 +165,13 @@ class TableForm(QWidget):
         fresh = self.source is None or self.source.table is not source.table
         self.source, chosen = source, source.selection
         names = list(dict.fromkeys([*source.table.columns, *chosen.inputs, *chosen.outputs]))
-        self.name.setText(
-            self.fontMetrics().elidedText(
-                source.table.name, Qt.TextElideMode.ElideMiddle, 14 * self.fontMetrics().height()
-            )
-        )
+        room = 13 * self.fontMetrics().height()
+        self.name.setText(self.fontMetrics().elidedText(source.table.name, Qt.TextElideMode.ElideMiddle, room))
         self.name.setToolTip(plain_tip(source.path or source.table.name))
-        self.summary.setText(source.table.summary)
+        self.summary.setText(
+            tr("Rows: {count:,}, edited by hand", count=len(source.table)) if source.edited else source.table.summary
+        )
+        self.review.setVisible(not source.edited)
         self.reload.setVisible(source.path is not None)
         self.inputs.display([name for name in names if name not in chosen.outputs], chosen.inputs)
         self.outputs.display(names, chosen.outputs)
@@ -248,15 +192,15 @@ class DataPanel(QWidget):
     def __init__(self, session: Session, review: Callable[[], None], reload: Callable[[], None]) -> None:
         super().__init__()
         self.session, self.problem = session, label("", "problem", wrap=True)
-        self.formula, self.table = FormulaForm(self._apply), TableForm(self._apply, review, reload)
+        self.formula, self.table = FormulaForm(session, self._apply), TableForm(self._apply, review, reload)
         self._shown: Source | None = None
         self.setLayout(column(label(tr("Data"), "heading"), self.formula, self.table, self.problem))
         session.document_changed.connect(self._show)
         self._show()
 
-    def _apply(self, make: Callable[[], Source]) -> None:
+    def _apply(self, make: Callable[[], Source], gesture: object = None) -> None:
         try:
-            self.session.change_source(make())
+            self.session.change_source(make(), gesture)
         except InputError as error:
             show_text(self.problem, str(error))
         else:

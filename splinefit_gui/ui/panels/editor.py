@@ -10,11 +10,14 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.settings import AUTO, Setting, as_list, as_text, as_value, significant
+from splinefit_gui.ui.flow import Flow
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.widgets import (
     Choice,
+    GrowingEdit,
     Slider,
     column,
+    frame,
     icon_button,
     label,
     line_edit,
@@ -50,12 +53,12 @@ class NumberEditor(Editor):
     def __init__(self, session: Session, setting: Setting) -> None:
         super().__init__(session, setting)
         self.entry = line_edit(self.title, self._typed, tip=self.help)
-        self.entry.setFixedWidth(7 * self.fontMetrics().height())
         self.reset = icon_button("reset", tr("Reset {name}", name=self.title), self._reset)
+        self.value = frame(row(self.reset, self.entry, spacing=2))
         self.problem, self.slider = label("", "problem", wrap=True), named(Slider(SLIDER_STEPS), self.title, self.help)
         self.setLayout(
             column(
-                row((label(self.title, wrap=True), 1), self.reset, self.entry, spacing=2),
+                frame(Flow(label(self.title, wrap=True), None, self.value, spacing=2)),
                 self.slider,
                 self.problem,
                 spacing=1,
@@ -116,9 +119,9 @@ class NumberEditor(Editor):
         )
         metrics = self.fontMetrics()
         needed = metrics.horizontalAdvance(self.entry.text() or self.entry.placeholderText()) + 20
-        if needed > 10 * metrics.height() and shown not in (AUTO, None):
+        if needed > 11 * metrics.height() and shown not in (AUTO, None):
             self.entry.setPlaceholderText(as_text(shown))
-        self.entry.setFixedWidth(min(max(needed, 7 * metrics.height()), 10 * metrics.height()))
+        self.entry.setFixedWidth(min(max(needed, 5 * metrics.height()), 11 * metrics.height()))
         self.entry.setToolTip(plain_tip(f"{self.help}\n{self.entry.text() or self.entry.placeholderText()}"))
         self.reset.setVisible(value != self.setting.default)
         if self.slider.property("automatic") != open_ended:
@@ -136,11 +139,7 @@ class NumberEditor(Editor):
 
 
 def _words(setting: Setting) -> dict[Any, str]:
-    words = (
-        {True: tr("yes"), False: tr("no")}
-        if setting.kind == "bool"
-        else {choice: tr(choice) for choice in setting.choices}
-    )
+    words = {value: setting.shown(value) for value in ((True, False) if setting.kind == "bool" else setting.choices)}
     return {AUTO: tr("auto"), **words} if setting.can_be_auto else words
 
 
@@ -156,16 +155,16 @@ class ChoiceEditor(Editor):
                 partial(self._chosen, k),
                 _words(setting),
                 self.help,
-            )
+            ).roomy()
             for k, name in enumerate(names)
         ]
         for choice in self.choices:
-            choice.setFixedWidth(7 * self.fontMetrics().height())
+            choice.fits_its_text = True
         rows = [
-            row((label(name, "muted" * (len(names) > 1), wrap=True), 1), choice)
+            frame(Flow(label(name, "muted" * (len(names) > 1), wrap=True), None, choice))
             for name, choice in zip(names, self.choices, strict=True)
         ]
-        heading = [label(self.title)] if len(names) > 1 else []
+        heading = [label(self.title, wrap=True)] if len(names) > 1 else []
         self.setLayout(column(*heading, *rows, spacing=3))
         self._settled: list[Any] = []
 
@@ -199,7 +198,33 @@ class SwitchEditor(Editor):
         self.box.setChecked(value)
 
 
+class ListEditor(Editor):
+    """For many numbers, which need all the width and more lines."""
+
+    def __init__(self, session: Session, setting: Setting) -> None:
+        super().__init__(session, setting)
+        self.entry, self.problem = GrowingEdit(self.title, self._typed, self.help), label("", "problem", wrap=True)
+        self.entry.setPlaceholderText(tr("auto"))
+        self.reset = icon_button("reset", tr("Reset {name}", name=self.title), lambda: self.commit(setting.default))
+        self.setLayout(column(row((label(self.title, wrap=True), 1), self.reset), self.entry, self.problem, spacing=2))
+        self.problem.hide()
+
+    def _typed(self) -> None:
+        try:
+            self.commit(self.setting.parse(self.entry.text()))
+        except InputError as error:
+            show_text(self.problem, str(error))
+        else:
+            self.problem.hide()
+
+    def display(self, value: Any, chosen: Any) -> None:
+        set_text(self.entry, "" if value is None else as_text(value).replace(",", ", "))
+        self.reset.setVisible(value != self.setting.default)
+
+
 def editor_for(session: Session, setting: Setting, inputs: Sequence[str]) -> Editor:
+    if setting.along_input:
+        return ListEditor(session, setting)
     if setting.kind in ("int", "float"):
         return NumberEditor(session, setting)
     return (

@@ -9,7 +9,7 @@ from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS
 from splinefit_gui.fitting.methods.table import METHODS, settings_of
 from splinefit_gui.ui.panels.editor import Editor, editor_for
 from splinefit_gui.ui.session import Session
-from splinefit_gui.ui.widgets import Choice, Section, clear, column, label, named, row, spin_box
+from splinefit_gui.ui.widgets import Choice, Section, clear, column, label, named, order_tab_stops, row, spin_box
 
 
 class MethodPanel(QWidget):
@@ -28,7 +28,7 @@ class MethodPanel(QWidget):
             2**31 - 1,
             tr("Decides the random start and the validation split. The same seed gives the same fit."),
         )
-        self.seed.setFixedWidth(7 * self.fontMetrics().height())
+        self.seed.setFixedWidth(5 * self.fontMetrics().height())
         self.seed.valueChanged.connect(self._reseed)
         self.main, self.advanced, self.problem = column(spacing=7), column(spacing=7), column(spacing=7)
         self.sections = (
@@ -37,9 +37,10 @@ class MethodPanel(QWidget):
         )
         self.editors: dict[str, Editor] = {}
         self._built: object = None
-        self.setLayout(
-            column(label(tr("Method"), "heading"), self.method, self.about, self.main, *self.sections, spacing=7)
+        self.body = column(
+            label(tr("Method"), "heading"), self.method, self.about, self.main, *self.sections, spacing=7
         )
+        self.setLayout(self.body)
         session.document_changed.connect(self._show)
         self._show()
 
@@ -56,6 +57,7 @@ class MethodPanel(QWidget):
             (
                 self.advanced if advanced else self.problem if editor.setting in PROBLEM_SETTINGS else self.main
             ).addWidget(editor)
+        order_tab_stops(self.method, self.body)
         self.method.select(method)
         self.about.setText(tr(METHODS[method].help))
         self.about.setVisible(not METHODS[method].settings)
@@ -77,7 +79,9 @@ class MethodPanel(QWidget):
         chosen = run.result.summary.settings if run and applies else {}
         settled = {name: chosen.get(name, value) if value == "auto" else value for name, value in settings.items()}
         for name, editor in self.editors.items():
-            editor.setVisible(editor.setting.applies(settled))
+            editor.setVisible(
+                editor.setting.applies(settled) and (len(layout[1]) == 1 or not editor.setting.along_input)
+            )
             editor.display(settings[name], chosen.get(name))
         self.seed.blockSignals(True)
         self.seed.setValue(min(state.request.seed, self.seed.maximum()))

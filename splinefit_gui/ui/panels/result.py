@@ -3,19 +3,23 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QLabel, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QLabel, QTreeWidgetItem, QWidget
 
 from splinefit_gui.base.language import tr
-from splinefit_gui.fitting.methods.table import METHODS
+from splinefit_gui.fitting.driver import assess_midway
 from splinefit_gui.fitting.result import Result
 from splinefit_gui.reporting.as_text import error_lines, headline, method_lines
 from splinefit_gui.reporting.findings import Remedy, Severity
 from splinefit_gui.reporting.numbers import number
 from splinefit_gui.reporting.report import Entry
-from splinefit_gui.ui.panels.runs import list_widget
+from splinefit_gui.ui.background import Latest
+from splinefit_gui.ui.flow import Flow
+from splinefit_gui.ui.panels.lists import WrappingList
+from splinefit_gui.ui.panels.progress import moment_text
 from splinefit_gui.ui.scene import Scene
 from splinefit_gui.ui.session import Session
-from splinefit_gui.ui.widgets import button, column, frame, label, plain_tip, restyle, show_text
+from splinefit_gui.ui.tasks import FitTask
+from splinefit_gui.ui.widgets import WrappingButton, column, frame, label, plain_tip, restyle, show_text
 
 _STYLES = {Severity.PRAISE: "good", Severity.DOUBT: "warning", Severity.STOPPED: "busy", Severity.FAILURE: "bad"}
 
@@ -25,19 +29,17 @@ class ResultPanel(QWidget):
         super().__init__()
         self.session, self.sentence = session, label(wrap=True)
         self._remedy: Remedy | None = None
-        self.remedy = button(tr("Fit again"), self._apply_remedy)
+        self.remedy = WrappingButton(tr("Fit again"), self._apply_remedy)
+        self.midway = Latest(session, self, self._show)
         self.verdict = frame(column(self.sentence, self.remedy, margin=8), "busy")
         self.figure, self.kind, self.notes = (
             label("", "figure"),
             label("", "muted", wrap=True),
             label("", "muted", wrap=True),
         )
-        self.grid = QGridLayout()
-        self.grid.setContentsMargins(0, 0, 0, 0)
-        self.grid.setVerticalSpacing(3)
-        self.grid.setColumnStretch(1, 1)
-        self._lines: list[tuple[QLabel, QLabel, QLabel]] = []
-        self.board = list_widget(tr("Leaderboard"), [tr("Candidate"), "RMSE", tr("Share")])
+        self.grid = column(spacing=2)
+        self._lines: list[tuple[QWidget, QLabel, QLabel]] = []
+        self.board = WrappingList(tr("Leaderboard"), [tr("Candidate"), "RMSE", tr("Share")], shows_all=True)
         self.board.setToolTip(
             plain_tip(
                 tr(
@@ -72,9 +74,43 @@ class ResultPanel(QWidget):
             self.verdict.setObjectName(style)
             restyle(self.verdict)
         self.sentence.setText(sentence)
-        self.remedy.setText(remedy)
-        self.remedy.setAccessibleName(remedy or tr("Fit again"))
+        self.remedy.say(remedy or tr("Fit again"))
         self.remedy.setVisible(bool(remedy))
+
+    def _midway_result(self, scene: Scene) -> Result | None:
+        """For a model that a run passed through. During a replay it may lag, so it is shown with its own iteration."""
+        model, problem = scene.model, self.session.state.problem
+        assert model and problem
+        self.midway.ask(
+            (problem, scene.request, model.core),
+            lambda: assess_midway(problem.dataset(), scene.request, model, scene.iteration or 0),
+        )
+        result: Result | None = self.midway.value
+        return result if result and self.midway.key[:2] == (problem, scene.request) else None
+
+    def _show_midway(self, scene: Scene) -> Result | None:
+        result, words = self._midway_result(scene), [tr("Paused.")] if self.session.paused else []
+        if result:
+            words.append(tr("At {moment}:", moment=moment_text(scene, result.summary.iterations)))
+            words += [finding.sentence for finding in result.summary.judgements]
+        self._say(
+            _STYLES[result.summary.verdict.severity] if result else "busy",
+            " ".join(words) or tr("Testing on unseen rows…"),
+        )
+        return result
+
+    def _show_stage(self, task: FitTask, scene: Scene | None) -> None:
+        stage = (
+            tr("Paused.")
+            if task.paused
+            else tr("Testing on unseen rows…")
+            if task.newest and task.newest.result
+            else tr("Fitting…")
+        )
+        if scene and scene.running and task.pace:  # slow enough to read
+            latest = [f"{tr(name)}: {number(rows[-1, 1])}" for name, rows in scene.history.items() if len(rows)]
+            stage = "\n".join([stage, moment_text(scene, scene.iteration or 0), *latest])
+        self._say("busy", stage)
 
     def _show(self) -> None:
         session, scene, task = self.session, self.session.scene, self.session.fitting
@@ -82,18 +118,12 @@ class ResultPanel(QWidget):
         self._remedy = None
         if session.failure:
             self._say("bad", session.failure)
+        elif scene and scene.held:
+            self._say("busy", tr("Let go, and the fit is made and tested afresh."))
+        elif scene and scene.midway:
+            result = self._show_midway(scene)
         elif task:
-            stage = (
-                tr("Paused.")
-                if task.paused
-                else tr("Testing on unseen rows…")
-                if task.newest and task.newest.result
-                else tr("Fitting…")
-            )
-            if scene and scene.running and (task.paused or task.pace):  # slow enough to read
-                latest = [f"{tr(name)}: {number(rows[-1, 1])}" for name, rows in scene.history.items() if len(rows)]
-                stage = "\n".join([stage, f"{tr(METHODS[scene.method].iteration_name)}: {scene.iteration}", *latest])
-            self._say("busy", stage)
+            self._show_stage(task, scene)
         elif result and not session.state.is_fitted:
             self._say("warning", tr("Out of date: this fit is for other settings or rows."), tr("Fit again"))
         elif result:
@@ -102,9 +132,8 @@ class ResultPanel(QWidget):
             sentences = " ".join(finding.sentence for finding in report.judgements)
             self._say(_STYLES[report.verdict.severity], sentences, tr(report.remedy.label) if report.remedy else "")
         else:
-            self._say("busy", tr("Press Fit to begin."))
-        best = task and task.newest and task.newest.step.best
-        self._show_board(result.summary.leaderboard if result else best.leaderboard if best else ())
+            self._say("busy", tr("Press Fit to begin.") if scene else tr("The fit appears with the first point."))
+        self._show_board(session.leaderboard)
         if (shown := (result, scene and scene.output)) != self._shown:
             self._shown = shown
             self.figures.setVisible(result is not None)
@@ -122,36 +151,33 @@ class ResultPanel(QWidget):
                     self.board,
                     [
                         entry.label,
-                        number(entry.error),
+                        number(entry.error, 3),
                         f"{entry.share:.0%}" if entry.share else tr("out") if entry.dropped else "",
                     ],
                 )
                 item.setToolTip(0, plain_tip(entry.label))
-            self.board.setFixedHeight(
-                self.board.header().sizeHint().height() + sum(map(self.board.sizeHintForRow, range(len(entries)))) + 4
-            )
+            self.board.fit_height()
 
     def _show_figures(self, result: Result, scene: Scene) -> None:
         report = result.summary
         kind, figure = headline(report, scene.output)
         self.figure.setText(figure)
         self.kind.setText(kind)
-        lines = [*error_lines(report, scene.output, scene.data.dates), *method_lines(report)]
+        lines = [*error_lines(report, scene.output, scene.data.dates), *([] if scene.midway else method_lines(report))]
         while len(self._lines) < len(lines):
             self._add_line()
-        lines += [("", "")] * (len(self._lines) - len(lines))
-        for (title, value, remark), (name, text) in zip(self._lines, lines, strict=True):
-            show_text(title, name)
-            show_text(value, text if name else "")
-            show_text(remark, "" if name else text)
+        for position, (line, title, value) in enumerate(self._lines):
+            line.setVisible(position < len(lines))
+            if position < len(lines):
+                show_text(title, lines[position][0])
+                value.setText(lines[position][1])
+                if value.objectName() != (style := "" if title.text() else "muted"):
+                    value.setObjectName(style)
+                    restyle(value)
 
     def _add_line(self) -> None:
-        """A label and a value; or a remark across both columns."""
-        title, value, remark = label("", "muted"), label(wrap=True), label("", "muted", wrap=True)
-        position = len(self._lines)
-        self.grid.addWidget(title, position, 0, Qt.AlignmentFlag.AlignTop)
-        self.grid.addWidget(value, position, 1)
-        self.grid.addWidget(remark, position, 0, 1, 2)
-        for widget in (value, remark):
-            widget.setAlignment(Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight)
-        self._lines.append((title, value, remark))
+        """A label and its value, which takes a line of its own before it would lose a digit; or a remark."""
+        title, value = label("", "muted", wrap=True), label(wrap=True)
+        value.setAlignment(Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight)
+        self._lines.append((frame(Flow(title, None, value)), title, value))
+        self.grid.addWidget(self._lines[-1][0])

@@ -1,38 +1,26 @@
 """The Runs panel: every fit so far, to sort, compare, rename, pin, restore or delete."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QIcon, QKeySequence, QShortcut
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtGui import QIcon, QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.settings import as_text
 from splinefit_gui.fitting.methods.table import settings_of
+from splinefit_gui.project.differences import listed_names
 from splinefit_gui.project.document import Run
 from splinefit_gui.reporting.numbers import number, seconds
+from splinefit_gui.ui.panels.lists import WrappingList
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.theme import colour, icon, theme
-from splinefit_gui.ui.widgets import column, icon_button, label, named, plain_tip, row
-
-
-def list_widget(name: str, headings: Sequence[str], stretched: int = 0) -> QTreeWidget:
-    tree = named(QTreeWidget(), name)
-    tree.setRootIsDecorated(False)
-    tree.setHeaderLabels(list(headings))
-    tree.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    tree.setMinimumWidth(1)
-    tree.header().setStretchLastSection(False)
-    tree.header().setMinimumSectionSize(10)
-    tree.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-    tree.header().setSectionResizeMode(stretched, QHeaderView.ResizeMode.Stretch)
-    return tree
+from splinefit_gui.ui.widgets import column, icon_button, label, plain_tip, row
 
 
 class _Item(QTreeWidgetItem):
-    def __init__(self, run: Run, comparable: bool) -> None:
+    def __init__(self, run: Run, name: str, comparable: bool) -> None:
         report = run.result.summary
         error = number(run.result.error, 3 if comparable else 2)
         if 0 < run.result.error < 1e-3:  # short, to leave room for the name
@@ -40,13 +28,13 @@ class _Item(QTreeWidgetItem):
         super().__init__(
             [
                 str(run.number),
-                run.title,
+                name,
                 error if comparable else f"({error})",
                 str(report.size),
                 seconds(report.seconds),
             ]
         )
-        self.run, self.comparable = run, comparable
+        self.run, self.name, self.comparable = run, name, comparable
         self.keys: tuple[Any, ...] = (
             run.number,
             run.title,
@@ -57,17 +45,15 @@ class _Item(QTreeWidgetItem):
         self.setFlags(self.flags() | Qt.ItemFlag.ItemIsEditable)
         self.setIcon(1, icon("pin", theme().accent) if run.pinned else QIcon())
         defaults = {setting.name: setting.default for setting in settings_of(run.request.method)}
-        changed = [
-            f"{name} = {as_text(value)}" for name, value in run.request.settings.items() if value != defaults[name]
-        ]
+        changed = [f"{key} = {as_text(value)}" for key, value in run.request.settings.items() if value != defaults[key]]
         self.setToolTip(
             1,
             plain_tip(
                 "\n".join(
                     [
-                        run.title,
+                        name,
                         f"{', '.join(report.inputs)} → {', '.join(run.result.model.outputs)}",
-                        run.request.method,
+                        f"{tr('Size')} {report.size:,}, {seconds(report.seconds)}",
                         *changed,
                     ]
                 )
@@ -88,7 +74,7 @@ class RunsPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self.tree = list_widget(tr("Runs"), ["#", tr("Name"), "RMSE", tr("Size"), tr("Time")], stretched=1)
+        self.tree = WrappingList(tr("Runs"), ["#", tr("Name"), "RMSE", tr("Size"), tr("Time")], stretched=1)
         self.tree.setAccessibleDescription(tr("Select two or more runs to compare them."))
         self.tree.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.tree.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
@@ -124,6 +110,10 @@ class RunsPanel(QWidget):
         session.document_changed.connect(self._later.start)
         self._show()
 
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        for k in (3, 4):  # the name needs the room more
+            self.tree.setColumnHidden(k, self.width() < 24 * self.fontMetrics().height())
+
     def items(self) -> list[_Item]:
         return [
             item for k in range(self.tree.topLevelItemCount()) if isinstance(item := self.tree.topLevelItem(k), _Item)
@@ -145,7 +135,7 @@ class RunsPanel(QWidget):
             self.tree.editItem(item, 1)
 
     def _renamed(self, item: QTreeWidgetItem) -> None:
-        if isinstance(item, _Item) and item.text(1) != item.run.title:
+        if isinstance(item, _Item) and item.text(1) != item.name:
             self.session.document.edit_run(item.run.number, name=item.text(1).strip())
 
     def _pin(self) -> None:
@@ -158,13 +148,14 @@ class RunsPanel(QWidget):
 
     def _show(self) -> None:
         state, self._syncing = self.session.state, True
-        wanted = {run: state.run is None or run.comparable_with(state.run) for run in state.runs}
+        names = listed_names(state.runs)
+        wanted = {run: (names[run], state.run is None or run.comparable_with(state.run)) for run in state.runs}
         for item in self.items():
-            if wanted.get(item.run) == item.comparable:
+            if wanted.get(item.run) == (item.name, item.comparable):
                 del wanted[item.run]
             else:
                 self.tree.takeTopLevelItem(self.tree.indexOfTopLevelItem(item))
-        self.tree.addTopLevelItems([_Item(run, comparable) for run, comparable in wanted.items()])
+        self.tree.addTopLevelItems([_Item(run, *shown) for run, shown in wanted.items()])
         for item in self.items():
             item.setSelected(item.run.number in (self.session.compared or (state.current,)))
         for widget in self.buttons.values():

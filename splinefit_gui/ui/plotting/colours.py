@@ -52,6 +52,7 @@ class ColourScale:
     high: float
     diverging: bool = False
     log: bool = False  # the values are logarithms
+    knee: float | None = None  # beyond this size, each decade gets as many colours as the last
 
     @classmethod
     def around_zero(cls, values: Array) -> "ColourScale":
@@ -59,12 +60,24 @@ class ColourScale:
         limit = (float(np.quantile(sizes, 0.995)) if len(sizes) else 0.0) or 1e-12
         return cls(-limit, limit, True)
 
+    @classmethod
+    def over_decades(cls, values: Array, usual: Array) -> "ColourScale":
+        """Around zero, for `values` among which a few dwarf the `usual` ones, and both must show."""
+        limit, knee = float(np.abs(values[np.isfinite(values)]).max(initial=1e-12)), float(np.nanmedian(np.abs(usual)))
+        return cls(-limit, limit, True, knee=max(knee, 1e-6 * limit) if limit > 20 * knee else None)
+
+    def share(self, values: Array) -> Array:
+        """From 0 at `low` to 1 at `high`."""
+        if self.knee:
+            return 0.5 + 0.5 * np.arcsinh(values / self.knee) / math.asinh(self.high / self.knee)
+        return (values - self.low) / (self.high - self.low or 1)
+
     @property
     def table(self) -> Array:
         return _table(theme().accent, theme().hover, theme().bad) if self.diverging else _table(*_VIRIDIS)
 
     def index(self, values: Array) -> Array:
-        return np.nan_to_num(np.clip((values - self.low) / (self.high - self.low or 1), 0, 1) * 255).astype(np.uint8)
+        return np.nan_to_num(np.clip(self.share(values), 0, 1) * 255).astype(np.uint8)
 
     def colours(self, values: Array) -> Array:
         return self.table[self.index(values)]
@@ -83,13 +96,18 @@ class ColourBar(QWidget):
             self.setAccessibleName(title)
             metrics = self.fontMetrics()
             widest = max(metrics.horizontalAdvance(text) for _, text in self._ticks(scale))
-            if not 0 <= self.width() - (needed := widest + 2 * metrics.height() + 8) < 2 * metrics.height():
-                self.setFixedWidth(needed + 4)
+            self.setFixedWidth(
+                math.ceil(widest / metrics.height() + 1.7) * metrics.height() + 12
+            )  # in steps, for a steady plot
             self.update()
 
     @staticmethod
     def _ticks(scale: ColourScale) -> list[tuple[float, str]]:
         values = round_values(scale.low, scale.high, 5).tolist()
+        if scale.knee:
+            top, bottom = math.floor(math.log10(scale.high)), math.ceil(math.log10(2 * scale.knee))
+            sizes = [10.0**power for power in range(top, min(bottom, top) - 1, -max((top - bottom + 2) // 3, 1))]
+            return [(value, number(value)) for value in (0.0, *sizes, *(-size for size in sizes))]
         if scale.log:
             values = sorted(
                 {math.log10(float(f"{10.0**value:.{0 if scale.high - scale.low > 0.7 else 2}e}")) for value in values}
@@ -111,9 +129,12 @@ class ColourBar(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(bar, gradient)
             painter.setPen(colour(theme().muted))
+            written: list[float] = []
             for value, text in self._ticks(scale):
-                y = bar.bottom() - (value - scale.low) / (scale.high - scale.low or 1) * bar.height()
-                painter.drawText(QPointF(bar.right() + 4, y + line * 0.3), text)
+                y = bar.bottom() - float(scale.share(np.array(value))) * bar.height()
+                if all(abs(y - other) > 0.9 * line for other in written):
+                    written.append(y)
+                    painter.drawText(QPointF(bar.right() + 4, y + line * 0.3), text)
             painter.setPen(colour(theme().text))
             painter.translate(2, bar.center().y())
             painter.rotate(-90)

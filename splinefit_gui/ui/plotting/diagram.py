@@ -1,20 +1,37 @@
 """A network as neurons and links. A link's colour is its weight's sign; its thickness, the size."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
-from splinefit_gui.models.cores.network import Network, split_layers
 from splinefit_gui.ui.theme import colour, pen, theme
-from splinefit_gui.ui.widgets import named
+from splinefit_gui.ui.widgets import named, plain_tip
+
+Neuron = tuple[int, int]  # its layer, from 0 for the inputs, and its position there
 
 MOST_DRAWN_NEURONS = 60
 _GRADES = 6
+_REACH = 4  # pixels from a link
+
+
+class Wiring(NamedTuple):
+    links: Sequence[Array]  # between each layer and the next: (before, after)
+    inputs: Sequence[str]
+    outputs: Sequence[str]
+    of_neuron: Callable[[Neuron], str]  # what hovering says
+    of_link: Callable[[Neuron, int], str]  # given where it starts, and its end's position
+    captions: Sequence[str] = ()  # for the one hidden layer, in place of numbers; each needs a line of its own
+
+    @property
+    def sizes(self) -> list[int]:
+        return [len(self.links[0]), *(table.shape[1] for table in self.links)]
 
 
 class Diagram(QWidget):
@@ -22,10 +39,8 @@ class Diagram(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.network: Network | None = None
-        self.layers: list[Array] = []
-        self.names: tuple[Sequence[str], Sequence[str]] = (), ()
-        self.neuron: tuple[int, int] | None = None  # hidden layer from 1, and position
+        self.wiring: Wiring | None = None
+        self.neuron: Neuron | None = None
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -33,59 +48,95 @@ class Diagram(QWidget):
             tr("Hover a neuron, or use the arrow keys, to see what it adds.")
         )
 
-    def show_network(
-        self, network: Network, inputs: Sequence[str], outputs: Sequence[str], values: Array | None = None
-    ) -> None:
-        """`values` replace the weights, in their layout."""
-        if self.network is None or network.sizes != self.network.sizes:
+    def show_wiring(self, wiring: Wiring) -> None:
+        if self.wiring is None or wiring.sizes != self.wiring.sizes:
             self.neuron = None
-        self.network, self.names = network, (inputs, outputs)
-        self.layers = network.layers if values is None else split_layers(values, network.sizes)
+        self.wiring = wiring
         self.update()
 
     def _margins(self) -> list[float]:
-        metrics = self.fontMetrics()
-        return [
-            min(max(map(metrics.horizontalAdvance, names), default=0), self.width() / 4) + 22 for names in self.names
-        ]
+        assert self.wiring
+        widths = (max(map(self.fontMetrics().horizontalAdvance, names), default=0) for names in self.wiring[1:3])
+        return [min(width, self.width() / 4) + 1.6 * self.fontMetrics().height() for width in widths]
 
-    def places(self) -> list[list[QPointF]]:
-        assert self.network
-        left, right = self._margins()
-        columns = np.linspace(left, self.width() - right, len(self.network.sizes))
-        places = []
-        for x, size in zip(columns, self.network.sizes, strict=True):
-            count = min(size, MOST_DRAWN_NEURONS)
-            gap = min((self.height() - 12) / max(count, 1), 46)
-            places.append([QPointF(x, self.height() / 2 + (k - (count - 1) / 2) * gap) for k in range(count)])
-        return places
+    def places(self) -> list[dict[int, QPointF]]:
+        """For each layer, by position. Of a long layer, the first neurons and the last are drawn, with a gap between."""
+        assert self.wiring
+        (left, right), line, sizes = self._margins(), self.fontMetrics().height(), self.wiring.sizes
+        most = max(int((self.height() - 12) / (1.35 * line)), 4) if self.wiring.captions else MOST_DRAWN_NEURONS
+        layers = []
+        for x, size in zip(np.linspace(left, self.width() - right, len(sizes)), sizes, strict=True):
+            slots = list(range(size)) if size <= most else [*range(most - 2), -1, size - 1]
+            gap = min((self.height() - 12) / max(len(slots), 1), 3 * line)
+            layers.append(
+                {
+                    k: QPointF(x, self.height() / 2 + (slot - (len(slots) - 1) / 2) * gap)
+                    for slot, k in enumerate(slots)
+                    if k >= 0
+                }
+            )
+        return layers
 
-    def _paint_links(self, painter: QPainter, depth: int, before: list[QPointF], after: list[QPointF]) -> None:
-        weights = self.layers[depth][: len(before), : len(after)]
-        grades = (
-            np.ceil(np.nan_to_num(weights / (np.abs(weights).max(initial=0) or 1)) * _GRADES - (weights < 0))
-            .clip(-_GRADES, _GRADES)
-            .astype(int)
+    def _paint_links(
+        self, painter: QPainter, depth: int, before: dict[int, QPointF], after: dict[int, QPointF]
+    ) -> None:
+        assert self.wiring
+        weights, starts, ends = (
+            self.wiring.links[depth][np.ix_(list(before), list(after))],
+            list(before.values()),
+            list(after.values()),
         )
+        shares = np.nan_to_num(weights / (np.abs(weights).max(initial=0) or 1))
+        is_plain = weights.size > 1 and (weights == 1).all()  # such links say nothing, and must not shout
+        grades = (np.sign(shares) * np.ceil(np.abs(shares) * (1 if is_plain else _GRADES))).astype(int)
         lit = np.full(weights.shape, self.neuron is None)
-        if self.neuron and self.neuron[0] in (depth, depth + 1):
-            (lit if self.neuron[0] == depth else lit.T)[self.neuron[1]] = True
+        for side, layer, own in ((lit, before, depth), (lit.T, after, depth + 1)):
+            if self.neuron and self.neuron[0] == own and self.neuron[1] in layer:
+                side[list(layer).index(self.neuron[1])] = True
         for bright in (False, True):
             for grade in sorted(np.unique(grades[lit == bright]).tolist(), key=abs):
-                share = abs(grade) / _GRADES
-                painter.setPen(
-                    pen(
-                        theme().bad if grade > 0 else theme().accent,
-                        0.4 + 3 * share,
-                        alpha=(0.25 + 0.65 * share) * (1 if bright else 0.15),
-                    )
+                share, tone = (
+                    abs(grade) / _GRADES,
+                    theme().bad if grade > 0 else theme().accent if grade else theme().faint,
                 )
+                painter.setPen(pen(tone, 0.5 + 3 * share, alpha=(0.3 + 0.6 * share) * (1 if bright else 0.15)))
                 painter.drawLines(
-                    [QLineF(before[i], after[j]) for i, j in np.argwhere((grades == grade) & (lit == bright)).tolist()]
+                    [QLineF(starts[i], ends[j]) for i, j in np.argwhere((grades == grade) & (lit == bright)).tolist()]
                 )
 
+    def _paint_layer(self, painter: QPainter, depth: int, layer: dict[int, QPointF], is_hidden: bool) -> None:
+        assert self.wiring
+        line, centre, spots = self.fontMetrics().height(), Qt.AlignmentFlag.AlignCenter, list(layer.values())
+        gap = spots[1].y() - spots[0].y() if len(spots) > 1 else 3 * line
+        radius, captions = min(0.75 * line, 0.47 * gap), self.wiring.captions if is_hidden else ()
+        font = self.font()
+        font.setPointSizeF(font.pointSizeF() * (1 if captions else np.clip(1.35 * radius / line, 0.62, 0.9)))
+        painter.setFont(font)
+        half = max(map(painter.fontMetrics().horizontalAdvance, captions), default=0) / 2 + 6 if captions else radius
+        every = 1 if captions or 2 * radius > 0.72 * line else 5 if 5 * gap > 0.7 * line else 10
+        for k, place in layer.items():
+            box = QRectF(place - QPointF(half, radius), place + QPointF(half, radius))
+            painter.setPen(
+                pen(
+                    theme().mark if (depth, k) == self.neuron else theme().muted,
+                    2.2 if (depth, k) == self.neuron else 1.1,
+                )
+            )
+            painter.setBrush(colour(theme().surface))
+            painter.drawRoundedRect(box, radius, radius)
+            painter.setPen(colour(theme().text))
+            if is_hidden and every == 1:
+                painter.drawText(box.adjusted(-9, -9, 9, 9), centre, captions[k] if captions else str(k + 1))
+            elif is_hidden and (k + 1) % every == 0:  # too small to hold their numbers
+                tag = QRectF(place.x() + radius + 1, place.y() - 0.35 * line, 1.2 * line, 0.7 * line)
+                painter.fillRect(tag, colour(theme().surface))
+                painter.drawText(tag.adjusted(-9, -9, 9, 9), centre, str(k + 1))
+        if len(layer) < self.wiring.sizes[depth]:
+            painter.setFont(self.font())
+            painter.drawText(QRectF(spots[-1].x() - 20, spots[-2].y(), 40, spots[-1].y() - spots[-2].y()), centre, "⋮")
+
     def paintEvent(self, _: QPaintEvent) -> None:
-        if self.network is None:
+        if self.wiring is None:
             return
         places, metrics, margins = self.places(), self.fontMetrics(), self._margins()
         with QPainter(self) as painter:
@@ -93,44 +144,74 @@ class Diagram(QWidget):
             for depth in range(len(places) - 1):
                 self._paint_links(painter, depth, places[depth], places[depth + 1])
             for depth, layer in enumerate(places):
-                radius = min(9.0, 0.4 * (self.height() - 12) / max(len(layer), 1))
-                for k, place in enumerate(layer):
-                    painter.setPen(pen(theme().muted, 1.2))
-                    painter.setBrush(colour(theme().truth if (depth, k) == self.neuron else theme().surface))
-                    painter.drawEllipse(place, radius, radius)
+                if layer:
+                    self._paint_layer(painter, depth, layer, 0 < depth < len(places) - 1)
+            painter.setFont(self.font())
             painter.setPen(colour(theme().text))
-            for side, layer in enumerate((places[0], places[-1])):
-                width, align = margins[side] - 14, Qt.AlignmentFlag.AlignLeft if side else Qt.AlignmentFlag.AlignRight
-                for place, name in zip(layer, self.names[side], strict=False):
-                    box = QRectF(place.x() + 14 if side else 0, place.y() - 20, width, 40)
+            for side, (layer, names) in enumerate(((places[0], self.wiring.inputs), (places[-1], self.wiring.outputs))):
+                width, align = (
+                    margins[side] - metrics.height(),
+                    Qt.AlignmentFlag.AlignLeft if side else Qt.AlignmentFlag.AlignRight,
+                )
+                for k, place in layer.items():
+                    box = QRectF(place.x() + metrics.height() if side else 0, place.y() - 40, width, 80)
                     painter.drawText(
                         box,
                         align | Qt.AlignmentFlag.AlignVCenter,
-                        metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(width)),
+                        metrics.elidedText(names[k], Qt.TextElideMode.ElideRight, int(width)),
                     )
 
-    def _hidden(self) -> dict[tuple[int, int], QPointF]:
-        layers = self.places()[1:-1] if self.network else []
-        return {(depth, k): place for depth, layer in enumerate(layers, 1) for k, place in enumerate(layer)}
+    def _neurons(self) -> dict[Neuron, QPointF]:
+        return {
+            (depth, k): place
+            for depth, layer in enumerate(self.places() if self.wiring else [])
+            for k, place in layer.items()
+        }
 
-    def _focus_on(self, neuron: tuple[int, int] | None) -> None:
+    def _neuron_at(self, position: QPointF) -> Neuron | None:
+        distances = {neuron: QLineF(place, position).length() for neuron, place in self._neurons().items() if neuron[0]}
+        nearest = min(distances, key=distances.__getitem__, default=None)
+        return nearest if nearest and distances[nearest] < 1.1 * self.fontMetrics().height() else None
+
+    def readout(self, position: QPointF) -> str:
+        if self.wiring is None:
+            return ""
+        if neuron := self._neuron_at(position):
+            return self.wiring.of_neuron(neuron)
+        places = self.places()
+        for depth, (before, after) in enumerate(pairwise(places)):
+            starts, ends = (
+                np.array([place.toTuple() for place in layer.values()]).reshape(-1, 2) for layer in (before, after)
+            )
+            if len(starts) and starts[0, 0] < position.x() < ends[0, 0]:
+                run, rises = ends[0, 0] - starts[0, 0], ends[:, 1] - starts[:, 1:]
+                misses = (
+                    np.abs(starts[:, 1:] + rises * (position.x() - starts[0, 0]) / run - position.y())
+                    * run
+                    / np.hypot(run, rises)
+                )
+                i, j = np.unravel_index(misses.argmin(), misses.shape)
+                return self.wiring.of_link((depth, list(before)[i]), list(after)[j]) if misses.min() < _REACH else ""
+        return ""
+
+    def _focus_on(self, neuron: Neuron | None) -> None:
         if neuron != self.neuron:
             self.neuron = neuron
             self.update()
             self.focus_moved.emit()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        distances = {neuron: QLineF(place, event.position()).length() for neuron, place in self._hidden().items()}
-        self._focus_on(
-            min((neuron for neuron in distances if distances[neuron] < 30), key=distances.__getitem__, default=None)
-        )
+        neuron, text = self._neuron_at(event.position()), self.readout(event.position())
+        self._focus_on(neuron if self.wiring and neuron and neuron[0] < len(self.wiring.links) else None)
+        QToolTip.showText(event.globalPosition().toPoint(), text and plain_tip(text), self)
 
     def leaveEvent(self, _: QEvent) -> None:
         self._focus_on(None)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        neurons, step = list(self._hidden()), {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}.get(Qt.Key(event.key()))
+        neurons = [neuron for neuron in self._neurons() if self.wiring and 0 < neuron[0] < len(self.wiring.links)]
+        step = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}.get(Qt.Key(event.key()))
         if step and neurons:
-            self._focus_on(neurons[(neurons.index(self.neuron) + step) % len(neurons) if self.neuron else 0])
+            self._focus_on(neurons[(neurons.index(self.neuron) + step) % len(neurons) if self.neuron in neurons else 0])
         else:
             event.ignore()

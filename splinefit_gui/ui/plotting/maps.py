@@ -1,5 +1,6 @@
 """Surfaces seen from above: heat maps with labelled contours."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
 from splinefit_gui.reporting.numbers import number
 from splinefit_gui.ui.plotting.colours import ColourScale, round_values, tick_text
-from splinefit_gui.ui.plotting.plot import Plot
+from splinefit_gui.ui.plotting.plot import Plot, Span
+from splinefit_gui.ui.scene import Quantity
 from splinefit_gui.ui.theme import colour, pen, theme
 
 CONTOUR_LEVELS = 9
@@ -29,6 +31,12 @@ class Sheet(NamedTuple):
     @property
     def supported(self) -> Array | None:
         return None if self.depths is None else self.depths >= 0
+
+    def within(self, across: Span, up: Span) -> Array:
+        """Which of the values lie in this box."""
+        return np.outer(
+            (self.across >= across[0]) & (self.across <= across[1]), (self.up >= up[0]) & (self.up <= up[1])
+        )
 
     def evenly(self) -> "Sheet":
         """On evenly spaced axes, as an image needs: each place takes its nearest line."""
@@ -62,10 +70,11 @@ class _Contours(pg.GraphicsObject):
             lines = sorted(tracer.lines(level), key=len, reverse=True)[:300]
             pieces += [part for line in lines for part in (line, [[np.nan, np.nan]])]
             dark = scale.colours(np.array([level]))[0] @ [0.3, 0.6, 0.1] < 135
+            text = number(10.0**level, 2) if scale.log else tick_text(level, scale.low, scale.high)
             for line in lines[:2]:
                 if len(line) > len(sheet.across) / 5:
                     place = line[int(len(line) * (0.3 + 0.17 * (position % 3)))]
-                    self.labels.append((QPointF(*place), tick_text(level, scale.low, scale.high), bool(dark)))
+                    self.labels.append((QPointF(*place), text, bool(dark)))
         if pieces:
             self.path = pg.arrayToQPath(*np.vstack(pieces).T, connect="finite")
         self.update()
@@ -119,17 +128,20 @@ class MapPlot(Plot):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.sheet: Sheet | None = None
+        self._is_log = False
         self.image, self.contours = self.add(_Image(axisOrder="col-major"), -2), self.add(_Contours(), 1.2)
         self.veil = self.add(QGraphicsPathItem(), 1.5)  # over the contours, under the marks of rows
         self.veil.setPen(pg.mkPen(None))
         ground, shade = np.array(colour(theme().surface).getRgbF()), np.array(colour(theme().faint).getRgbF())
         red, green, blue, _ = 0.75 * ground + 0.25 * shade  # the legend's key, but opaque
-        self.veil.setBrush(QColor.fromRgbF(red, green, blue, 0.94))
+        self.veil.setBrush(QColor.fromRgbF(red, green, blue, 1.0))
+        self.outline = self.line(theme().text, 1.4, dashed=True, depth=3)
         self.readout = self._readout
 
     def show_sheet(self, sheet: Sheet | None, scale: ColourScale, contours: bool = True, smooth: bool = True) -> None:
         """Where the data gives no support, the map is veiled."""
         self.sheet = sheet = sheet and sheet.evenly()
+        self._is_log = scale.log
         self.image.setVisible(sheet is not None)
         self.contours.trace(sheet if contours else None, scale)
         self.veil.setPath(_unsupported_path(sheet) if sheet else QPainterPath())
@@ -148,17 +160,37 @@ class MapPlot(Plot):
                 )
             )
 
+    def show_outline(self, across: Span | None, up: Span | None) -> None:
+        corners = (np.array(across)[[0, 1, 1, 0, 0]], np.array(up)[[0, 0, 1, 1, 0]]) if across and up else ([], [])
+        self.outline.setData(*corners)
+
     def _readout(self, point: QPointF) -> str:
         text, sheet = self.coordinates(point), self.sheet
         if sheet and sheet.across[0] <= point.x() <= sheet.across[-1] and sheet.up[0] <= point.y() <= sheet.up[-1]:
             node = np.abs(sheet.across - point.x()).argmin(), np.abs(sheet.up - point.y()).argmin()
-            text += "\n≈ " + number(sheet.values[node])
+            text += "\n≈ " + number(10.0 ** sheet.values[node] if self._is_log else sheet.values[node])
             if sheet.supported is not None and not sheet.supported[node]:
                 text += "\n" + tr("no data")
         return text
 
     def knot_lines(self) -> pg.PlotCurveItem:
         return self.add(pg.PlotCurveItem(pen=pen(theme().surface, 1, alpha=0.55), connect="pairs"), 1)
+
+
+def lattice(quantities: Sequence[Quantity], spans: Sequence[Span], count: int) -> tuple[list[Array], list[Array]]:
+    """Even places along some axes, and the values there."""
+    places = [np.linspace(*span, count) for span in spans]
+    return places, [quantity.from_plot(line) for quantity, line in zip(quantities, places, strict=True)]
+
+
+def in_step_with(knots: Array, span: Span, count: int) -> Array:
+    """About `count` even places. An error repeats from knot to knot, so any other spacing than theirs would show moiré."""
+    gaps = np.diff(knots)
+    if not len(gaps) or np.ptp(gaps) > 1e-6 * gaps.mean() or span[1] - span[0] > count * gaps.mean():
+        return np.linspace(*span, count)
+    step = gaps.mean() / max(round(count * gaps.mean() / (span[1] - span[0])), 2)
+    first, last = ((end - knots[0]) / step - 0.5 for end in span)
+    return knots[0] + (np.arange(np.ceil(first), last) + 0.5) * step
 
 
 def grid_segments(across: Array, up: Array) -> tuple[Array, Array]:

@@ -3,31 +3,54 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QMarginsF, QPoint, QRect, QSizeF
 from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QRegion
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QGraphicsItem, QWidget
+from PySide6.QtWidgets import QGraphicsItem, QScrollBar, QWidget
 
 from splinefit_gui.base.paths import replacing
-from splinefit_gui.ui.theme import colour, theme
+from splinefit_gui.ui.theme import colour, line_scale, set_line_scale, theme
+from splinefit_gui.ui.widgets import SCREEN_ONLY
 
-_SHARPNESS = 2
+SHARPNESS = 2
+_BOLDNESS = 1.3  # a picture is mostly seen smaller than the window was, or from farther away
+
+
+def _scale_pens(item: QGraphicsItem, factor: float) -> None:
+    if isinstance(item, pg.PlotCurveItem | pg.ScatterPlotItem):
+        pens = [item.opts["pen"]]
+    else:
+        pens = [item.pen] if isinstance(item, pg.InfiniteLine) else []
+    for each in filter(None, pens):
+        each.setWidthF(each.widthF() * factor)
 
 
 @contextmanager
-def _uncached(widget: QWidget) -> Iterator[None]:
-    """Points and axes are cached as pixels for speed; a picture needs them as shapes."""
-    modes = QGraphicsItem.CacheMode
+def _for_export(widget: QWidget, ratio: float) -> Iterator[None]:
+    """Shapes in place of cached pixels, lines whose width owes nothing to the screen, and no hints or scroll bars."""
+    modes, on_screen = QGraphicsItem.CacheMode, line_scale()
+    factor = ratio * _BOLDNESS / widget.screen().devicePixelRatio()
     items = [item for plot in widget.findChildren(pg.PlotWidget) for item in plot.scene().items()]
     cached = [item for item in items if item.cacheMode() != modes.NoCache]
+    children = widget.findChildren(QWidget)
+    hidden: list[Any] = [item for item in items if item.isVisible() and item.data(0) == SCREEN_ONLY]
+    hidden += [
+        each for each in children if each.isVisible() and (each.property(SCREEN_ONLY) or isinstance(each, QScrollBar))
+    ]
 
     def export(on: bool) -> None:
+        set_line_scale(on_screen * factor if on else on_screen)
+        for item in items:
+            _scale_pens(item, factor if on else 1 / factor)
         for item in cached:
             item.setCacheMode(modes.NoCache if on else modes.DeviceCoordinateCache)
             if isinstance(item, pg.ScatterPlotItem):
                 item.setExportMode(on, {"antialias": True})
+        for each in hidden:
+            each.setVisible(not on)
 
     export(True)
     try:
@@ -37,16 +60,16 @@ def _uncached(widget: QWidget) -> Iterator[None]:
 
 
 def _paint(widget: QWidget, device: QPaintDevice) -> None:
-    with _uncached(widget), QPainter(device) as painter:
+    with _for_export(widget, device.devicePixelRatioF()), QPainter(device) as painter:
         if not painter.isActive():
             raise OSError("the file cannot be created")
         painter.fillRect(widget.rect(), colour(theme().surface))
         widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
 
 
-def image_of(widget: QWidget) -> QImage:
-    image = QImage(widget.size() * _SHARPNESS, QImage.Format.Format_RGB32)
-    image.setDevicePixelRatio(_SHARPNESS)
+def image_of(widget: QWidget, ratio: float = SHARPNESS) -> QImage:
+    image = QImage(widget.size() * ratio, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(ratio)
     _paint(widget, image)
     return image
 

@@ -1,4 +1,4 @@
-"""The 2-D plot that every view builds on: themed axes, a legend, hover read-outs, clicks and the lasso."""
+"""The 2-D plot that every view builds on: themed axes, hover read-outs, clicks and the lasso."""
 
 import html
 import math
@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
-from PySide6.QtWidgets import QGraphicsItem, QSizePolicy, QToolTip, QWidget
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QFontMetrics
+from PySide6.QtWidgets import QGraphicsItem, QSizePolicy, QToolTip
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
@@ -21,7 +21,8 @@ from splinefit_gui.ui.widgets import named, plain_tip
 
 Span = tuple[float, float]
 
-_AREAS = {"area": 0.25, "dark area": 0.32, "pale area": 0.12}  # their opacity in a legend
+_RIGHT_MARGIN = 14
+_REACH_PIXELS = 9
 
 
 class _Axis(pg.DateAxisItem):
@@ -93,6 +94,8 @@ class _Axis(pg.DateAxisItem):
         if self.quantity.floor:
             zero = self.quantity.to_plot(np.zeros(1))
             values = np.concatenate([zero[zero >= low], values[values >= math.log10(self.quantity.floor) - 1e-9]])
+        if self.quantity.levels:
+            values = np.arange(len(self.quantity.levels), dtype=float)
         ticks = (values[values == values.round()] if self.quantity.whole else values).tolist()
         # Long labels, or the crowded end of a log axis, leave room for only some of the ticks.
         widest = max(map(QFontMetrics(self.label.font()).horizontalAdvance, self._texts(ticks)), default=0)
@@ -103,9 +106,15 @@ class _Axis(pg.DateAxisItem):
         for tick in ticks[1:]:
             if tick - kept[-1] >= needed:
                 kept.append(tick)
+        if self.orientation == "bottom":  # a label that stuck out at the right would lose its last digits
+            room = [(high - tick) / (high - low) * size + _RIGHT_MARGIN for tick in kept]
+            widths = map(QFontMetrics(self.label.font()).horizontalAdvance, self._texts(kept))
+            kept = [tick for tick, space, width in zip(kept, room, widths, strict=True) if width / 2 <= space]
         return [(1.0, kept)]
 
     def _texts(self, values: list[float]) -> list[str]:
+        if self.quantity.levels:
+            return [self.quantity.levels[round(value) % len(self.quantity.levels)] for value in values]
         if self.quantity.log:
             digits, tiny = 4 if self.range[1] - self.range[0] > 0.1 else 8, 1e-9 * (self.quantity.floor or 0)
             return [number(value if value > tiny else 0, digits) for value in self.quantity.from_plot(np.array(values))]
@@ -118,10 +127,14 @@ class _Axis(pg.DateAxisItem):
         if self.orientation == "left" and texts:
             metrics = QFontMetrics(self.label.font())
             needed = max(max(map(metrics.horizontalAdvance, texts)) + 2.2 * metrics.height(), 4.3 * metrics.height())
-            self.needed, together = needed, (self, *self.aligned)
+            # In whole steps, so that the plot does not shift with every frame.
+            self.needed, together = (
+                math.ceil(needed / metrics.height() - 0.3) * metrics.height() + 0.3 * metrics.height(),
+                (self, *self.aligned),
+            )
             needed = max(axis.needed for axis in together)
             for axis in together:
-                if not 0 <= axis.fixedWidth - needed < metrics.height():
+                if axis.fixedWidth != needed:
                     axis.setWidth(needed)
         return texts
 
@@ -154,10 +167,12 @@ class Plot(pg.PlotWidget):
         self.setCacheMode(self.CacheModeFlag.CacheNone)  # a cached background would put a bitmap into every SVG
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumSize(60, 50)
+        self.dot_scale = self.fontMetrics().height() / 15  # points grow with the text
         self.plotItem.hideButtons()
-        self.plotItem.layout.setContentsMargins(2, 8, 14, 2)
+        self.plotItem.layout.setContentsMargins(2, 8, _RIGHT_MARGIN, 2)
         self.box.disableAutoRange()
         self.axes["left"].setWidth(4.3 * self.fontMetrics().height())
+        self.axes["bottom"].setStyle(autoExpandTextSpace=False, tickTextHeight=self.fontMetrics().height())
         self.readout: Callable[[QPointF], str] = self.coordinates
         self.zoomed = False
         self._home: tuple[Span, Span] | None = None
@@ -188,7 +203,8 @@ class Plot(pg.PlotWidget):
 
     def heading(self, text: str) -> None:
         if self.plotItem.titleLabel.text != html.escape(text):
-            self.plotItem.setTitle(html.escape(text), color=theme().text, size=f"{self.font().pointSizeF()}pt")
+            self.plotItem.titleLabel.text = ""
+            self.plotItem.setTitle(html.escape(text) or None, color=theme().text, size=f"{self.font().pointSizeF()}pt")
             self.plotItem.titleLabel.setMinimumWidth(0)
 
     def home(self, across: Span, up: Span, reset: bool = False) -> None:
@@ -197,6 +213,10 @@ class Plot(pg.PlotWidget):
         changed, self._home = self._home != (across, up), (across, up)
         if (changed or reset) and not self.zoomed and np.isfinite([across, up]).all():
             self.box.setRange(xRange=across, yRange=up, padding=0)
+
+    def zoom_to(self, across: Span, up: Span) -> None:
+        self.box.setRange(xRange=across, yRange=up, padding=0)
+        self.zoomed = True
 
     def _moved(self) -> None:
         self.zoomed = True
@@ -226,6 +246,12 @@ class Plot(pg.PlotWidget):
 
     def values_at(self, point: QPointF) -> tuple[float, float]:
         return float(self.across.from_plot(np.array(point.x()))), float(self.up.from_plot(np.array(point.y())))
+
+    def nearest(self, point: QPointF, across: Array, up: Array) -> int | None:
+        """Which of these places is under the pointer."""
+        width, height = self.box.viewPixelSize()
+        distances = np.nan_to_num(np.hypot((across - point.x()) / width, (up - point.y()) / height), nan=np.inf)
+        return int(distances.argmin()) if len(distances) and distances.min() <= _REACH_PIXELS * self.dot_scale else None
 
     def coordinates(self, point: QPointF) -> str:
         return "\n".join(
@@ -263,12 +289,13 @@ class Plot(pg.PlotWidget):
         self, tone: str, size: float = 6, alpha: float = 1.0, symbol: str = "o", hollow: bool = False, depth: float = 2
     ) -> pg.ScatterPlotItem:
         style = {"pen": pen(tone, 1.6), "brush": None} if hollow else {"pen": None, "brush": colour(tone, alpha)}
-        item = pg.ScatterPlotItem(size=size, symbol=symbol, antialias=True, **style)
+        item = pg.ScatterPlotItem(size=size * self.dot_scale**0.7, symbol=symbol, antialias=True, **style)
         item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         return self.add(item, depth)
 
-    def rule(self, angle: int, place: float = 0.0) -> pg.InfiniteLine:
-        return self.add(pg.InfiniteLine(place, angle, pen(theme().faint)), 1)
+    def rule(self, angle: int, place: float = 0.0, tone: str | None = None) -> pg.InfiniteLine:
+        """Faint; or dashed, if it has a `tone` and so a meaning of its own."""
+        return self.add(pg.InfiniteLine(place, angle, pen(tone, 1.4, True) if tone else pen(theme().faint)), 1)
 
     def tame(self, values: Array) -> Array:
         """Heights as plotted, kept near enough to the view that drawing stays quick."""
@@ -279,43 +306,3 @@ class Plot(pg.PlotWidget):
 def padded(low: float, high: float, share: float = 0.06) -> Span:
     extra = (high - low) * share or abs(low) * 0.1 or 1.0
     return float(low - extra), float(high + extra)
-
-
-class Legend(QWidget):
-    """A line of keys beside a plot, where it covers no data. A mark is `line`, `cross`, `dot`, `ring` or an area."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.entries: Sequence[tuple[str, str, str]] = ()  # mark, colour, text
-        self.setFixedHeight(self.fontMetrics().height() + 6)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-
-    def show_entries(self, entries: Sequence[tuple[str, str, str]]) -> None:
-        if entries != self.entries:
-            self.entries = entries
-            self.setAccessibleName(", ".join(text for _, _, text in entries))
-            self.update()
-
-    def paintEvent(self, _: QPaintEvent) -> None:
-        metrics, middle = self.fontMetrics(), self.height() / 2
-        widths = [metrics.horizontalAdvance(text) + 2 for _, _, text in self.entries]
-        squeeze = min(1.0, (self.width() - 34 * len(widths)) / (sum(widths) or 1))
-        x = max(self.width() - sum(widths) - 34 * len(widths), 0) + 4.0
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for (mark, tone, text), width in zip(self.entries, widths, strict=True):
-                painter.setPen(pen(tone, 2) if mark in ("line", "cross", "ring") else Qt.PenStyle.NoPen)
-                painter.setBrush(Qt.BrushStyle.NoBrush if mark == "ring" else colour(tone, _AREAS.get(mark, 1)))
-                if mark == "cross":
-                    for slope in (-3, 3):
-                        painter.drawLine(QPointF(x + 7, middle - slope), QPointF(x + 13, middle + slope))
-                elif mark == "line":
-                    painter.drawLine(QPointF(x, middle), QPointF(x + 15, middle))
-                elif mark in _AREAS:
-                    painter.drawRect(QRectF(x, middle - 5, 15, 10))
-                else:
-                    painter.drawEllipse(QPointF(x + 10, middle), 3.5, 3.5)
-                painter.setPen(colour(theme().muted))
-                shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(width * squeeze))
-                painter.drawText(QRectF(x + 20, 0, width, self.height()), Qt.AlignmentFlag.AlignVCenter, shown)
-                x += width * squeeze + 34

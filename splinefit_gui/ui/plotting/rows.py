@@ -18,7 +18,6 @@ from splinefit_gui.ui.theme import colour, pen, theme
 
 Placer = Callable[[Array, Array], tuple[Array, Array]]  # rows' inputs and output -> their places on the plot
 
-_REACH_PIXELS = 9
 _MOVING_POINTS = 300
 _LASSO_CELLS = 1024
 
@@ -48,7 +47,7 @@ class RowMarks:
         self.kept = plot.dots(self.tone)
         self.excluded = plot.dots(colours.faint, 9, symbol="x", depth=3)
         self.outliers = plot.dots(colours.bad, 12, hollow=True, depth=8)
-        self.selected = plot.dots(colours.truth, 14, hollow=True, depth=9)
+        self.selected = plot.dots(colours.mark, 14, hollow=True, depth=9)
         self._outline = plot.line(colours.accent, 1.5, dashed=True, depth=20)
         self._corners: list[tuple[float, float]] = []
         self._scene: Scene | None = None
@@ -98,7 +97,7 @@ class RowMarks:
                 "pen": pen(theme().text, 0.6, alpha=0.5) if count < 2000 else None,
                 "brush": brushes[tint[0].index(tint[1][kept]) // 8],
             }
-        self.kept.setData(across[kept], up[kept], size=size + 2.5 * bool(tint), **style)
+        self.kept.setData(across[kept], up[kept], size=(size + 2.5 * bool(tint)) * self.plot.dot_scale**0.7, **style)
         self.excluded.setData(across[shown & scene.excluded], up[shown & scene.excluded])
         for item, ids in (
             (self.outliers, outliers[~among(outliers, scene.problem.excluded)]),
@@ -119,15 +118,12 @@ class RowMarks:
         )
         return [(mark, tone, text) for item, mark, tone, text in keys if len(item.data)]
 
-    def _nearest(self, point: QPointF) -> int | None:
-        width, height = self.plot.box.viewPixelSize()
-        distances = np.nan_to_num(
-            np.hypot((self._places[0] - point.x()) / width, (self._places[1] - point.y()) / height), nan=np.inf
-        )
-        return int(distances.argmin()) if len(distances) and distances.min() <= _REACH_PIXELS else None
+    def nearest(self, point: QPointF) -> int | None:
+        """Among the drawn rows."""
+        return self.plot.nearest(point, *self._places)
 
     def _readout(self, point: QPointF) -> str:
-        scene, k = self._scene, self._nearest(point)
+        scene, k = self._scene, self.nearest(point)
         if scene is None or k is None or not len(self.kept.data):
             return self._beneath(point)
         lines = [tr("Row {row}", row=scene.cloud.ids[k] + 1)]
@@ -139,14 +135,14 @@ class RowMarks:
         return "\n".join(lines + [f"{tr('fitted')} = {scene.target.text(scene.fitted[k], 7)}"] * bool(scene.model))
 
     def _clicked(self, point: QPointF) -> None:
-        scene, k = self._scene, self._nearest(point)
-        if scene and k is not None and self.session.excluding:
+        scene, k = self._scene, self.nearest(point)
+        if scene and k is not None and self.session.tool == "exclude":
             self.session.toggle_rows(scene.cloud.ids[k : k + 1])
         elif scene and (k is not None or scene.selected):
             self.session.look_at(selected=() if k is None else (int(scene.cloud.ids[k]),))
 
     def _dragged(self, point: QPointF, start: bool, finish: bool) -> bool:
-        if not (self.session.excluding and self._scene):
+        if not (self.session.tool == "exclude" and self._scene):
             return False
         self._corners = [*([] if start else self._corners), (point.x(), point.y())]
         outline = np.array([*self._corners, self._corners[0]])

@@ -23,13 +23,13 @@ class Box(NamedTuple):
 
     def unit(self, k: int, places: Array) -> Array:
         low, high = self.spans[k]
-        return np.clip((places - low) / (high - low) * 2 - 1, -1.2, 1.2) * HALF_SIZES[k]
+        return np.clip((places - low) / (high - low) * 2 - 1, -1.0, 1.0) * HALF_SIZES[k]
 
     def nodes(self, sheet: Sheet) -> Array:
         across, up = np.meshgrid(self.unit(0, sheet.across), self.unit(1, sheet.up), indexing="ij")
         heights = self.unit(2, sheet.values)
         if sheet.supported is not None:  # guesses far outside the box would hide the fit
-            heights[~sheet.supported & (np.abs(heights) > 1.15 * HALF_SIZES[2])] = np.nan
+            heights[~sheet.supported & (np.abs(heights) >= HALF_SIZES[2])] = np.nan
         return np.dstack([across, up, heights])
 
 

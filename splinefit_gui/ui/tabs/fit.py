@@ -6,24 +6,30 @@ import numpy as np
 from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QWidget
 
 from splinefit_gui.base.language import phrase, tr
-from splinefit_gui.fitting.methods.table import METHODS
-from splinefit_gui.ui.plotting.plot import Legend, Plot
+from splinefit_gui.ui.flow import Flow
+from splinefit_gui.ui.plotting.curves import knots_of, run_colour, run_keys
+from splinefit_gui.ui.plotting.legend import Legend
+from splinefit_gui.ui.plotting.plot import Plot
 from splinefit_gui.ui.plotting.rows import RowMarks
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.space.graphics import Graphics
-from splinefit_gui.ui.tabs.curve import CurveView, knots_of, run_colour, run_keys
+from splinefit_gui.ui.tabs.curve import CurveView
 from splinefit_gui.ui.tabs.surface import MODES, SPATIAL_MODES, SurfaceView
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import theme
-from splinefit_gui.ui.widgets import column, label, row, show_text, toggle
+from splinefit_gui.ui.widgets import column, frame, hint, show_text, toggle
 
 _OPTIONS = {
     "bands": (
         phrase("Bands"),
         phrase("The confidence band holds the true curve, and the prediction band a new measurement, 95 times in 100."),
     ),
-    "knots": (phrase("Knots"), phrase("Shows where the spline's pieces join.")),
+    "knots": (phrase("Knots"), phrase("Shows where the spline's pieces join. On a curve, they can be dragged.")),
+    "together": (
+        phrase("One set of axes"),
+        phrase("Draws the error with the target and the output, as the tutorial does."),
+    ),
     "beyond": (phrase("Beyond"), phrase("Shows what the model does outside the data.")),
 }
 
@@ -45,7 +51,7 @@ class ParityView(View):
             *(Quantity(text, target.log) for text in (tr("measured {name}", name=target.name), tr("predicted")))
         )
         span = scene.target_span()
-        self.plot.home(span, span, self.changed("axes", scene.cloud, target))
+        self.plot.home(span, span, self.changed("axes", scene.subject, target))
         self.diagonal.setData(np.array(span), np.array(span))
         model = scene.compared[0].result.model if scene.compared else scene.model
         self.marks.show(scene, lambda x, y: (target.to_plot(y), self.plot.tame(scene.predict(x, model))), model)
@@ -55,7 +61,7 @@ class ParityView(View):
             for dots, run in zip(self.others, scene.compared[1:], strict=False):
                 dots.setData(target.to_plot(scene.y), self.plot.tame(scene.predict(scene.cloud.x, run.result.model)))
         self.legend.show_entries(
-            [*run_keys(scene.compared[:4]), ("line", theme().truth, tr("perfect fit")), *self.marks.legend()]
+            [*run_keys(scene)[:4], ("line", theme().truth, tr("perfect fit")), *self.marks.legend()]
         )
 
 
@@ -71,26 +77,14 @@ class FitTab(View):
         self.options = {
             name: toggle(tr(text), partial(self._choose, name), tr(tip)) for name, (text, tip) in _OPTIONS.items()
         }
-        self.reason = label("", "muted", wrap=True)
-        self._syncing = False
-        self.setLayout(
-            column(
-                row(*self.modes.values(), None, *self.options.values(), spacing=2),
-                (self.pages, 1),
-                self.reason,
-                spacing=0,
-            )
-        )
+        self.reason, self._syncing = hint(), False
+        self.controls = frame(Flow(*self.modes.values(), None, *self.options.values(), spacing=3, margin=(6, 2, 0, 0)))
+        self.setLayout(column(self.controls, (self.pages, 1), self.reason, spacing=0))
         graphics.settled.connect(self._redraw)
-        session.activity_changed.connect(self._follow_mode)
 
     @property
     def picture(self) -> QWidget:
         return self.pages.currentWidget() or self
-
-    def _follow_mode(self) -> None:
-        if self.changed("excluding", self.session.excluding):
-            self._redraw()
 
     def _choose_mode(self, mode: str, on: bool) -> None:
         if on:
@@ -98,41 +92,61 @@ class FitTab(View):
 
     def _choose(self, name: str, value: object) -> None:
         if not self._syncing:
-            self.session.view[name] = value
-            self.session.redraw()
+            self.session.choose_view(name, value)
 
     def _redraw(self) -> None:
         self.refresh()
         for view in self.views.values():
             view.refresh()
 
-    def draw(self, scene: Scene) -> None:
-        kind = min(scene.inputs, 3)
-        if kind not in self.views:
+    def _view_for(self, kind: int) -> View:
+        is_new = kind not in self.views
+        if is_new:
             self.views[kind] = {1: CurveView, 2: SurfaceView, 3: ParityView}[kind](self.session)
-            self.pages.addWidget(self.views[kind])
         view = self.views[kind]
         if isinstance(view, SurfaceView) and not view.spaces and (renderer := self.graphics.renderer()):
             view.use_renderer(renderer)
+        if is_new:  # only now, since this shows it and so draws it
+            self.pages.addWidget(view)
+        return view
+
+    def _hint(self, scene: Scene, shows_knots: bool) -> str:
+        if scene.inputs != 1:
+            return self.graphics.problem if scene.inputs == 2 else ""
+        if self.session.tool == "draw":
+            return tr(
+                "Click to add a point, drag one to move it, or drag elsewhere to sketch. A right click removes one."
+            )
+        return tr("Drag a knot to move it.") if shows_knots and scene.method.watching.with_knots else ""
+
+    def draw(self, scene: Scene) -> None:
+        kind, model, is_excluding = min(scene.inputs, 3), scene.model, self.session.tool == "exclude"
+        view = self._view_for(kind)
         self.pages.setCurrentWidget(view)
         mode = view.mode if isinstance(view, SurfaceView) else None
         states = {name: bool(self.session.view.get(name, name == "bands")) for name in self.options}
-        model = scene.model
+        lacks_bands = bool(
+            scene.compared or (scene.result and not scene.running and not scene.result.model.uncertainty)
+        )
         applies = {
-            "bands": kind == 1 and METHODS[scene.method].has_bands,
+            "bands": kind == 1 and scene.method.has_bands and (not lacks_bands or self.session.tool == "draw"),
             "knots": kind <= 2
             and model is not None
             and any(len(knots_of(model, k, scene.output)) for k in range(kind)),
+            "together": kind == 1
+            and not (scene.target.log or scene.compared)
+            and (scene.data.truth is not None or states["together"]),
             "beyond": kind <= 2,
         }
-        if self.changed("controls", kind, mode, states, applies, self.graphics.problem, self.session.excluding):
+        reason = self._hint(scene, applies["knots"] and states["knots"])
+        if not scene.held and self.changed("controls", kind, mode, states, applies, reason, is_excluding):
             self._syncing = True
             for name, button in self.modes.items():
                 button.setVisible(kind == 2)
-                button.setEnabled(name not in SPATIAL_MODES or not (self.graphics.problem or self.session.excluding))
+                button.setEnabled(name not in SPATIAL_MODES or not (self.graphics.problem or is_excluding))
                 button.setChecked(name == mode)
             for name, button in self.options.items():
                 button.setVisible(applies[name])
                 button.setChecked(states[name])
             self._syncing = False
-            show_text(self.reason, self.graphics.problem if kind == 2 else "")
+            show_text(self.reason, reason)

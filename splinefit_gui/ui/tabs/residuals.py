@@ -2,14 +2,15 @@
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from splinefit_gui.base.language import tr
+from splinefit_gui.ui.plotting.curves import steady_limit
 from splinefit_gui.ui.plotting.plot import Plot
 from splinefit_gui.ui.plotting.rows import RowMarks
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
-from splinefit_gui.ui.tabs.curve import steady_limit
 from splinefit_gui.ui.tabs.fit import ParityView
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import colour, theme
@@ -33,12 +34,11 @@ class ResidualsTab(View):
         self.plots = frame(self.grid)
         self.setLayout(column(scrolled(self.plots)))
 
-    def _arrange(self, count: int) -> None:
+    def _arrange(self, count: int, columns: int) -> None:
         while len(self.against) < count:
             self.against.append(RowMarks(Plot(tr("Residuals")), self.session, theme().bad))
             self.against[-1].plot.rule(0)
         widgets: list[QWidget] = [self.parity, self.histogram, *(marks.plot for marks in self.against)]
-        columns = 2 if count <= 2 else 3
         for position, widget in enumerate(widgets):
             self.grid.removeWidget(widget)
             widget.setMinimumHeight(9 * self.fontMetrics().height())
@@ -49,15 +49,19 @@ class ResidualsTab(View):
             self.grid.setColumnStretch(k, int(k < columns))
             self.grid.setRowStretch(k, int(k * columns < count + 2))
 
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        self.refresh()
+
     def draw(self, scene: Scene) -> None:
         count, fresh = (
             min(scene.inputs, MOST_INPUT_PLOTS) + 1,
-            self.changed("axes", scene.cloud, scene.output, scene.floors),
+            self.changed("axes", scene.subject, scene.output, scene.floors),
         )
-        if self.changed("count", count):
-            self._arrange(count)
+        columns = int(np.clip(self.width() // (15 * self.fontMetrics().height()), 1, 2 if count <= 2 else 3))
+        if self.changed("count", count, columns):
+            self._arrange(count, columns)
         residuals = (scene.y - scene.fitted)[~scene.excluded]
-        self._limit = limit = steady_limit(residuals, self._limit)
+        self._limit = limit = steady_limit(residuals, self._limit if scene.moving else 0.0)
         for k, marks in enumerate(self.against[:count], -1):
             across = Quantity(tr("predicted"), scene.target.log) if k < 0 else scene.input(k)
             marks.plot.label(across, Quantity(tr("residual")))

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLineEdit
 from shiboken6 import isValid
 
@@ -14,13 +15,13 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.data.selection import parse_value
 from splinefit_gui.models.questions.extremes import find_extreme
 from splinefit_gui.reporting.numbers import number
+from splinefit_gui.ui.flow import Flow
 from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale
-from splinefit_gui.ui.plotting.maps import MapPlot, Sheet
+from splinefit_gui.ui.plotting.curves import ModelCurve, intervals_at
+from splinefit_gui.ui.plotting.maps import MapPlot, Sheet, lattice
 from splinefit_gui.ui.plotting.plot import Plot
 from splinefit_gui.ui.scene import Quantity, Scene, among
 from splinefit_gui.ui.session import Session
-from splinefit_gui.ui.tabs.curve import ModelCurve, intervals_at
-from splinefit_gui.ui.tabs.surface import lattice
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.tasks import Task
 from splinefit_gui.ui.theme import pen, theme
@@ -31,13 +32,12 @@ class _Slice:
     def __init__(self, tab: "SlicesTab", k: int, name: str) -> None:
         self.plot = Plot(tr("Slice along {name}", name=name))
         self.plot.box.setMouseEnabled(False, False)
-        self.plot.setMinimumHeight(7 * tab.fontMetrics().height())
-        self.curve, self.dot = ModelCurve(self.plot), self.plot.dots(theme().truth, 9, depth=12)
-        self.line = self.plot.add(pg.InfiniteLine(pen=pen(theme().truth, 1.5)), 11)
+        self.plot.setMinimumHeight(10 * tab.fontMetrics().height())
+        self.curve, self.dot = ModelCurve(self.plot), self.plot.dots(theme().mark, 9, depth=12)
+        self.line = self.plot.add(pg.InfiniteLine(pen=pen(theme().mark, 1.5)), 11)
         self.entry: QLineEdit = line_edit(name, lambda: tab.typed(k))
-        self.entry.setMaximumWidth(9 * tab.fontMetrics().height())
+        self.entry.setFixedWidth(7 * tab.fontMetrics().height())
         self.slope = label("", "muted")
-        self.slope.setMinimumWidth(1)
 
         def move(point: QPointF, *_: bool) -> bool:
             tab.move_to({k: self.plot.values_at(point)[0]})
@@ -45,7 +45,7 @@ class _Slice:
 
         self.plot.box.dragged = move
         self.plot.clicked.connect(move)
-        self.layout = column((self.plot, 1), row((self.entry, 1), (self.slope, 1), margin=(18, 0, 6, 4)), spacing=0)
+        self.layout = column((self.plot, 1), frame(Flow(self.entry, self.slope, margin=(18, 0, 6, 4))), spacing=0)
 
 
 class SlicesTab(View):
@@ -53,7 +53,7 @@ class SlicesTab(View):
         super().__init__(session)
         self.point = np.empty(0)
         self.slices: list[_Slice] = []
-        self.prediction, self.detail = label("", "heading"), label("", "muted", wrap=True)
+        self.prediction, self.detail = label("", "heading", wrap=True), label("", "muted", wrap=True)
         self.extremes = {sign: label("", "muted", wrap=True) for sign in (1, -1)}
         self._found: dict[int, Array] = {}
         self._search: Task | None = None
@@ -66,7 +66,7 @@ class SlicesTab(View):
             for sign, text in ((1, tr("Maximum")), (-1, tr("Minimum")))
         }
         self.map, self.bar = MapPlot(tr("Surface over two inputs")), ColourBar()
-        self.marker = self.map.dots(theme().truth, 13, hollow=True, depth=12)
+        self.marker = self.map.dots(theme().mark, 13, hollow=True, depth=12)
         self.map.box.setMouseEnabled(False, False)
         self.map.box.dragged = self._drag_on_map
         self.map.clicked.connect(self._drag_on_map)
@@ -83,12 +83,12 @@ class SlicesTab(View):
         self.grid.setContentsMargins(0, 0, 0, 0)
         self.halves = row((scrolled(frame(self.grid)), 1), (self.surface, 1), spacing=0)
         self.plots = frame(self.halves)
-        ends = row(
-            *(part for sign in (1, -1) for part in (self.jumps[sign], (self.extremes[sign], 1))), margin=(6, 2, 6, 0)
+        ends = frame(
+            Flow(*(part for sign in (1, -1) for part in (self.jumps[sign], self.extremes[sign])), margin=(6, 2, 6, 0))
         )
         self.setLayout(
             column(
-                row(self.prediction, (self.detail, 1), margin=(6, 4, 6, 0), spacing=10),
+                frame(Flow(self.prediction, self.detail, margin=(6, 4, 6, 0), spacing=10)),
                 (self.plots, 1),
                 ends,
                 spacing=2,
@@ -97,6 +97,7 @@ class SlicesTab(View):
 
     def move_to(self, values: dict[int, float]) -> None:
         self.point[list(values)] = list(values.values())
+        self.session.view["point"] = self.point.tolist()
         self.refresh()
 
     def _jump(self, sign: int) -> None:
@@ -112,11 +113,14 @@ class SlicesTab(View):
         self.move_to(dict(zip((choice.value for choice in self.pair), self.map.values_at(point), strict=True)))
         return True
 
-    def _rebuild(self, scene: Scene) -> None:
+    def _rebuild(self, scene: Scene, columns: int) -> None:
         clear(self.grid)
-        self.point = scene.cloud.centre.copy()
+        kept = (
+            self.session.view.get("point", ()) if self.session.view.get("point for") == list(scene.data.inputs) else ()
+        )
+        self.point = np.array(kept, float) if len(kept) == scene.inputs else scene.cloud.centre.copy()
+        self.session.view.update({"point": self.point.tolist(), "point for": list(scene.data.inputs)})
         self.slices = [_Slice(self, k, name) for k, name in enumerate(scene.data.inputs[:40])]
-        columns = 1 if scene.inputs <= 2 else 2
         for k, part in enumerate(self.slices):
             self.grid.addLayout(part.layout, *divmod(k, columns))
         for k in range(20):
@@ -124,33 +128,44 @@ class SlicesTab(View):
         for k, choice in enumerate(self.pair):
             choice.offer(dict(enumerate(scene.data.inputs)))
             choice.select(k)
-        self.surface.setVisible(scene.inputs > 1)
         self.halves.setStretch(0, 1 if columns == 1 else 3)
         self.halves.setStretch(1, 1 if columns == 1 else 2)
 
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        self.refresh()
+
     def draw(self, scene: Scene) -> None:
-        if self.changed("inputs", scene.cloud):
-            self._rebuild(scene)
+        is_wide = self.width() > 28 * self.fontMetrics().height()
+        columns = 2 if scene.inputs > 2 and self.width() > 42 * self.fontMetrics().height() else 1
+        if self.changed("inputs", scene.subject, columns):
+            self._rebuild(scene, columns)
+        self.surface.setVisible(scene.inputs > 1 and is_wide)
         model, point, target = scene.model, self.point[None], scene.target
         value = scene.predict(point)
         slopes = model.gradient(point).reshape(-1, scene.inputs)[scene.output] if model else None
+        low, high = scene.target_span()
+        if np.isfinite(height := float(target.to_plot(value)[0])):  # the point may lie beyond every measured value
+            low, high = min(low, height - 0.08 * (high - height)), max(high, height + 0.08 * (height - low))
+        heights = low, high
         for k, part in enumerate(self.slices):
             quantity, place = scene.input(k), scene.input(k).to_plot(self.point[k : k + 1])
-            part.plot.label(quantity, target if scene.inputs <= 2 or k % 2 == 0 else Quantity("", target.log))
-            part.plot.home(scene.span(k, 0.03), scene.target_span())
+            part.plot.label(quantity, target if k % columns == 0 else Quantity("", target.log))
+            part.plot.home(scene.span(k, 0.03), heights)
             part.curve.show(scene, self.point, k, 160 if scene.inputs > 1 else 600)
             part.line.setValue(place[0])
             part.dot.setData(*((place, part.plot.tame(value)) if model else ([], [])))
             set_text(part.entry, quantity.text(self.point[k], 7))
+            if quantity.date:
+                part.entry.setFixedWidth(11 * self.fontMetrics().height())
             part.slope.setText("" if slopes is None else tr("slope {value}", value=number(slopes[k], 3)))
         self.prediction.setText(f"{target.name} = {number(value[0], 7)}" if model else "")
         details = intervals_at(model, point, scene.output) if model else []
         if model and not model.in_range(point)[0]:
             details.append(tr("No data supports this point."))
         self.detail.setText("   ".join(details))
-        if scene.inputs > 1:
+        if scene.inputs > 1 and is_wide:
             self._draw_map(scene)
-        if self.changed("extremes", None if scene.running else model, scene.output):
+        if self.changed("extremes", None if scene.running else model and model.core, scene.output):
             self._find_extremes(scene)
 
     def _draw_map(self, scene: Scene) -> None:

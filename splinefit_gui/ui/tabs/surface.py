@@ -10,15 +10,16 @@ from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.support import Support
 from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale, rgb
-from splinefit_gui.ui.plotting.maps import MapPlot, Sheet, grid_segments
-from splinefit_gui.ui.plotting.plot import Legend, Span, padded
+from splinefit_gui.ui.plotting.curves import knots_of, run_colour, run_keys
+from splinefit_gui.ui.plotting.legend import Key, Legend
+from splinefit_gui.ui.plotting.maps import MapPlot, Sheet, grid_segments, in_step_with, lattice
+from splinefit_gui.ui.plotting.plot import Span, padded
 from splinefit_gui.ui.plotting.rows import Placer, RowMarks
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.space.meshes import Box, point_shape, surface_shape, wire_shape
 from splinefit_gui.ui.space.renderer import Renderer, Shape
 from splinefit_gui.ui.space.space import HOME, Camera, SpacePlot
-from splinefit_gui.ui.tabs.curve import knots_of, run_colour, run_keys
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import theme
 from splinefit_gui.ui.widgets import column, row
@@ -30,12 +31,7 @@ MODES = {
     "error": phrase("Error map"),
 }
 SPATIAL_MODES = ("side", "overlay")
-
-
-def lattice(quantities: tuple[Quantity, ...], spans: tuple[Span, ...], count: int) -> tuple[list[Array], list[Array]]:
-    """Even places along two axes, and the values there."""
-    places = [np.linspace(*span, count) for span in spans]
-    return places, [quantity.from_plot(line) for quantity, line in zip(quantities, places, strict=True)]
+_CUT_SHARE = 0.03  # of a surface, which must be cut off by the box for the legend to say so
 
 
 @lru_cache(maxsize=4)
@@ -89,7 +85,7 @@ class SurfaceView(View):
         mode = self.session.view.get("surface", "side")
         return (
             "contours"
-            if mode not in MODES or (mode in SPATIAL_MODES and (not self.spaces or self.session.excluding))
+            if mode not in MODES or (mode in SPATIAL_MODES and (not self.spaces or self.session.tool == "exclude"))
             else mode
         )
 
@@ -105,7 +101,7 @@ class SurfaceView(View):
 
     def _reference(self, scene: Scene, count: int) -> Sheet | None:
         """The formula, or measurements that form a grid."""
-        if self.changed("reference", scene.cloud, scene.output, self._spans, count):
+        if self.changed("reference", scene.data.truth or scene.cloud, scene.output, self._spans, count):
             self._known = None
             if scene.data.truth:
                 places, values = lattice(self._quantities, self._spans, count)
@@ -127,15 +123,17 @@ class SurfaceView(View):
         self._quantities, self._spans = (scene.input(0), scene.input(1)), (scene.span(0, margin), scene.span(1, margin))
         self._titles = [tr("True") if scene.data.truth else tr("Measured"), tr("Fitted")]
         if scene.compared:
-            self._titles = [f"{run.number}. {run.title}" for run in scene.compared[:2]]
+            self._titles = scene.run_names[:2]
         keys = (self._draw_spaces if self.mode in SPATIAL_MODES else self._draw_maps)(scene, ColourScale(*scene.y_span))
-        if scene.model and (
+        if self.mode == "error" and scene.data.truth:
+            keys += [("dash", theme().text, tr("the domain"))] if margin else []
+        elif scene.model and (
             scene.model.support.regions or scene.model.support.switches or margin or len(scene.problem.excluded)
         ):
             keys.append(("area", theme().faint, tr("no data")))
         self.legend.show_entries(keys)
 
-    def _draw_spaces(self, scene: Scene, scale: ColourScale) -> list[tuple[str, str, str]]:
+    def _draw_spaces(self, scene: Scene, scale: ColourScale) -> list[Key]:
         count, overlay = 50 if scene.moving else 90, self.mode == "overlay"
         view, subject = self.session.view, [*scene.data.inputs, scene.target.name, *scene.y_span]
         if self.changed("subject", subject):
@@ -152,7 +150,7 @@ class SurfaceView(View):
             scene.input(1).to_plot(scene.cloud.x[kept, 1]),
             scene.y[kept],
         )
-        dotted = not known or bool(scene.data.noise) or len(scene.data) <= 1500
+        dotted = not known or bool(scene.data.noise) or len(scene.data) <= 1500 or scene.own_grid
         points = [point_shape(box, places, rgb("#2b3342"), 0.75)] * dotted
         sheets = [self._sheet(scene, model, count) for model in scene.models] or [None]
         keys = [("dot", theme().data, tr("data"))] * (dotted and not scene.compared)
@@ -160,7 +158,7 @@ class SurfaceView(View):
         shapes: list[Shape] = [surface_shape(box, right, scale)] if right else []
         if overlay and scene.compared:
             shapes += [wire_shape(box, sheet, run_colour(k)) for k, sheet in enumerate(sheets) if sheet]
-            keys += run_keys(scene.compared)
+            keys += run_keys(scene)
         elif overlay:
             shapes += points + ([wire_shape(box, known, theme().truth)] if known else [])
             keys += [("line", theme().truth, tr("true") if scene.data.truth else tr("measured"))] * bool(known)
@@ -184,16 +182,19 @@ class SurfaceView(View):
                         0.2,
                     )
                 )
+        low, high = box.spans[2]
+        if right and np.mean(((right.values < low) | (right.values > high))[right.supported]) > _CUT_SHARE:
+            keys.append(("arrow", theme().accent, tr("flat where it is off the scale")))
         self.spaces[1].show_shapes("" if overlay else self._titles[1], box, shapes, right)
         self.bar.show_scale(scale, scene.target.name)
         self._show_only(*self.spaces[overlay:])
         return keys
 
-    def _draw_maps(self, scene: Scene, scale: ColourScale) -> list[tuple[str, str, str]]:
+    def _draw_maps(self, scene: Scene, scale: ColourScale) -> list[Key]:
         count, (left, right), fresh = (
             70 if scene.moving else 150,
             self.maps,
-            self.changed("axes", scene.cloud, self._quantities),
+            self.changed("axes", scene.subject, self._quantities),
         )
         for plot in self.maps:
             plot.label(*self._quantities)
@@ -219,8 +220,11 @@ class SurfaceView(View):
             return self.marks[1].legend()
         if self.changed("left map", scene.cloud, scene.output, self._spans, scene.compared, count):
             left.show_sheet(first, scale)
-        noisy = bool(scene.data.noise) or self.session.excluding
-        self.marks[0].show(scene, place, scale, (scale, scene.y), visible=not first or noisy)
+        right.show_outline(None, None)
+        noisy = bool(scene.data.noise) or scene.own_grid or self.session.tool == "exclude"
+        self.marks[0].show(
+            scene, place, scale, None if scene.own_grid else (scale, scene.y), visible=not first or noisy
+        )
         self.marks[1].show(scene, place, None, visible=False)
         right.show_sheet(fitted, scale)
         for plot, title in zip(self.maps, self._titles, strict=True):
@@ -229,17 +233,32 @@ class SurfaceView(View):
         self._show_only(left, right)
         return self.marks[0].legend()
 
+    def _formula_error(self, scene: Scene, model: Model) -> Sheet:
+        """The truth is known everywhere, so nothing is veiled."""
+        assert scene.data.truth
+        count, axes = 120 if scene.moving else 400, enumerate(zip(self._quantities, self._spans, strict=True))
+        places = [in_step_with(quantity.to_plot(knots_of(model, k, 0)), span, count) for k, (quantity, span) in axes]
+        values = [quantity.from_plot(line) for quantity, line in zip(self._quantities, places, strict=True)]
+        true = scene.data.truth(grid_points(values)).reshape(len(values[0]), -1)
+        return Sheet(places[0], places[1], true - model.predict_grid(values)[..., 0])
+
     def _draw_error(self, scene: Scene, first: Sheet | None, fitted: Sheet | None, place: Placer) -> None:
-        sheet, plot = None, self.maps[1]
-        if first and fitted and (scene.compared or scene.data.truth):
+        sheet, plot, domain = None, self.maps[1], (scene.span(0), scene.span(1))
+        if first and fitted and scene.compared:
             sheet = fitted._replace(values=first.values - fitted.values)
+        elif scene.model and scene.data.truth:
+            sheet = self._formula_error(scene, scene.model)
         elif first and scene.model and scene.cloud.grid:
             sheet = first._replace(
                 values=first.values - scene.model.predict_grid(scene.cloud.grid[0])[..., scene.output]
             )
         errors = sheet.values[True if sheet.supported is None else sheet.supported] if sheet else scene.y - scene.fitted
         scale = ColourScale.around_zero(errors)
+        is_beyond = domain != self._spans and scene.data.truth is not None
+        if sheet and is_beyond and not scene.compared:
+            scale = ColourScale.over_decades(sheet.values, sheet.values[sheet.within(*domain)])
         plot.show_sheet(sheet, scale, contours=False)
+        plot.show_outline(*(domain if is_beyond else (None, None)))
         plot.heading(" − ".join(self._titles))
         self.marks[1].show(
             scene, place, None if sheet else (scene.model, scale), None if sheet else (scale, errors), visible=not sheet

@@ -1,28 +1,39 @@
-"""The Sweep tab: validation error over one or two settings, filling in as the fits finish."""
+"""The Sweep tab: errors over one or two settings, filling in as the fits finish."""
 
+import math
 from functools import partial
-from typing import Any
 
-import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QPointF
-from PySide6.QtWidgets import QGridLayout
+from PySide6.QtCore import QEvent, QPointF
+from PySide6.QtGui import QCursor, QResizeEvent
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.sampling import FormulaSource
 from splinefit_gui.fitting.core.settings import Setting, as_text
-from splinefit_gui.fitting.methods.table import METHODS, settings_of
-from splinefit_gui.fitting.sweep import Cell, Summary, Sweep, parse_values, suggested_values, summarise
+from splinefit_gui.fitting.sweep import (
+    ADDED_NOISE,
+    SAMPLES,
+    Cell,
+    Summary,
+    Sweep,
+    parse_values,
+    suggested_values,
+    summarise,
+    variable_settings,
+)
+from splinefit_gui.project.document import Swept
 from splinefit_gui.reporting.numbers import number
-from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale
-from splinefit_gui.ui.plotting.maps import MapPlot, Sheet
-from splinefit_gui.ui.plotting.plot import Legend, padded
-from splinefit_gui.ui.scene import Quantity, Scene
+from splinefit_gui.ui.flow import Flow
+from splinefit_gui.ui.plotting.glimpse import Glimpse
+from splinefit_gui.ui.plotting.sweeps import Index, SweepPlots
+from splinefit_gui.ui.scene import Scene
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.tabs.view import View
-from splinefit_gui.ui.tasks import describe
-from splinefit_gui.ui.theme import pen, theme
-from splinefit_gui.ui.widgets import Choice, button, column, frame, label, line_edit, row, spin_box
+from splinefit_gui.ui.widgets import Choice, GrowingEdit, button, column, frame, label, spin_box
+
+
+def _values_text(values: list[object]) -> str:
+    return ("; " if any(isinstance(value, list) for value in values) else ", ").join(map(as_text, values))
 
 
 class SweepTab(View):
@@ -30,13 +41,14 @@ class SweepTab(View):
         super().__init__(session)
         self.summary: Summary | None = None
         self._settings: dict[str, Setting] = {}
+        self._glimpsed: object = None
         self.names = [
             Choice(name, partial(self._suggest, k)).roomy()
             for k, name in enumerate((tr("First setting"), tr("Second setting")))
         ]
         tip = tr("A list such as 4, 8, 16, or low:high:count.")
         self.values = [
-            line_edit(name, lambda: None, tip=tip)
+            GrowingEdit(name, lambda: None, tip)
             for name in (tr("Values of the first setting"), tr("Values of the second setting"))
         ]
         self.repeats = spin_box(tr("Repeats"), 1, 100, tr("Each repeat uses another seed."))
@@ -48,80 +60,77 @@ class SweepTab(View):
             lambda: self._open(self.summary and self.summary.smallest),
             tip=tr("The fewest weights within 10% of the best error."),
         )
-        self.status, self.legend = label("", "muted", wrap=True), Legend()
-        self.plot, self.bar = MapPlot(tr("Validation error over the settings")), ColourBar()
-        self.plot.box.setMouseEnabled(False, False)
-        self.plot.readout = self._readout
-        self.plot.clicked.connect(lambda point: self._open(self._index_at(point)))
-        self.line, self.dots = self.plot.line(theme().accent), self.plot.dots(theme().accent, 7, depth=6)
-        self.spread = self.plot.add(pg.PlotCurveItem(pen=pen(theme().accent, 5, alpha=0.3), connect="pairs"))
-        self.failed = self.plot.dots(theme().faint, 10, symbol="x", depth=6)
-        self.marks = (
-            self.plot.dots(theme().truth, 17, hollow=True, depth=8),
-            self.plot.dots(theme().bad, 24, hollow=True, depth=8),
-        )
-        form = QGridLayout()
-        for k, text in enumerate((tr("Vary"), tr("and"))):
-            for position, widget in enumerate((label(text), self.names[k], self.values[k])):
-                form.addWidget(widget, k, position)
-        form.addLayout(row(label(tr("Repeats")), self.repeats), 0, 3)
-        form.addWidget(self.start, 1, 3)
-        form.setColumnStretch(2, 1)
-        form.setSpacing(6)
-        self.plots = frame(column(self.legend, (row((self.plot, 1), self.bar, spacing=0), 1), spacing=0))
-        self.setLayout(
-            column(
-                form, (self.plots, 1), row((self.status, 1), self.best, self.smallest), spacing=2, margin=(6, 4, 6, 0)
-            )
-        )
+        self.status = label("", "muted", wrap=True)
+        self.errors = self.plots = SweepPlots(lambda point: self._open(self._index_at(point)), self._hover)
+        words = [label(tr("Vary")), label(tr("and"))]
+        for word in words:
+            word.setMinimumWidth(max(each.sizeHint().width() for each in words))
+        lines = [
+            frame(Flow(word, choice, (entry, 1)))
+            for word, choice, entry in zip(words, self.names, self.values, strict=True)
+        ]
+        actions = Flow(label(tr("Repeats")), self.repeats, self.start, None, self.best, self.smallest)
+        self.controls = frame(column(*lines, frame(actions), spacing=4))
+        self.setLayout(column(self.controls, self.status, (self.errors, 100), None, spacing=3, margin=(6, 4, 6, 0)))
+        self.glimpse = Glimpse(self)
+        for plot in (self.errors.plot, self.errors.training):
+            plot.installEventFilter(self)
         session.ticked.connect(self._show_cells)
 
-    @property
-    def plan(self) -> Sweep | None:
-        return self.session.batch.plan if self.session.batch else None
+    def eventFilter(self, _: object, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Leave:
+            self.glimpse.hide()
+        return False
 
-    @property
-    def cells(self) -> list[Cell]:
-        return list(self.session.batch.cells) if self.session.batch else []
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        self._show_cells()
 
     def _fill_form(self, plan: Sweep) -> None:
-        """A view that is made anew, as for another language, shows the sweep that is already there."""
+        self.names[1].select(None)
+        self._suggest(1)
         for choice, entry, (name, values) in zip(self.names, self.values, plan.values.items(), strict=False):
             if name in self._settings:
                 choice.select(name)
                 entry.setEnabled(True)
-                entry.setText(
-                    ("; " if any(isinstance(value, list) for value in values) else ", ").join(map(as_text, values))
-                )
+                entry.setText(_values_text(list(values)))
         self.repeats.setValue(plan.repeats)
 
     def _suggest(self, k: int, _: object = None) -> None:
-        setting = self._settings.get(self.names[k].value)
+        setting, scene = self._settings.get(self.names[k].value), self.session.scene
+        values = suggested_values(setting, scene.problem.dataset()) if setting and scene else []
         self.values[k].setEnabled(setting is not None)
-        self.values[k].setText(", ".join(map(as_text, suggested_values(setting))) if setting else "")
-        self.values[k].setCursorPosition(0)
+        self.values[k].setText(_values_text(values))
 
     def draw(self, scene: Scene) -> None:
-        state = self.session.state
-        declared = [
-            s
-            for s in settings_of(state.request.method)
-            if s.applies(state.settings) and (s.slider or s.kind in ("choice", "bool"))
-        ]
-        if self.changed("settings", state.request.method, [setting.name for setting in declared]):
-            self._settings = {setting.name: setting for setting in declared}
-            labels = {name: tr(setting.label) for name, setting in self._settings.items()}
+        state, swept = self.session.state, self.session.sweep
+        is_formula = isinstance(scene.problem.source, FormulaSource)
+        declared = {
+            name: setting
+            for name, setting in variable_settings(state.request.method).items()
+            if (setting is not ADDED_NOISE or is_formula)
+            and setting.applies(state.settings)
+            and (setting.slider or setting.kind in ("choice", "bool"))
+        }
+        is_new = self.changed("settings", state.request.method, list(declared), scene.subject)
+        if is_new:
+            self._settings, labels = declared, {name: tr(setting.label) for name, setting in declared.items()}
             for k, options in enumerate((labels, {None: tr("nothing else"), **labels})):
                 self.names[k].offer(options)
                 self.names[k].setCurrentIndex(0)
+                if k == 0 and not scene.method.settings:
+                    self.names[k].select(SAMPLES.name)
                 self._suggest(k)
-            if self.plan and self.plan.base.method == state.request.method:
-                self._fill_form(self.plan)
+        if (
+            (self.changed("plan", swept and swept.plan) or is_new)
+            and swept
+            and swept.plan.base.method == state.request.method
+        ):
+            self._fill_form(swept.plan)
         self._show_cells()
 
     def _start_or_stop(self) -> None:
-        if (batch := self.session.batch) and not batch.ended:
-            batch.stop()
+        if self.session.batch:
+            self.session.batch.stop()
             return
         try:
             chosen = {
@@ -129,104 +138,88 @@ class SweepTab(View):
                 for choice, entry in zip(self.names, self.values, strict=True)
                 if choice.value
             }
-            plan = Sweep(
-                self.session.state.request,
-                {name: parse_values(self._settings[name], text) for name, text in chosen.items()},
-                self.repeats.value(),
-            )
-            self.session.start_batch(plan)
+            values = {name: parse_values(self._settings[name], text) for name, text in chosen.items()}
+            self.session.start_batch(Sweep(self.session.state.request, values, self.repeats.value()))
         except InputError as error:
             self.status.setText(str(error))
+        else:
+            self._show_cells()
 
-    def _index_at(self, point: QPointF) -> tuple[int, ...] | None:
-        shape = self.plan.shape[:-1] if self.plan else ()
+    def _index_at(self, point: QPointF) -> Index | None:
+        shape = self.summary.median.shape if self.summary else ()
         index = (round(point.x()), round(point.y()))[: len(shape)]
         return index if shape and all(0 <= k < length for k, length in zip(index, shape, strict=True)) else None
 
-    def _readout(self, point: QPointF) -> str:
-        if not (self.plan and self.summary and (index := self._index_at(point))):
-            return ""
-        lines = [
-            f"{name} = {as_text(values[k])}" for (name, values), k in zip(self.plan.values.items(), index, strict=True)
-        ]
-        return "\n".join([*lines, f"RMSE = {number(self.summary.median[index])}"])
-
-    def _open(self, index: Any) -> None:
+    def _typical(self, index: Index | None) -> Cell | None:
         """The repeat with the median error, which is the one that the plot shows."""
-        cells = sorted((cell for cell in self.cells if cell.place[:-1] == index), key=lambda cell: cell.error)
-        if self.plan and cells:
+        swept = self.session.sweep
+        cells = sorted(
+            (cell for cell in (swept.cells if swept else ()) if cell.place[:-1] == index), key=lambda cell: cell.error
+        )
+        return cells[(len(cells) - 1) // 2] if cells else None
+
+    def _hover(self, point: QPointF) -> str:
+        swept, cell = self.session.sweep, self._typical(self._index_at(point))
+        if not (swept and cell and cell.summary):
+            self.glimpse.hide()
+            return cell.failure if cell else ""
+        if cell is not self._glimpsed:
+            self._glimpsed, plan, data = cell, swept.plan, swept.problem.dataset()
+            declared = variable_settings(plan.base.method)
+            lines = [
+                f"{tr(declared[name].label)}: {declared[name].shown(values[k])}"
+                for (name, values), k in zip(plan.values.items(), cell.place, strict=False)
+            ]
+            lines.append(f"{tr('training')}: {number(cell.training_error, 3)}")
+            lines += [f"{tr('validation')}: {number(cell.error, 3)}"] * bool(cell.summary.validation_kind)
+            self.glimpse.show_fit(lines, data, plan.dataset(data, cell.place), self.session.output, cell.glimpse)
+        self.glimpse.show_near(self.mapFromGlobal(QCursor.pos()))
+        return ""
+
+    def _open(self, index: Index | None) -> None:
+        if (swept := self.session.sweep) and (cell := self._typical(index)):
             self.session.set_pace(None)
-            self.session.use_request(self.plan.request(cells[(len(cells) - 1) // 2].place))
+            self.session.use_request(cell.request, problem=swept.plan.problem(swept.problem, cell.place))
+
+    def _on_show(self, swept: Swept) -> Index | None:
+        state = self.session.state
+        settings = state.settings
+        for cell in swept.cells:
+            request = cell.request
+            if (request.method, request.seed) == (state.request.method, state.request.seed) and state.problem:
+                is_same = all(value == settings[name] for name, value in request.settings.items())
+                if is_same and swept.plan.problem(swept.problem, cell.place).same_rows(state.problem):
+                    return cell.place[:-1]
+        return None
+
+    def _status(self, swept: Swept | None) -> str:
+        state = self.session.state
+        if not (swept and self.summary and state.problem):
+            return tr("Choose what to vary, then press Start.")
+        sentences = [
+            tr(
+                "{done} of {count} fits. Click one to open it.",
+                done=len(swept.cells),
+                count=math.prod(swept.plan.shape),
+            )
+        ]
+        if not self.summary.is_validated:
+            sentences.append(tr("These are training errors, which favour overfitting, so none is named the best."))
+        if not (swept.problem.same_rows(state.problem) or swept.plan.data_changes([0, 0])):
+            sentences.append(tr("The data has changed since."))
+        return " ".join(sentences)
 
     def _show_cells(self) -> None:
-        plan, cells, batch = self.plan, self.cells, self.session.batch
-        running = bool(batch and not batch.ended)
-        if not self.isVisible() or not self.changed(
-            "cells", id(plan), len(cells), running, self.session.state.request.method
-        ):
+        swept, state, running = self.session.sweep, self.session.state, self.session.batch is not None
+        key = swept and (swept.plan, len(swept.cells)), running, state.request, state.problem, self.width()
+        if not (self.isVisible() and self.changed("cells", key)):
             return
         self.start.setText(tr("Stop") if running else tr("Start"))
-        self.summary = summary = summarise(plan, cells) if plan else None
+        self.summary = summary = summarise(swept.plan, swept.cells) if swept else None
         for widget in (self.best, self.smallest):
+            widget.setVisible(bool(swept))
             widget.setEnabled(bool(summary and summary.best))
-        self.plot.setVisible(plan is not None)
-        self.bar.setVisible(bool(plan and len(plan.values) == 2))
-        self.legend.setVisible(plan is not None)
-        if not (plan and summary):
-            has_settings = METHODS[self.session.state.request.method].settings
-            self.status.setText(
-                tr("Choose what to vary, then press Start.")
-                if has_settings
-                else tr("Auto has few settings to vary. Choose another method to sweep its own.")
-            )
-            return
-        status = tr("{done} of {count} fits. Click one to open it.", done=len(cells), count=int(np.prod(plan.shape)))
-        if not summary.is_validated:
-            status += " " + tr("These are training errors, which favour overfitting, so none is named the best.")
-        self.status.setText(describe(batch.error) if batch and batch.error else status)
-        self._plot(plan, summary)
-
-    def _plot(self, plan: Sweep, summary: Summary) -> None:
-        logs = np.log10(np.clip(np.where(np.isinf(summary.median), np.nan, summary.median), 1e-300, 1e300))
-        known, failed = np.isfinite(logs), np.argwhere(np.isinf(summary.median))
-        low, high = (float(logs[known].min()), float(logs[known].max())) if known.any() else (-1.0, 0.0)
-        labels = {setting.name: tr(setting.label) for setting in settings_of(plan.base.method)}
-        quantities = [Quantity(labels[name]) for name in plan.values]
-        for side, values in zip(("bottom", "left"), [*plan.values.values(), None], strict=False):
-            self.plot.axes[side].setTicks(values and [list(enumerate(map(as_text, values)))[:: len(values) // 13 + 1]])
-        self.plot.axes["left"].setWidth(6 * self.fontMetrics().height())
-        curve, title = logs.ndim == 1, tr("validation RMSE") if summary.is_validated else tr("training RMSE")
-        for item in (self.line, self.dots, self.spread):
-            item.setVisible(curve)
-        spans = [(-0.5, length - 0.5) for length in logs.shape]
-        scale = ColourScale(low, max(min(high, low + 2), low + 1e-3), log=True)
-        self.plot.show_sheet(
-            None if curve else Sheet(np.arange(logs.shape[0]), np.arange(logs.shape[1]), logs),
-            scale,
-            contours=False,
-            smooth=False,
-        )
-        if curve:
-            ends = np.log10(np.clip(np.column_stack([summary.low, summary.high])[known], 1e-300, 10 ** (high + 0.5)))
-            top = padded(min(low, ends.min(initial=low)), max(high, ends.max(initial=high)), 0.1)
-            self.plot.label(quantities[0], Quantity(title, log=True))
-            self.plot.home(spans[0], top)
-            self.line.setData(np.arange(len(logs)), logs)
-            self.dots.setData(np.flatnonzero(known), logs[known])
-            self.spread.setData(np.repeat(np.flatnonzero(known), 2), ends.ravel())
-            self.failed.setData(failed[:, 0], np.full(len(failed), high))
-        else:
-            self.plot.label(*quantities)
-            self.plot.home(spans[0], spans[1])
-            self.bar.show_scale(scale, title)
-            self.failed.setData(*failed.T)
-        for mark, index in zip(self.marks, (summary.best, summary.smallest), strict=True):
-            mark.setData(*(([index[0]], [logs[index] if curve else index[1]]) if index else ([], [])))
-        keys = []
-        if summary.best:
-            keys += [("ring", theme().truth, tr("best")), ("ring", theme().bad, tr("smallest adequate"))]
-        if curve:
-            keys.append(("area", theme().accent, tr("spread over seeds")))
-        if len(failed):
-            keys.append(("cross", theme().faint, tr("failed")))
-        self.legend.show_entries(keys)
+        self.status.setText(self._status(swept))
+        self.errors.setVisible(bool(swept))
+        if swept and summary:
+            self.errors.show_summary(swept.plan, summary, None if running else self._on_show(swept))

@@ -1,23 +1,29 @@
-"""The Table tab: every row with its fitted value, linked with the plots."""
+"""The Table tab: every row with its fitted value, to edit, paste into or leave out."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QEvent, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.fitting.methods.table import METHODS
+from splinefit_gui.data.editing import MOST_EDITED_ROWS, read_block, with_cells, with_rows, without_rows
+from splinefit_gui.data.problem import Problem
 from splinefit_gui.models.uncertainty import PREDICTION
-from splinefit_gui.reporting.numbers import interval, number
+from splinefit_gui.reporting.numbers import interval, moment, number
+from splinefit_gui.ui.flow import Flow
+from splinefit_gui.ui.plotting.curves import band_name
+from splinefit_gui.ui.plotting.hands import edit_rows
 from splinefit_gui.ui.scene import Scene, among
 from splinefit_gui.ui.session import Session
-from splinefit_gui.ui.tabs.curve import band_name
 from splinefit_gui.ui.tabs.fit import ParityView
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import colour, theme
-from splinefit_gui.ui.widgets import button, column, label, named, row
+from splinefit_gui.ui.widgets import button, column, frame, hint, label, named, row
 
 Index = QModelIndex | QPersistentModelIndex
 _PAGE = 64
@@ -28,7 +34,7 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 def has_intervals(scene: Scene) -> bool:
     """By the method, so that the column stays while a fit is under way."""
-    return METHODS[scene.method].has_bands
+    return scene.method.has_bands
 
 
 class RowsModel(QAbstractTableModel):
@@ -63,7 +69,14 @@ class RowsModel(QAbstractTableModel):
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
-        return flags | Qt.ItemFlag.ItemIsUserCheckable if index.column() == 0 else flags
+        if index.column() == 0:
+            return flags | Qt.ItemFlag.ItemIsUserCheckable
+        return flags | Qt.ItemFlag.ItemIsEditable if index.column() <= len(self.editable) else flags
+
+    @property
+    def editable(self) -> tuple[str, ...]:
+        """The columns from the second on that hold data."""
+        return (*self.scene.data.inputs, self.scene.target.name) if self.scene else ()
 
     def _row(self, position: int) -> tuple[int, bool, Array]:
         scene, (page, within) = self.scene, divmod(position, _PAGE)
@@ -83,9 +96,14 @@ class RowsModel(QAbstractTableModel):
         return int(ids[within]), bool(excluded[within]), values[within]
 
     def data(self, index: Index, role: int = _ROLE.DisplayRole) -> Any:
-        if role not in (0, 7, 9, 10) or self.scene is None:  # text, alignment, colour and tick; enums compare slowly
+        if (
+            role not in (0, 2, 7, 9, 10) or self.scene is None
+        ):  # text, edit, alignment, colour and tick; enums compare slowly
             return None
         (row_id, excluded, values), k = self._row(index.row()), index.column() - 1
+        if role == _ROLE.EditRole:
+            is_date = k < self.scene.inputs and self.scene.input(k).date
+            return moment(values[k]) if is_date else repr(float(values[k])).removesuffix(".0")
         if role == _ROLE.DisplayRole:
             if 0 <= k < self.scene.inputs:
                 return self.scene.input(k).text(values[k], 7)
@@ -99,16 +117,63 @@ class RowsModel(QAbstractTableModel):
             return None if k >= 0 else Qt.CheckState.Unchecked if excluded else Qt.CheckState.Checked
         return _RIGHT if role == _ROLE.TextAlignmentRole else colour(theme().faint) if excluded else None
 
-    def setData(self, index: Index, _: Any, role: int = _ROLE.EditRole) -> bool:
-        self.session.toggle_rows(np.array([self._row(index.row())[0]]))
+    def setData(self, index: Index, value: Any, role: int = _ROLE.EditRole) -> bool:
+        if role == _ROLE.CheckStateRole:
+            self.session.toggle_rows(np.array([self._row(index.row())[0]]))
+        elif value != self.data(index, _ROLE.EditRole):
+            self.put(index, value)
         return True
+
+    def put(self, corner: Index, text: str) -> None:
+        """Typed or pasted cells, from `corner` on. Those below the last row become new rows."""
+        assert self.scene
+        data, names, row = self.scene.data, self.editable, max(corner.row(), 0)
+
+        def change(problem: Problem) -> Problem:
+            block = read_block(text, names, corner.column() - 1)
+            ids = data.row_ids(slice(row, row + len(next(iter(block.values())))))
+            problem = with_cells(problem, ids, {name: cells[: len(ids)] for name, cells in block.items()})
+            added = {name: cells[len(ids) :] for name, cells in block.items()}
+            if len(next(iter(added.values()))) and len(added) < len(names):
+                raise InputError(tr("New rows need a value in each of: {names}.", names=", ".join(names)))
+            return with_rows(problem, added) if len(next(iter(added.values()))) else problem
+
+        edit_rows(self.session, change)
+
+
+class _Cells(QTableView):
+    """Takes Copy and Paste for itself, which elsewhere open the clipboard as new data."""
+
+    def event(self, event: QEvent) -> bool:
+        if (
+            event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and event.matches(QKeySequence.StandardKey.Paste)
+        ):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        model, clipboard = self.model(), QGuiApplication.clipboard()
+        assert isinstance(model, RowsModel)
+        if event.matches(QKeySequence.StandardKey.Paste):
+            model.put(self.currentIndex(), clipboard.text())
+        elif event.matches(QKeySequence.StandardKey.Copy):
+            rows = sorted(index.row() for index in self.selectionModel().selectedRows()[:MOST_EDITED_ROWS])
+            columns = range(1, len(model.editable) + 1)
+            clipboard.setText(
+                "\n".join("\t".join(model.data(model.index(row, k), _ROLE.EditRole) for k in columns) for row in rows)
+            )
+        else:
+            super().keyPressEvent(event)
 
 
 class TableTab(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.model, self.plots = RowsModel(session, self), ParityView(session)
-        self.table: QTableView = named(QTableView(), tr("Rows"))
+        self.table: QTableView = named(_Cells(), tr("Rows"))
         self.table.setModel(self.model)
         self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.table.setTabKeyNavigation(False)
@@ -120,7 +185,7 @@ class TableTab(View):
         self.table.horizontalHeader().setSectionsClickable(False)
         self.table.horizontalHeader().setDefaultAlignment(_RIGHT)
         self.table.selectionModel().selectionChanged.connect(self._picked)
-        self.count = label("", "muted")
+        self.count = label("", "muted", wrap=True)
         self.toggle = button(
             tr("Exclude or include"),
             lambda: session.toggle_rows(self._picked_ids()),
@@ -129,14 +194,32 @@ class TableTab(View):
         self.restore = button(
             tr("Include all"), lambda: session.toggle_rows(session.scene.problem.excluded) if session.scene else None
         )
+        self.add = button(tr("Add a row"), self._add_row, tip=tr("Copies the last row, for you to change."))
+        self.delete = button(
+            tr("Delete rows"), lambda: edit_rows(session, partial(without_rows, ids=self._picked_ids()))
+        )
         self._syncing = False
         self.setLayout(
             column(
                 (row((self.table, 2), (self.plots, 1), spacing=0), 1),
-                row(self.toggle, self.restore, self.count, None),
+                hint(tr("Double-click a cell to change it, or paste cells from a spreadsheet.")),
+                frame(Flow(self.toggle, self.restore, self.add, self.delete, self.count)),
+                spacing=3,
                 margin=(6, 2, 0, 0),
             )
         )
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        if self.plots:
+            self.plots.setVisible(self.width() > 40 * self.fontMetrics().height())
+
+    def _add_row(self) -> None:
+        assert self.model.scene
+        data = self.model.scene.data
+        last = dict(zip((*data.inputs, *data.outputs), (*data.x[-1:].T, *data.y[-1:].T), strict=True))
+        edit_rows(self.session, partial(with_rows, values=last))
+        self.table.setCurrentIndex(self.model.index(self.model.rowCount() - 1, 1))
+        self.table.setFocus()
 
     def _picked_ids(self) -> Array:
         selection = self.table.selectionModel().selection()
@@ -154,14 +237,17 @@ class TableTab(View):
             self.session.look_at(selected=selected)
 
     def draw(self, scene: Scene) -> None:
-        self._syncing, reset = True, self.changed("rows", scene.cloud, scene.output, has_intervals(scene))
+        self._syncing, reset = (
+            True,
+            self.changed("rows", scene.subject, len(scene.data), scene.output, has_intervals(scene)),
+        )
         self.model.show_scene(scene, reset)
         self.table.viewport().update()
         if reset:
             header = self.table.horizontalHeader()
             inputs, results = list(range(1, scene.inputs + 1)), list(range(scene.inputs + 1, len(self.model.headings)))
             for place, k in enumerate(
-                results + inputs if scene.inputs > 1 else inputs + results, 1
+                results + inputs if scene.inputs > 3 else inputs + results, 1
             ):  # keeps the fit in sight
                 header.moveSection(header.visualIndex(k), place)
             metrics = self.fontMetrics()
@@ -176,7 +262,8 @@ class TableTab(View):
                 flags = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
                 self.table.selectionModel().setCurrentIndex(self.model.index(position, 0), flags)
         self._syncing = False
-        self.toggle.setEnabled(bool(scene.selected))
+        for widget in (self.toggle, self.delete):
+            widget.setEnabled(bool(scene.selected))
         self.restore.setEnabled(bool(len(scene.problem.excluded)))
         self.count.setText(
             tr("{excluded:,} of {count:,} rows excluded", excluded=len(scene.problem.excluded), count=len(scene.data))

@@ -12,6 +12,7 @@ class View(QWidget):
         super().__init__()
         self.session = session
         self.plots: QWidget | None = None  # where controls surround them
+        self.controls: QWidget | None = None  # those that a presentation does without
         self._seen: dict[str, tuple[object, ...]] = {}
         self._drawn: Scene | None = None
         session.scene_changed.connect(self._follow)

@@ -3,7 +3,9 @@
 from splinefit_gui.base.language import phrase
 from splinefit_gui.fitting.core.method import Ability, Method
 from splinefit_gui.fitting.core.settings import AUTO, SCALING, Setting, Settings
+from splinefit_gui.fitting.core.watching import Chart, Watching
 from splinefit_gui.fitting.methods.bp.candidates import network_candidates
+from splinefit_gui.fitting.methods.bp.following import follow_network
 from splinefit_gui.fitting.methods.bp.search import search
 from splinefit_gui.fitting.methods.descents import MOST_EPOCHS, diagnose_descent
 
@@ -16,6 +18,11 @@ def _abilities(settings: Settings) -> set[Ability]:
     return {Ability.WEIGHTS, Ability.GROUPS} | (set() if _descends(settings) else {Ability.ROBUST})
 
 
+def _chart(settings: Settings) -> Chart:
+    goal = (phrase("goal"), settings["goal"]) if settings["goal"] else None
+    return Chart(150 if _descends(settings) else 20, half_squares=goal is not None, threshold=goal)
+
+
 SETTINGS = (
     Setting(
         "hidden", phrase("Hidden neurons"),
@@ -23,13 +30,14 @@ SETTINGS = (
         "int", AUTO, limits=(1, 2000), slider=(1, 100), log=True, most=2,
     ),
     Setting(
-        "activation", phrase("Activation"), phrase("Each neuron's curve: an S (tanh, logsig) or a smooth ramp (softplus)."),
-        "choice", "tanh", choices=("tanh", "logsig", "softplus"),
+        "activation", phrase("Activation"), phrase("Each neuron's curve: an S (tanh, logistic), or a ramp that is smooth (softplus) or has a corner (ReLU)."),
+        "choice", "tanh", choices=("tanh", "logsig", "softplus", "relu"), words={"logsig": phrase("logistic"), "relu": "ReLU"},
     ),
     Setting(
         "optimizer", phrase("Optimiser"),
-        phrase("lm (Levenberg-Marquardt) is the most accurate, adam suits large networks, sgd is the tutorial's gradient descent."),
+        phrase("Levenberg-Marquardt is the most accurate, Adam suits large networks, and gradient descent is the tutorial's."),
         "choice", AUTO, choices=("lm", "adam", "momentum", "sgd"),
+        words={"lm": "Levenberg-Marquardt", "adam": "Adam", "momentum": phrase("momentum"), "sgd": phrase("gradient descent")},
     ),
     Setting(
         "learning_rate", phrase("Learning rate"), phrase("The size of each step. Too small crawls; too large diverges."),
@@ -41,7 +49,7 @@ SETTINGS = (
     ),
     Setting(
         "regularization", phrase("Regularisation"),
-        phrase("Pulls weights towards zero, which smooths the fit. With lm, Auto infers the amount from the data."),
+        phrase("Pulls weights towards zero, which smooths the fit. With Levenberg-Marquardt, Auto infers the amount from the data."),
         "float", AUTO, limits=(0, 1e9), slider=(1e-8, 100), log=True, advanced=True,
     ),
     Setting(
@@ -67,8 +75,9 @@ SETTINGS = (
     ),
     Setting(
         "initial_weights", phrase("First weights"),
-        phrase("Nguyen-Widrow spreads the neurons over the data. Uniform draws from 0 to 1, as the tutorial does."),
-        "choice", "nguyen-widrow", choices=("nguyen-widrow", phrase("uniform")), advanced=True,
+        phrase("Nguyen-Widrow spreads the neurons over the data. Uniform draws from 0 to 1, as the tutorial does. Ones and zeros show why the start must be random."),
+        "choice", "nguyen-widrow", choices=("nguyen-widrow", phrase("uniform"), phrase("ones"), phrase("zeros")),
+        words={"nguyen-widrow": "Nguyen-Widrow"}, advanced=True,
     ),
     Setting(
         "screening", phrase("Leave out idle inputs"),
@@ -89,4 +98,5 @@ METHOD = Method(
     scales_data=lambda settings: settings["scaling"],
     candidates=network_candidates,
     diagnose=diagnose_descent,
+    watching=Watching(_chart, follow_network, stepping={"optimizer": "sgd"}),
 )

@@ -97,9 +97,18 @@ def explain_update(state: Descent, skipped: int) -> SampleUpdate:
     u, target = row[: network.sizes[0]], row[network.sizes[0] : -1]
     signals = network.forward(u[:, None])
     error = target[:, None] - signals[-1]
-    change = state.rate * row[-1] * network.weight_gradient(signals, error)
+    rate = state.rate * float(row[-1])
+    change = rate * network.weight_gradient(signals, error)
     deltas = [delta[:, 0] for delta in network.backward(signals, error)]
-    return SampleUpdate(u, target, error[:, 0], deltas, change, network.with_weights(network.weights + change))
+    return SampleUpdate(
+        u, target, error[:, 0], deltas, rate, change, network, network.with_weights(network.weights + change)
+    )
+
+
+def _epochs_to_test(epoch: int) -> int:
+    """A formula's unseen points are tried at fixed epochs, 16 to each doubling, so that no pace changes their curve."""
+    spacing = 1 << max(epoch.bit_length() - 5, 0)
+    return spacing - epoch % spacing
 
 
 def descend(job: Job, network: Network, random: np.random.Generator) -> Steps[Trained]:
@@ -113,8 +122,11 @@ def descend(job: Job, network: Network, random: np.random.Generator) -> Steps[Tr
     decay = settings["regularization"] * settings["learning_rate"] * per_epoch / len(watch.training)
     period = max(1, 2000 // per_epoch) if watch.active or decay else settings["epochs"]
     errors, epoch, reason = [np.empty(0)], 0, None
+    for step in watch.epoch_zero(network):
+        yield replace(step, next_samples=partial(explain_update, copy(state)))
     while reason is None:
         count = min(job.stride(), max(state.chunk // per_epoch, 1), period - epoch % period, settings["epochs"] - epoch)
+        count = min(count, _epochs_to_test(epoch)) if job.probe else count
         before = copy(state)
         squares, ending = state.advance(count * per_epoch, weights, settings["goal"], limit)
         if ending == DIVERGED:
@@ -131,7 +143,8 @@ def descend(job: Job, network: Network, random: np.random.Generator) -> Steps[Tr
         reason = reason or (
             StopReason.EARLY_STOPPING if watch.gave_up else StopReason.EPOCHS if epoch == settings["epochs"] else None
         )
-        history = job.errors(epoch, state.network, 0.0, validation)
+        is_tested = job.probe is None or reason or _epochs_to_test(epoch - 1) == 1
+        history = job.errors(epoch, state.network, 0.0, validation) if is_tested else {}
         history[TRAINING] = np.column_stack(
             [np.arange(epoch - len(squares), epoch) + 1, np.sqrt(errors[-1]) * job.unit]
         )

@@ -39,14 +39,20 @@ def _activate(kind: int, z: float) -> float:
         return 2.0 / (1.0 + _exp(-2.0 * z)) - 1.0
     if kind == 1:
         return 1.0 / (1.0 + _exp(-z))
-    return max(z, 0.0) + math.log1p(_exp(-abs(z)))
+    if kind == 2:
+        return max(z, 0.0) + math.log1p(_exp(-abs(z)))
+    return max(z, 0.0)
 
 
 @numba.njit(fastmath={"contract"}, error_model="numpy", forceinline=True)
 def _slope(kind: int, a: float) -> float:
     if kind == 0:
         return 1.0 - a * a
-    return a * (1.0 - a) if kind == 1 else 1.0 - _exp(-a)
+    if kind == 1:
+        return a * (1.0 - a)
+    if kind == 2:
+        return 1.0 - _exp(-a)
+    return 1.0 if a > 0.0 else 0.0
 
 
 @kernel()
@@ -68,7 +74,7 @@ def shuffle(order: Array, key: int, first: int, per_epoch: int, picks: Array) ->
 
 @cache
 def descent_kernel(activation: str, deep: bool) -> Any:
-    kind = ("tanh", "logsig", "softplus").index(activation)
+    kind = ("tanh", "logsig", "softplus", "relu").index(activation)
 
     def descend(
         rows: Array,  # inputs, targets, weight

@@ -152,6 +152,7 @@ def marquardt(job: Job, network: Network, _: np.random.Generator) -> Steps[Train
         stages = [(stages[0][0], settings["epochs"] - polishing), (watch.training, polishing)]
     errors: list[float] = []
     damping, reason, score = 0.0, StopReason.EPOCHS, np.inf
+    yield from watch.epoch_zero(network)
     for samples, iterations in stages:
         rows, reason, gains = Passes(samples), StopReason.EPOCHS, []
         point = rows.evaluate(network)

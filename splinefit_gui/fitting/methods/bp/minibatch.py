@@ -31,6 +31,7 @@ def train_in_batches(job: Job, network: Network, random: np.random.Generator) ->
     velocity, squares = np.zeros(network.size), np.zeros(network.size)
     errors: list[float] = []
     reason, updates = None, 0
+    yield from watch.epoch_zero(network)
     while reason is None:
         trial = network.with_weights(network.weights.copy())
         weights, shuffled = trial.weights, samples.take(random.permutation(len(samples))[:per_epoch])

@@ -18,13 +18,13 @@ from splinefit_gui.fitting.methods.bp.laplace import network_spread
 from splinefit_gui.fitting.methods.bp.marquardt import marquardt
 from splinefit_gui.fitting.methods.bp.minibatch import batch_size, train_in_batches
 from splinefit_gui.fitting.methods.bp.screening import only_inputs, useful_inputs, widened
-from splinefit_gui.fitting.methods.bp.training import Trained, first_weights
+from splinefit_gui.fitting.methods.bp.training import EQUAL_STARTS, Trained, first_weights
 from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.blend import blend, parts_of
 from splinefit_gui.models.cores.core import Core
 from splinefit_gui.models.cores.network import Network, weight_count
 from splinefit_gui.models.spreads import Level, Variants
-from splinefit_gui.reporting.findings import Severity, declare
+from splinefit_gui.reporting.findings import Remedy, Severity, declare
 from splinefit_gui.reporting.report import Figure, StopReason
 
 MOST_LM_WEIGHTS = 3000
@@ -34,6 +34,11 @@ _GROWTH_WORK = 2.5e9  # rows × weights² that an automatic size may reach
 _WORTH_DOUBLING = 0.94  # times the mean square error
 
 _SCREENED = declare("screened", Severity.NOTE, phrase("Only these inputs were found to matter: {names}."))
+_EQUAL_NEURONS = declare(
+    "equal neurons",
+    Severity.NOTE,
+    phrase("Neurons that start equal get equal updates, so the whole layer can do no more than one neuron."),
+)
 
 _OPTIMISERS: dict[str, Callable[[Job, Network, np.random.Generator], Steps[Trained]]] = {
     "lm": marquardt, "adam": train_in_batches, "momentum": train_in_batches, "sgd": descend,
@@ -126,7 +131,13 @@ def _outcome(job: Job, runs: list[Trained], requested: Any) -> Outcome:
     shared = {setting.name for setting in PROBLEM_SETTINGS}
     chosen = {name: value for name, value in job.settings.items() if requested[name] == AUTO and name not in shared}
     figures = [Figure("still_improving", None, best.still_improving)]
-    return Outcome(core, best.reason, best.iterations, chosen, figures=figures)
+    first = best.network.layers[0]
+    has_stayed_equal = (
+        job.settings["initial_weights"] in EQUAL_STARTS and first.shape[1] > 1 and np.allclose(first.T, first[:, 0])
+    )
+    remedy = Remedy(phrase("Start from random weights"), {"initial_weights": "uniform"})
+    findings = [_EQUAL_NEURONS(remedy)] if has_stayed_equal else []
+    return Outcome(core, best.reason, best.iterations, chosen, findings=findings, figures=figures)
 
 
 def _grow(job: Job) -> Steps[tuple[Outcome, Trained]]:

@@ -12,6 +12,8 @@ from splinefit_gui.fitting.samples import Samples, lottery
 from splinefit_gui.models.cores.network import ACTIVATIONS, Network, weight_count
 from splinefit_gui.reporting.report import StopReason
 
+EQUAL_STARTS = {"ones": 1.0, "zeros": 0.0}
+
 
 @dataclass(frozen=True)
 class Trained:
@@ -30,10 +32,12 @@ def first_weights(sizes: Sequence[int], activation: str, scheme: str, random: np
         inputs, neurons = layer[:-1].shape
         if scheme == "uniform":
             layer[:-1] = random.random((inputs, neurons))
+        elif scheme in EQUAL_STARTS:
+            layer[:-1] = EQUAL_STARTS[scheme]
         elif depth == 0:
             # Nguyen and Widrow: random directions, with the zones in which neurons bend tiling the inputs' cube.
             length = 0.7 * neurons ** (1 / inputs) * ACTIVATIONS[activation].reach
-            if activation == "softplus":  # a ramp does not saturate, so a steep one would swamp the output
+            if activation in ("softplus", "relu"):  # a ramp does not saturate, so a steep one would swamp the output
                 length = min(length, 4.0)
             directions = random.standard_normal((inputs, neurons))
             layer[:-1] = length * directions / np.linalg.norm(directions, axis=0)
@@ -88,6 +92,14 @@ class Watch:
     @property
     def gave_up(self) -> bool:
         return self._checks - self._best_check > max(self._patience, self._best_check)
+
+    def epoch_zero(self, network: Network) -> list[Step]:
+        """The network before any training, if someone is there to see it."""
+        if not (self.job.watched and self.job.delivered):
+            return []
+        rows = self.training.thinned(2000)
+        error = np.sqrt(rows.mean_square(network.predict(rows.u) - rows.y))
+        return [self.step(0, network, self.job.errors(0, network, error))]
 
     def step(self, iteration: int, network: Network, history: dict[str, Array]) -> Step:
         best = Outcome(self.best, StopReason.STOPPED) if self.best else None

@@ -1,10 +1,15 @@
 """`spline-paper`: the weights-and-structure determination of Yang, Zhong, Li and Zhang (2014), reconstructed."""
 
+from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import phrase
 from splinefit_gui.fitting.core.method import Method
-from splinefit_gui.fitting.core.settings import AUTO, SCALING, Setting
+from splinefit_gui.fitting.core.settings import AUTO, SCALING, Setting, Settings
+from splinefit_gui.fitting.core.steps import BETWEEN_NODES
+from splinefit_gui.fitting.core.watching import Chart, Watching
 from splinefit_gui.fitting.methods.descents import MOST_EPOCHS, diagnose_descent
 from splinefit_gui.fitting.methods.paper.search import search
+from splinefit_gui.models.cores.core import Core
+from splinefit_gui.models.cores.paper import PaperNetwork
 
 SETTINGS = (
     Setting(
@@ -13,7 +18,7 @@ SETTINGS = (
     ),
     Setting(
         "rounds", phrase("Rounds"), phrase("How many grids to try, each one line finer than the last."),
-        "int", 50, limits=(1, 300), slider=(1, 100),
+        "int", 50, limits=(1, 300), slider=(1, 100), applies=lambda s: s["solver"] == "direct",
     ),
     Setting(
         "epsilon", phrase("Threshold ε"), phrase("A grid passes if its total error at the nodes is no larger."),
@@ -41,15 +46,30 @@ SETTINGS = (
     SCALING,
 )  # fmt: skip
 
+
+def _chart(settings: Settings) -> Chart:
+    threshold = "ε", settings["epsilon"]
+    if settings["solver"] == "iterative":
+        return Chart(2000, phrase("step"), threshold=threshold)
+    return Chart(12, threshold=threshold, marked=("n_max", "n_max"), apart=(BETWEEN_NODES,))
+
+
+def _own_grid(core: Core) -> tuple[Array, Array] | None:
+    return (core.x_nodes, core.y_nodes) if isinstance(core, PaperNetwork) else None
+
+
 METHOD = Method(
     "spline-paper",
     phrase("Spline network (paper)"),
-    phrase("The 2014 paper's method, for two inputs on a full grid. Exact at its nodes, rough between them."),
-    phrase("n, or step"),
+    phrase(
+        "The 2014 paper's method, for two inputs on a full grid. Its weights are exact, but it predicts one value for each cell."
+    ),
+    "n",
     SETTINGS,
     search,
     scales_data=lambda settings: settings["scaling"],
     diagnose=diagnose_descent,
     has_bands=False,
     validates_itself=True,
+    watching=Watching(_chart, own_grid=_own_grid),
 )

@@ -29,7 +29,9 @@ _BESIDE_DIRECT = declare(
 _ONLY_ROUNDING = declare(
     "only rounding",
     Severity.NOTE,
-    phrase("The total error measures rounding at the nodes, not accuracy: judge the fit by its validation error."),
+    phrase(
+        "The total error measures only the rounding in the weights. A prediction is the mean of a cell's four corners, which errs far more, even at a node."
+    ),
 )
 _NONE_PASSED = declare(
     "none passed",

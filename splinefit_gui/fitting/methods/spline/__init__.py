@@ -4,7 +4,9 @@ from splinefit_gui.base.language import phrase
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.method import Ability, Candidate, Method
 from splinefit_gui.fitting.core.settings import AUTO, Setting, Settings
+from splinefit_gui.fitting.core.watching import Chart, Watching
 from splinefit_gui.fitting.methods.spline.claims import diagnose_tolerance
+from splinefit_gui.fitting.methods.spline.following import follow_spline, with_knots
 from splinefit_gui.fitting.methods.spline.penalty import PENALTIES
 from splinefit_gui.fitting.methods.spline.routes import can_fit, fit_spline
 from splinefit_gui.fitting.samples import Samples
@@ -14,6 +16,10 @@ _MOST_RIVALLED_NODES = 12_000
 
 def _smooths(settings: Settings) -> bool:
     return settings["tolerance"] is None
+
+
+def _chart(settings: Settings) -> Chart:
+    return Chart() if _smooths(settings) else Chart(2, threshold=(phrase("tolerance"), settings["tolerance"]))
 
 
 def _candidates(job: Job, _training: Samples, _budget: float) -> list[Candidate]:
@@ -27,6 +33,7 @@ SETTINGS = (
     Setting(
         "grid", phrase("Grid"), phrase("Coefficients along each input, such as 20x20. A finer grid can follow finer detail."),
         "int", AUTO, limits=(2, 10**7), slider=(4, 200), log=True, most=4, per_input=True,
+        applies=lambda settings: settings["knot_places"] is None,
     ),
     Setting(
         "smoothing", phrase("Smoothing"),
@@ -53,7 +60,12 @@ SETTINGS = (
     ),
     Setting(
         "knots", phrase("Knots"), phrase("Spaced evenly, or closer where the data is dense."),
-        "choice", AUTO, choices=(phrase("even"), phrase("data")), advanced=True, applies=_smooths,
+        "choice", AUTO, choices=(phrase("even"), phrase("data")), advanced=True,
+        applies=lambda settings: _smooths(settings) and settings["knot_places"] is None,
+    ),
+    Setting(
+        "knot_places", phrase("Knots at"), phrase("A curve's inner knots, in the input's units. Dragging a knot on the plot sets them."),
+        "float", None, most=400, along_input=True, advanced=True,
     ),
     Setting(
         "adaptive", phrase("Adaptive"), phrase("Smooths less where the data bends sharply, and more where it is calm."),
@@ -75,4 +87,5 @@ METHOD = Method(
     abilities=lambda _: set(Ability),
     candidates=_candidates,
     diagnose=diagnose_tolerance,
+    watching=Watching(_chart, follow_spline, with_knots),
 )

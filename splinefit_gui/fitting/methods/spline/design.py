@@ -14,7 +14,14 @@ from splinefit_gui.fitting.core.settings import AUTO, as_value, significant
 from splinefit_gui.fitting.methods.spline.banded import solve_work
 from splinefit_gui.fitting.methods.spline.evidence import Solution, best_smoothing
 from splinefit_gui.fitting.methods.spline.gridded import GriddedSystem
-from splinefit_gui.fitting.methods.spline.knots import data_axis, even_axis, interpolating_axis, levels, resample
+from splinefit_gui.fitting.methods.spline.knots import (
+    data_axis,
+    even_axis,
+    given_breaks,
+    interpolating_axis,
+    levels,
+    resample,
+)
 from splinefit_gui.fitting.methods.spline.monotone import monotone_coefficients
 from splinefit_gui.fitting.methods.spline.penalty import PENALTIES, Penalty, roughness_profiles
 from splinefit_gui.fitting.methods.spline.scattered import MOST_LEFT_OUT_ROWS, ScatteredSystem
@@ -126,6 +133,8 @@ class Designer:
         return bool(alike.sum() > _BEYOND_CHANCE * np.sqrt(alike @ alike))
 
     def _axis(self, k: int, design: Design) -> Axis:
+        if (breaks := given_breaks(self.job)) is not None:
+            return Axis(breaks, design.degree)
         count = design.grid[k]
         if self.gridded:
             return interpolating_axis(resample(self.levels[k], min(count, len(self.levels[k]))), design.degree)
@@ -220,7 +229,7 @@ def plain_design(samples: Samples) -> Design:
 def pilot_designer(job: Job, samples: Samples) -> Designer:
     """One that chooses everything itself, whatever the user has set."""
     automatic = dict.fromkeys(("grid", "smoothing", "degree", "penalty", "shrinkage", "knots", "adaptive"), AUTO)
-    return Designer(job.unwatched(settings={**job.settings, **automatic}), samples)
+    return Designer(job.unwatched(settings={**job.settings, **automatic, "knot_places": None}), samples)
 
 
 def tabulated_spread(system: System, penalty: Penalty, solution: Solution) -> Tabulated:

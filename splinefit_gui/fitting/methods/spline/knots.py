@@ -3,6 +3,10 @@
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.fitting.core.job import Job
+from splinefit_gui.fitting.core.settings import as_list
 from splinefit_gui.fitting.samples import SAME_POINT
 from splinefit_gui.models.cores.basis import Axis
 
@@ -16,6 +20,16 @@ def levels(column: Array) -> Array:
 def resample(marks: Array, count: int) -> Array:
     """`count` marks over the same span, as dense as `marks` are."""
     return np.interp(np.linspace(0, len(marks) - 1, count), np.arange(len(marks)), marks)
+
+
+def given_breaks(job: Job) -> Array | None:
+    """The knots that the user placed, with the two ends. Any that lie beyond the data are left out."""
+    if (places := job.settings["knot_places"]) is None:
+        return None
+    if job.samples.inputs != 1:
+        raise InputError(tr("knot_places is for a curve of one input."))
+    inner = job.scaling.inputs[job.scaling.used[0]].to_scaled(np.array(as_list(places), float))
+    return levels(np.concatenate([[-1, 1], inner[np.abs(inner) < 1 - 2 * SAME_POINT]]))
 
 
 def even_axis(count: int, degree: int) -> Axis:

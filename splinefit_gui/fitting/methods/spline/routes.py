@@ -22,6 +22,7 @@ from splinefit_gui.fitting.methods.spline.design import (
     tabulated_spread,
 )
 from splinefit_gui.fitting.methods.spline.interpolation import interpolation
+from splinefit_gui.fitting.methods.spline.knots import given_breaks
 from splinefit_gui.fitting.methods.spline.scattered import ScatteredSystem
 from splinefit_gui.fitting.methods.spline.search import Search
 from splinefit_gui.fitting.methods.spline.tolerance import (
@@ -123,7 +124,7 @@ def _search_either_way(job: Job) -> Steps[_Found]:
 
 def _smooth(job: Job) -> Steps[Outcome]:
     passes_through = set(as_list(job.settings["smoothing"])) == {0} and not job.settings["robust"]
-    if passes_through and (outcome := interpolation(job)):
+    if passes_through and job.settings["knot_places"] is None and (outcome := interpolation(job)):
         yield Step(1, 1.0, outcome.core)
         return outcome
     designer, trial, trials, unevenness = yield from _search_either_way(job)
@@ -204,6 +205,11 @@ def _within_tolerance(job: Job) -> Steps[Outcome]:
 
 
 def _fit_output(job: Job) -> Steps[Outcome]:
+    if (breaks := given_breaks(job)) is not None:
+        degree = _degree(job, 3)
+        job = replace(
+            job, settings={**job.settings, "grid": len(breaks) - 1 + degree, "degree": degree, "knots": "data"}
+        )
     if job.settings["robust"]:
         job = replace(job, samples=_robust_samples(job))
     return (yield from (_smooth if job.settings["tolerance"] is None else _within_tolerance)(job))

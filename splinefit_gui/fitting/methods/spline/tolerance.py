@@ -1,7 +1,8 @@
 """The smallest spline that keeps its largest error within a tolerance."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -67,10 +68,12 @@ def _on_lines(lines: Array, k: int, places: Array) -> Array:
     return u
 
 
-def _graded_nodes(job: Job, k: int, lines: Array, marks: Array, nodes: Array, degree: int, allowed: float) -> Array:
+def _graded_nodes(
+    job: Job, k: int, lines: Array, marks: Array, nodes: Array, degree: int, allowed: float, numbers: Iterator[int]
+) -> Steps[Array]:
     """Nodes for axis k that keep the error within `allowed` on `lines`, which run along that axis.
 
-    They are also tried at `marks`, where a feature narrower than a cell may have been found.
+    They are also tried at `marks`, where a feature narrower than a cell may have been found. A curve shows each try.
     """
     from splinefit_gui.models.cores.grid_kernels import multiply_band
 
@@ -87,6 +90,9 @@ def _graded_nodes(job: Job, k: int, lines: Array, marks: Array, nodes: Array, de
         fitted = multiply_band(first, values, interpolate_along(axis, nodes, along(nodes), 0), 0)
         errors = np.zeros(len(nodes) - 1)
         worst = _errors(job, fitted, along(between)).reshape(len(between), -1).max(axis=1)
+        if lines.shape[1] == 1:
+            curve = interpolate([nodes], along(nodes), degree)
+            yield _step(next(numbers), Attempt(curve, between[:, None], worst), allowed)
         np.maximum.at(errors, np.searchsorted(nodes[1:-1], between), worst)
         is_smallest_that_meets = errors.max() <= allowed and (least > allowed or len(nodes) < len(best))
         is_nearest_miss = least > allowed and errors.max() < least
@@ -149,16 +155,19 @@ def meet_for_formula(job: Job, degree: int, tolerance: float) -> Steps[Attempt]:
         : 1 if inputs == 1 else None
     ]
     nodes, allowed, best = [np.linspace(-1, 1, 17)] * inputs, 0.9 * tolerance / inputs, None
-    first_added = len(lines)
+    first_added, numbers = len(lines), itertools.count(1)
     for number in range(1, 7):
-        nodes = [_graded_nodes(job, k, lines, lines[first_added:, k], nodes[k], degree, allowed) for k in range(inputs)]
+        for k in range(inputs):
+            nodes[k] = yield from _graded_nodes(
+                job, k, lines, lines[first_added:, k], nodes[k], degree, allowed, numbers
+            )
         # Random points would miss a kink or jump that the nodes have crowded around, so every cell is tried as well.
         cells = np.vstack([_on_lines(lines[:: -len(lines) // 8], k, _between(line)) for k, line in enumerate(nodes)])
         spline = interpolate(nodes, job.formula_at(grid_points(nodes)), degree)
         tried = attempt(job, spline, np.vstack([u, cells]), np.vstack([y, job.formula_at(cells)]))
         if tried.largest <= tolerance:
             tried = _searched(job, tried, random)
-        yield _step(number, tried, tolerance)
+        yield _step(next(numbers), tried, tolerance)
         stuck = best is not None and tried.largest > 0.9 * best.largest and number > 2
         best = tried if best is None or tried.largest < best.largest else best
         if tried.largest <= 0.92 * tolerance or stuck:

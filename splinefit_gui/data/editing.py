@@ -1,0 +1,135 @@
+"""Changing rows by hand. Each edit makes a new table, which shares the columns that it leaves alone."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.data.dataset import Dataset
+from splinefit_gui.data.problem import Problem, TableSource
+from splinefit_gui.data.reading import choose_table, read_text
+from splinefit_gui.data.reading.options import ReadOptions
+from splinefit_gui.data.selection import Selection, column_of, parse_value
+from splinefit_gui.data.table import Table
+from splinefit_gui.data.typed import Lines, TypedCells
+
+MOST_EDITED_ROWS = 100_000
+
+
+def _source(problem: Problem) -> TableSource:
+    assert isinstance(problem.source, TableSource)
+    return problem.source
+
+
+def _require_few(rows: int) -> None:
+    if rows > MOST_EDITED_ROWS:
+        raise InputError(tr("Only tables of up to {count:,} rows can be edited by hand.", count=MOST_EDITED_ROWS))
+
+
+def blank_problem() -> Problem:
+    table = Table(tr("Drawn points"), {"x": np.empty(0), "y": np.empty(0)})
+    return Problem(TableSource(table, Selection(("x",), ("y",)), edited=True))
+
+
+def can_draw(problem: Problem | None) -> bool:
+    source = problem and problem.source
+    has_one_output = not isinstance(source, TableSource) or len(source.selection.outputs) == 1
+    return problem is not None and len(problem.inputs) == 1 and has_one_output
+
+
+def editable(problem: Problem, shown: Dataset) -> Problem:
+    """With a table that holds every fitted column. Of a formula, that is the rows `shown`, which keep their numbers."""
+    source = problem.source
+    _require_few(len(source.table) if isinstance(source, TableSource) else len(shown))
+    if isinstance(source, TableSource):
+        table = source.table
+        added = {name: column_of(table, name) for name in source.selection.inputs if name not in table.columns}
+        table = replace(table, columns=added | table.columns, order=(*added, *table.order))
+        return Problem(replace(source, table=table), problem.excluded)
+    cells = np.full((shown.row_ids()[-1] + 1, len(shown.inputs) + 1), np.nan)
+    cells[shown.row_ids()] = np.hstack([shown.x, shown.y])
+    table = Table(source.formula, dict(zip((*shown.inputs, *shown.outputs), cells.T.copy(), strict=True)))
+    return Problem(TableSource(table, Selection(shown.inputs, shown.outputs)), problem.excluded)
+
+
+def _with_table(problem: Problem, excluded: Array, **changes: object) -> Problem:
+    source = _source(problem)
+    return Problem(replace(source, table=replace(source.table, **changes), edited=True), excluded)  # type: ignore[arg-type]
+
+
+def with_cells(problem: Problem, ids: Array, values: Mapping[str, Array]) -> Problem:
+    """With new `values` for some columns of these rows."""
+    table = _source(problem).table
+    columns = {**table.columns, **{name: table.columns[name].copy() for name in values}}
+    for name, cells in values.items():
+        columns[name][ids] = cells
+    typed = table.typed and replace(
+        table.typed, places={n: k for n, k in table.typed.places.items() if n not in values}
+    )
+    return _with_table(problem, problem.excluded, columns=columns, typed=typed)
+
+
+def with_rows(problem: Problem, values: Mapping[str, Array]) -> Problem:
+    """With rows added at the end. A σ, a weight or any other column that the fit needs is that of the nearest row."""
+    table, chosen = _source(problem).table, _source(problem).selection
+    along, places = next(iter(values.items()))
+    _require_few(len(table) + len(places))
+    needed = {*chosen.inputs, *chosen.outputs, *chosen.roles.given.values(), *(name for name, _, _ in chosen.ranges)}
+    nearest = np.empty(0, int)
+    if borrowed := needed - values.keys():
+        data = problem.all_rows()
+        known = table.columns[along][data.row_ids()]
+        order = np.argsort(known)
+        nearest = data.row_ids(order[np.searchsorted((known[order][1:] + known[order][:-1]) / 2, places)])
+
+    def longer(name: str, column: Array, blank: object) -> Array:
+        added = column[nearest] if name in borrowed else values.get(name, np.full(len(places), blank, column.dtype))
+        return np.concatenate([column, added])
+
+    typed = None
+    if table.typed:
+        kept = {name: place for name, place in table.typed.places.items() if name not in needed}
+        typed = replace(table.typed, parts=(*table.typed.parts, Lines.of([["", ""]] * len(places))), places=kept)
+    columns = {name: longer(name, column, np.nan) for name, column in table.columns.items()}
+    texts = {name: longer(name, column, "") for name, column in table.texts.items()}
+    return _with_table(problem, problem.excluded, columns=columns, texts=texts, typed=typed)
+
+
+def without_rows(problem: Problem, ids: Array) -> Problem:
+    table = _source(problem).table
+    kept = np.delete(np.arange(len(table)), ids)
+    typed = None
+    if table.typed and table.typed.places:
+        cells = np.array([table.typed.column(name) for name in table.typed.places], object)[:, kept]
+        places = {name: place for place, name in enumerate(table.typed.places)}
+        typed = TypedCells((Lines.of(cells.T.tolist()),), places, table.typed.decimal)
+    columns, texts = ({name: column[kept] for name, column in side.items()} for side in (table.columns, table.texts))
+    excluded = np.flatnonzero(np.isin(kept, problem.excluded)).astype(np.int32)
+    return _with_table(problem, excluded, columns=columns, texts=texts, typed=typed)
+
+
+def read_block(text: str, names: Sequence[str], first: int) -> dict[str, Array]:
+    """Typed or pasted cells, for some of the columns `names`: by their header, or else from the `first` on."""
+    if "\n" in text.strip():
+        table = choose_table(read_text(text, ReadOptions()))
+        columns = [table[name] for name in table.order]
+        if len(named := [name for name in names if name in table]) == len(columns):
+            names, columns = named, [table[name] for name in named]
+    else:
+        cells = (
+            re.sub(r"^([-+]?[0-9]+),([0-9]{1,2}|[0-9]{4,})$", r"\1.\2", cell.strip())
+            for cell in text.strip().split("\t")
+        )
+        columns = [np.array([parse_value(cell)]) for cell in cells]
+    first = 0 if len(columns) == len(names) else first
+    if not 0 <= first <= len(names) - len(columns):
+        raise InputError(
+            tr("These cells do not fit here. The columns that can be changed are: {names}.", names=", ".join(names))
+        )
+    if not np.isfinite(columns).all():
+        raise InputError(tr("Every pasted cell must hold a number."))
+    return dict(zip(names[first:], columns, strict=False))

@@ -1,0 +1,85 @@
+"""A sentence that floats over the foot of the window, so that nothing moves for it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtWidgets import QFrame, QWidget
+
+from splinefit_gui.base.language import tr
+from splinefit_gui.ui.flow import Flow
+from splinefit_gui.ui.session import Notice, Session
+from splinefit_gui.ui.widgets import button, clear, frame, icon_button, label, restyle, row
+
+_QUICK_MILLISECONDS = 250
+_READ_MILLISECONDS = 3000, 60  # for any good news, and for each of its characters
+
+
+class NoticeBar(QFrame):
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setObjectName("toast")
+        self.text, self.buttons = label(wrap=True), row()
+        self.words = Flow(self.text, None, frame(self.buttons), spacing=12)
+        self.strip = frame(
+            row((frame(self.words), 1), icon_button("close", tr("Dismiss"), self._dismiss), margin=(12, 6, 6, 6)),
+            "busy",
+        )
+        self.setLayout(row(self.strip))
+        self._patience = QTimer(self, singleShot=True, interval=_QUICK_MILLISECONDS)
+        self._patience.timeout.connect(self._appear)
+        self._fading = QTimer(self, singleShot=True)
+        self._fading.timeout.connect(self._dismiss)
+        self._shown: Notice | None = None
+        self._lasting: Notice | None = None
+        session.noticed.connect(self._show)
+        parent.installEventFilter(self)
+        self.hide()
+
+    def eventFilter(self, _: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize and self.isVisible():
+            self._appear()
+        return False
+
+    def _appear(self) -> None:
+        parent, line = self.parentWidget(), self.fontMetrics().height()
+        assert parent
+        self.show()
+        self.words.invalidate()
+        width = min(self.words.sizeHint().width() + 3 * line + 12, parent.width() - 24, 60 * line)
+        height = max(self.words.heightForWidth(width - 2 * line - 26), line + 8) + 14
+        self.setGeometry((parent.width() - width) // 2, parent.height() - height - 4 * line, width, height)
+        self.raise_()
+
+    def _dismiss(self) -> None:
+        if self._shown is self._lasting:
+            self._lasting = None
+        self._show(None)
+
+    def _act(self, action: Callable[[], Any]) -> None:
+        self._dismiss()
+        action()
+
+    def _show(self, notice: Notice | None) -> None:
+        if notice and notice.lasting:
+            self._lasting = notice
+        self._shown = notice = notice or self._lasting
+        self._patience.stop()
+        self._fading.stop()
+        self.hide()
+        clear(self.buttons)
+        if notice is None:
+            return
+        self.text.setText(notice.text)
+        self.strip.setObjectName(notice.style)
+        restyle(self.strip)
+        for text, action in notice.actions:
+            self.buttons.addWidget(added := button(text, partial(self._act, action)))
+            added.show()
+        if notice.style == "busy":  # quick work ends before its notice would flash by
+            self._patience.start()
+        else:
+            self._appear()
+        if notice.style == "good":
+            self._fading.start(_READ_MILLISECONDS[0] + _READ_MILLISECONDS[1] * len(notice.text))

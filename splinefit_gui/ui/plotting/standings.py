@@ -1,0 +1,56 @@
+"""The candidates of a race as named bars: the shorter, the better."""
+
+import math
+from collections.abc import Sequence
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from splinefit_gui.base.language import tr
+from splinefit_gui.reporting.numbers import number
+from splinefit_gui.reporting.report import Entry
+from splinefit_gui.ui.theme import colour, theme
+from splinefit_gui.ui.widgets import named
+
+_LONGEST = 3  # times the best error
+
+
+class Standings(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.entries: Sequence[Entry] = ()
+        self.running = False
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        named(self, tr("Errors of the candidates"))
+
+    def show_entries(self, entries: Sequence[Entry], running: bool) -> None:
+        self.entries, self.running = entries, running
+        self.update()
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        metrics, middle = self.fontMetrics(), Qt.AlignmentFlag.AlignVCenter
+        with QPainter(self) as painter:
+            painter.setPen(colour(theme().muted))
+            if not self.entries:
+                text = tr("A first fit, before the race.") if self.running else tr("These rows needed no race.")
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text)
+                return
+            line, texts = metrics.height() + 3, [number(entry.error, 3) for entry in self.entries]
+            painter.drawText(QRectF(6, 0, self.width(), line), middle, tr("RMSE on held-out rows"))
+            names, values = (
+                max(map(metrics.horizontalAdvance, side)) + 8
+                for side in ([entry.label for entry in self.entries], texts)
+            )
+            rows = max(self.height() // line - 1, 1)
+            columns = min(math.ceil(len(texts) / rows), max(self.width() // (names + values + 3 * line), 1))
+            width, errors = self.width() / columns - 12, [entry.error for entry in self.entries]
+            longest = min(max(errors), _LONGEST * min(errors)) or 1.0
+            for position, (entry, text) in enumerate(zip(self.entries[: rows * columns], texts, strict=False)):
+                left, top = 6 + position // rows * (width + 12), (1 + position % rows) * line
+                length = min(entry.error / longest, 1) * max(width - names - values, 4)
+                bar = QRectF(left + names, top + 3, length, line - 6)
+                painter.fillRect(bar, colour(theme().accent) if entry.share else colour(theme().faint, 0.5))
+                painter.setPen(colour(theme().text if entry.share else theme().muted))
+                painter.drawText(QRectF(left, top, names, line), middle, entry.label)
+                painter.drawText(QRectF(bar.right() + 4, top, values, line), middle, text)
