@@ -9,7 +9,6 @@ from splinefit_gui.ui.app.application import prepare_application
 from splinefit_gui.ui.app.self_test import pause, wait_until
 from splinefit_gui.ui.app.window import MainWindow
 from splinefit_gui.ui.preferences import remember
-from splinefit_gui.ui.tabs.network import NetworkTab
 from splinefit_gui.ui.tabs.sweep import SweepTab
 from splinefit_gui.ui.teaching import open_example
 
@@ -52,11 +51,8 @@ def main() -> None:
     open_example(session, EXAMPLES["tutorial-sine"])
     wait_until(lambda: session.scene and (session.scene.iteration or 0) > 450)
     session.pause(True)
-    window.show_tab("Network")
-    pause(200)
-    network = window.workspace.stage.tabs["Network"]
-    assert isinstance(network, NetworkTab)
-    network.step.click()
+    session.view.update(tab="Network", page="update")
+    session.redraw()
     shoot(window, "network")
 
     session.set_pace(None)

@@ -47,6 +47,7 @@ def _of_sampling(run: Run) -> dict[str, str]:
 def _of_request(run: Run, has_own: bool) -> dict[str, str]:
     request = run.request
     settings, declared = complete_settings(request.method, request.settings), METHODS[request.method].settings * has_own
+    declared = tuple(sorted(declared, key=lambda each: each.kind != "choice"))  # a choice says more than a number
     facts = {
         tr(each.label): each.shown(settings[each.name])
         for each in (*declared, *PROBLEM_SETTINGS)
@@ -66,7 +67,17 @@ def differences(runs: Sequence[Run]) -> list[Difference]:
 
     methods = differing(lambda run: {tr("Method"): tr(METHODS[run.request.method].label)}, True)
     data = differing(_of_data, True) or differing(_of_sampling)
-    return [*data, *methods, *differing(lambda run: _of_request(run, not methods))]
+    worded = {
+        tr(each.label)
+        for run in runs[:1]
+        for each in METHODS[run.request.method].settings
+        if each.words and not each.advanced
+    }
+    settings = [
+        each._replace(speaks_for_itself=each.heading in worded)
+        for each in differing(lambda run: _of_request(run, not methods))
+    ]
+    return [*data, *methods, *settings]
 
 
 def distinct_names(runs: Sequence[Run]) -> list[str]:
@@ -77,9 +88,7 @@ def distinct_names(runs: Sequence[Run]) -> list[str]:
         for heading, texts, speaks in found:
             told = {other for other in alike if texts[other] != texts[k]}
             if told and texts[k] and len(parts) < 2:
-                parts.append(
-                    texts[k] if speaks or (texts[k][:1].isalpha() and len(texts[k]) > 7) else f"{heading} {texts[k]}"
-                )
+                parts.append(texts[k] if speaks else f"{heading} {texts[k]}")
                 alike -= told
         names.append(run.name or ", ".join(parts) or run.title)
     return names

@@ -77,11 +77,11 @@ _TUTORIAL = Lesson(
         ),
         Experiment(
             phrase("Compare learning rates"), phrase("A small rate crawls. A large one jumps about, and may never settle."),
-            [{"learning_rate": rate, "epochs": 2000} for rate in (0.02, 0.1, 0.3)],
+            [{"learning_rate": rate, "epochs": 2000} for rate in (0.005, 0.1, 0.3)],
         ),
         Experiment(
             phrase("Make it diverge"), phrase("Each step overshoots by more than the last, and the curve leaves the plot."),
-            [{"learning_rate": 2}],
+            [{"learning_rate": 2.5}],
         ),
         Experiment(
             phrase("Race four optimisers"), phrase("All four start from the same weights. Each line is one's way down."),
@@ -196,7 +196,7 @@ LESSONS = {
         {"bands": False, "log iterations": True},
     ),
     "motor-map": Lesson(
-        phrase("Auto tests each candidate on the same held-out rows. Click one in the list to open it."),
+        phrase("Auto tests each candidate on the same held-out rows. Click one under Result to open it."),
         (
             Experiment(phrase("As a map"), phrase("The fit beside the true efficiency."), view={"surface": "contours"}),
             Experiment(phrase("Find the best point"), phrase("Press Maximum, or drag the point."), view={"tab": "Slices"}),

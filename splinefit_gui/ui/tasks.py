@@ -146,8 +146,9 @@ class FitTask(Task):
         if not kept or iteration >= kept[-1][0] + min(self._spacing, 1 + iteration // 8):
             self.checkpoints = kept = [*kept, (iteration, update.model)]
         if len(kept) > min(MOST_CHECKPOINTS, max(8, _CHECKPOINT_WEIGHTS // update.model.core.size)):
+            start = len(kept) // 6  # where most happens, so none of it is dropped
             self.checkpoints, self._spacing = (
-                [kept[0], *kept[1:][::-2][::-1]],
+                [*kept[:start], *kept[start:][::-2][::-1]],
                 2 * max(self._spacing, iteration // len(kept)),
             )
 

@@ -151,15 +151,19 @@ class GrowingEdit(QPlainTextEdit):
         self.setTabChangesFocus(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.document().setDocumentMargin(2)
+        self.document().setModified(False)
         self.document().documentLayout().documentSizeChanged.connect(self._grow)
         named(self, name, tip)
         self._grow()
 
     def _grow(self) -> None:
-        lines = min(max(round(self.document().size().height()), 1), _MOST_LINES)
-        bars = Qt.ScrollBarPolicy
-        self.setVerticalScrollBarPolicy(bars.ScrollBarAsNeeded if lines == _MOST_LINES else bars.ScrollBarAlwaysOff)
-        self.setFixedHeight(lines * (self.fontMetrics().height() + 1) + 9)
+        document, bars = self.document(), Qt.ScrollBarPolicy
+        needed = sum(
+            self.blockBoundingRect(document.findBlockByNumber(k)).height() for k in range(document.blockCount())
+        )
+        most = _MOST_LINES * self.fontMetrics().height()
+        self.setVerticalScrollBarPolicy(bars.ScrollBarAsNeeded if needed > most else bars.ScrollBarAlwaysOff)
+        self.setFixedHeight(round(min(needed, most)) + 9)
 
     def sizeHint(self) -> QSize:
         return QSize(8 * self.fontMetrics().height(), self.height())

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QPointF, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from timing import noisy_franke
@@ -114,6 +114,31 @@ def sliding(name, setting, first_frame=False):
     print(f"{name}: {statistics.median(waits) * 1e3:.0f} ms from the slider to the fit on screen")
 
 
+def dragging(method, **settings):
+    """From the mouse's move to the end of the paint that shows the new curve."""
+    load(1, 200, method, **settings)
+    settle()
+    session.set_mode(tool="draw")
+    settle()
+    plot, data, waits = window.workspace.picture.plot, session.scene.data, []
+    spot = plot.mapFromScene(plot.box.mapViewToScene(QPointF(data.x[0, 0], data.y[0, 0])))
+    QTest.mousePress(plot.viewport(), Qt.LeftButton, pos=spot)
+    for step in range(3, 60):
+        pause(15)
+        before, start = session.scene.model, time.perf_counter()
+        QTest.mouseMove(plot.viewport(), spot + QPoint(step, 2 * step * (1 if spot.y() < plot.height() / 2 else -1)))
+        for _ in range(2):
+            QApplication.processEvents()
+        waits.append(time.perf_counter() - start)
+        assert frames.model is session.scene.model is not before
+    QTest.mouseRelease(plot.viewport(), Qt.LeftButton, pos=spot)
+    session.set_mode(tool="")
+    label = session.scene.model.core.label
+    print(
+        f"Dragging a point, {label}: median {np.median(waits) * 1e3:.0f} ms, 90% within {np.quantile(waits, 0.9) * 1e3:.0f} ms"
+    )
+
+
 def answer_time(action):
     start = time.perf_counter()
     action()
@@ -166,6 +191,9 @@ if __name__ == "__main__":
     window.show()
     if "memory" in sys.argv:
         memory(10_000)
+    elif "dragging" in sys.argv:
+        dragging("spline")
+        dragging("bp", hidden=20)
     else:
         streaming("curve, sgd", 1, "", optimizer="sgd", epochs=25_000)
         streaming("curve, lm", 1, "", optimizer="lm", hidden=100, regularization=0, epochs=300)

@@ -79,6 +79,7 @@ def build_cases():
         "constant": case(Network((1, 1), "tanh", np.array([0, 0.5])), [SPEED]),
         "plane": case(network("tanh", 2, 1), [SPEED, UNIT, STAMP], used=(0, 2)),
         "logsig": case(network("logsig", 1, 6, 1), [STAMP]),
+        "ramps": case(network("relu", 2, 5, 1), [HERTZ, SPEED], (Scale(2.0, 0.3),)),
         "deep": case(network("softplus", 2, 5, 4, 1), [HERTZ, SPEED], (Scale(2.0, 0.3, 1e-3),)),
         "curve": case(spline(5), [HERTZ], (Scale(50, 400),), limits=(0, 100)),
         "surface": case(spline(3, 2), [STAMP, SPEED]),

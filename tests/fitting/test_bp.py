@@ -103,7 +103,7 @@ def test_the_size_of_a_step_never_changes_descent(changes):
 
 
 @pytest.mark.parametrize("optimizer", ["lm", "adam", "momentum", "sgd"])
-@pytest.mark.parametrize(("hidden", "activation"), [(10, "logsig"), ((8, 5), "tanh"), (12, "softplus")])
+@pytest.mark.parametrize(("hidden", "activation"), [(10, "logsig"), ((8, 5), "tanh"), (12, "softplus"), (12, "relu")])
 def test_every_optimiser_learns(optimizer, hidden, activation, random):
     x = random.uniform(0, 4, 200)
     result = fit(
@@ -160,3 +160,19 @@ def test_lm_never_holds_the_whole_jacobian(random):
 def test_motorcycle_data(public_data):
     x, y = public_data("mcycle")
     assert statistics.median(fit(x, y, "bp", seed).report["validation_rmse"] for seed in range(5)) < 28
+
+
+def test_the_history_is_the_same_at_any_pace_and_begins_at_epoch_0():
+    example = EXAMPLES["tutorial-sine"]
+    slow, quick = (finish(run(example.problem.dataset(), example.request, lambda k=k: k)).history for k in (2, 500))
+    for name, rows in slow.items():
+        np.testing.assert_array_equal(rows, quick[name])
+        assert rows[0, 0] == 0
+
+
+@pytest.mark.parametrize("start", ["ones", "zeros"])
+def test_neurons_that_start_equal_stay_equal_and_the_report_says_so(start):
+    result = fit("sin(x)", domain="x=0:6", method="bp", optimizer="sgd", epochs=20, initial_weights=start)
+    assert np.ptp(result.model.core.layers[0], axis=1).max() < 1e-9 and "start equal" in " ".join(
+        result.report["notes"]
+    )

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QMessageBox, QWidget
+from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QMessageBox, QPlainTextEdit, QWidget
 from shiboken6 import delete
 
 from splinefit_gui.ui.app.application import prepare_application
@@ -27,7 +27,7 @@ def application():
             pytest.skip("Xvfb is not installed")
         # With -terminate it ends when its last client, this process, does.
         screen = subprocess.Popen(
-            ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1000x24", "-terminate"],
+            ["Xvfb", "-displayfd", "1", "-screen", "0", "1920x1080x24", "-terminate"],
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
@@ -62,9 +62,14 @@ class User:
             wait_until(lambda: not self.session.tasks)
         return self.session.state.run
 
-    def find(self, name, kind=QWidget):
+    def find(self, name, *kinds):
         pause(1)
-        found = [w for w in self.window.findChildren(kind) if w.accessibleName() == name and w.isVisible()]
+        found = [
+            w
+            for kind in kinds or [QWidget]
+            for w in self.window.findChildren(kind)
+            if w.accessibleName() == name and w.isVisible()
+        ]
         assert found, f"no visible control is named {name}"
         return found[0]
 
@@ -74,7 +79,7 @@ class User:
         QTest.mouseClick(widget, Qt.LeftButton, pos=QPoint(8, widget.height() // 2))
 
     def type(self, name, text):
-        entry = self.find(name, QLineEdit)
+        entry = self.find(name, QLineEdit, QPlainTextEdit)
         entry.setFocus()
         entry.selectAll()
         QTest.keyClicks(entry, text)

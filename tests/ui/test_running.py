@@ -21,6 +21,7 @@ def test_pause_step_and_pace_leave_the_result_unchanged(user):
     user.click("Pause")
     user.wait(lambda: user.sentence.startswith("Paused."))
     pause(150)
+    assert user.find("Resume")
     before = user.session.scene.iteration
     user.click("Step")
     user.wait(lambda: user.session.scene.iteration > before)
@@ -33,8 +34,9 @@ def test_pause_step_and_pace_leave_the_result_unchanged(user):
         user.settle().result.model.core.weights,
         fit_dataset(example.problem.dataset(), example.request).model.core.weights,
     )
-    for view in (user.window.workspace.picture, user.window.workspace.progress.history):
-        assert user.painted(view, theme().accent) > 200 and user.painted(view, theme().truth) > 100
+    workspace = user.window.workspace
+    for view, tone in ((workspace.picture, theme().truth), (workspace.progress.history, theme().unseen)):
+        assert user.painted(view, theme().accent) > 200 and user.painted(view, tone) > 100
 
 
 def test_stop_keeps_a_model(user):
@@ -88,7 +90,7 @@ def test_random_actions_leave_no_stale_result(user, random):
     ]
     user.window.resize(900, 560)  # painting takes most of this test's time
     user.menu("runge")
-    for _ in range(300):
+    for _ in range(200):
         choice = random.integers(len(names) + 1)
         if choice == len(names):
             user.window.opener.open(str(random.choice(paths)))

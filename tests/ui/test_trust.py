@@ -103,8 +103,8 @@ def test_a_sweep_goes_on_in_view_when_the_window_is_made_anew(user):
     user.window.prefer("theme", "dark")
     pause(50)
     tab = user.window.workspace.stage.tabs["Sweep"]
-    user.wait(lambda: len(tab.cells) > 1)
+    user.wait(lambda: len(user.session.sweep.cells) > 1)
     assert tab.start.text() == "Stop" and tab.repeats.value() == 100
     tab.start.click()
     user.settle()
-    assert tab.start.text() == "Start" and 1 < len(tab.cells) < 900
+    assert tab.start.text() == "Start" and 1 < len(user.session.sweep.cells) < 900

@@ -89,11 +89,11 @@ def test_a_sweep_fills_in_and_a_cell_opens_its_fit(user, fitted):
     sweep.repeats.setValue(1 + (fitted == 1))
     user.click("Start")
     user.settle()
-    assert np.isfinite(sweep.summary.median).all() and user.painted(sweep.plot, theme().truth) > 20
-    user.click_plot(sweep.plot, 1, 2 if fitted > 1 else np.log10(sweep.summary.median[1]))
+    assert np.isfinite(sweep.summary.median).all() and user.painted(sweep.errors.plot, theme().bad) > 20
+    user.click_plot(sweep.errors.plot, 1, 2 if fitted > 1 else np.log10(sweep.summary.median[1]))
     run = user.settle()
     assert run.request.settings["hidden"] == 3 and run.result.error in [
-        cell.error for cell in sweep.cells if cell.place[0] == 1
+        cell.error for cell in user.session.sweep.cells if cell.place[0] == 1
     ]
 
 
@@ -103,7 +103,7 @@ def test_the_scrubber_shows_earlier_models(user):
     user.drag(plot.viewport(), user.spot(plot, 400, -1), user.spot(plot, 200, -1), user.spot(plot, 100, -1))
     assert user.session.scene.iteration == pytest.approx(100, abs=25) and len(run.checkpoints) <= 120
     assert np.abs(pixels_of(user.find("Fitted curve")) - end).mean() > 0.5
-    user.click("Back to the end")
+    QTest.keyClick(user.find("Timeline"), Qt.Key_End)
     assert user.session.scene.model is run.result.model
 
 
@@ -114,14 +114,14 @@ def test_neurons_show_what_they_add_and_single_samples_their_update(user):
     user.menu("tab Network")
     tab = user.window.workspace.stage.tabs["Network"]
     diagram, curve = user.find("Network diagram"), user.find("What the neurons add")
-    assert user.painted(curve, theme().truth) < 20
+    assert user.painted(curve, theme().mark) < 20
     QTest.keyClick(diagram, Qt.Key_Down)
-    assert diagram.neuron == (1, 0) and user.painted(curve, theme().truth) > 100
-    pause(100)
+    assert diagram.neuron == (1, 0) and user.painted(curve, theme().mark) > 100
+    network, (start, hidden, _) = user.session.scene.model.core, diagram.places()
+    assert f"weight = {network.layers[0][0, 4]:.4g}" in diagram.readout((start[0] + 3 * hidden[4]) / 4)
+    assert diagram.readout(hidden[4]) == f"Neuron 5\nbias = {network.layers[0][1, 4]:.4g}"
     user.click("Step one sample")
-    sample = user.session.scene.sample
-    assert f"e = {sample.error[0]:.4g}" in tab.update_text.text() and tab.neurons.table.rowCount() == 20
-    assert float(tab.neurons.table.item(0, 2).text()) == pytest.approx(0.1 * sample.deltas[0][0], rel=0.01)
+    assert "weight rose" in tab.pages["neurons"].legend.accessibleName()
 
 
 def test_surfaces_turn_together_and_have_four_views(user, probed):

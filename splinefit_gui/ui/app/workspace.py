@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QByteArray, QCoreApplication, QEvent, QPoint, Qt
+from PySide6.QtCore import QByteArray, QCoreApplication, QEvent, QPoint, Qt, QTimer
 from PySide6.QtGui import QAction, QCursor, QResizeEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QTabBar, QWidget
 
@@ -21,7 +21,7 @@ from splinefit_gui.ui.widgets import column, frame, named, scrolled
 
 _SIDE_LINES = 15.5  # a side panel's least width, in heights of a line of text
 _THREE_COLUMNS_LINES = 60
-_PROGRESS_LINES = 11.5
+_PROGRESS_LINES = 13
 _PICTURE_ACTIONS = ("picture", "copy picture", "animation")
 
 
@@ -60,7 +60,7 @@ class Workspace(QWidget):
         self.middle = _splitter(
             vertical, (frame(column(self.stage, margin=(4, 2, 6, 6)), "card"), 490, 1), (self.progress_card, 150, 0)
         )
-        self.right = _splitter(vertical, (_card(self.result), 270, 4), (self.lesson_card, 270, 3), (runs, 150, 2))
+        self.right = _splitter(vertical, (_card(self.result), 290, 5), (self.lesson_card, 255, 3), (runs, 135, 2))
         self.columns = _splitter(
             Qt.Orientation.Horizontal,
             (self.left, 16.5 * line, 0),
@@ -115,6 +115,8 @@ class Workspace(QWidget):
             if not is_narrow:
                 self.columns.restoreState(preference(self._layout_name, QByteArray()))
         self.lesson_card.setVisible(self.lesson.is_wanted)
+        if self._is_new("lesson", self.session.state.lesson, self.lesson.has_notes, self.height()):
+            QTimer.singleShot(0, self, self._share_right_column)
         size, is_tall = self.progress.wanted_size, bool(scene and scene.chart.apart)
         if self._is_new(
             "progress",
@@ -129,10 +131,17 @@ class Workspace(QWidget):
             self.progress_card.setMaximumHeight(strip if size == "folded" else 1 << 20)
             height = {
                 "folded": strip,
-                "open": round((_PROGRESS_LINES + 3 * is_tall) * line),
+                "open": round((_PROGRESS_LINES + 2 * is_tall) * line),
                 "large": 2 * self.height() // 3,
             }[size]
             self.middle.setSizes([self.middle.height() - height - 8, height])
+
+    def _share_right_column(self) -> None:
+        """The lesson gets what it needs, up to its share, and the result the rest."""
+        line, height = self.fontMetrics().height(), self.right.height()
+        needed = self.lesson.heightForWidth(self.right.width() - 24) + 2.8 * line
+        lesson, runs = min(round(needed), 2 * height // 5) * self.lesson.is_wanted, max(height // 5, 6 * line)
+        self.right.setSizes([height - lesson - runs, lesson, runs])
 
     def _offer_pictures(self, area: QWidget) -> None:
         area.setFocus()

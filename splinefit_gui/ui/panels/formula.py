@@ -94,8 +94,6 @@ class FormulaForm(QWidget):
         self.letters: dict[str, _Letter] = {}
         self.sliders, self.own_grid = column(spacing=4), label("", "muted", wrap=True)
         pairs = [frame(row(label(entry.accessibleName()), entry)) for entry in (self.samples, self.noise)]
-        for entry, digits in ((self.samples, "0000000"), (self.noise, "0.0000")):
-            entry.setFixedWidth(self.fontMetrics().horizontalAdvance(digits) + 12)
         self.sampling = pairs[0]
         self.body = column(
             self.formula,
@@ -155,6 +153,8 @@ class FormulaForm(QWidget):
         )
         for entry, text in zip((self.formula, self.domain, self.samples, self.noise), texts, strict=True):
             set_text(entry, text)  # type: ignore[arg-type]
+        for entry in (self.samples, self.noise):
+            entry.setFixedWidth(max(map(self.fontMetrics().horizontalAdvance, (entry.text(), "0.000"))) + 20)
         typed, spelt = source.formula[heading_of(source.formula).end :], Notation().print(formula.tree)
         is_plain = "".join(typed.split()) == "".join(spelt.split()) or (
             self.session.state.problem and self.session.state.problem.example

@@ -20,7 +20,8 @@ _FEWEST_LINES = 32  # of text in the window's height, for the curve to be open u
 
 
 def moment_text(scene: Scene, iteration: int) -> str:
-    return f"{tr(scene.chart.unit or scene.method.iteration_name)} {iteration:,}"
+    unit = scene.chart.unit or scene.method.iteration_name
+    return f"{tr(unit)}{' = ' if len(unit) == 1 else ' '}{iteration:,}"
 
 
 class Timeline(QWidget):

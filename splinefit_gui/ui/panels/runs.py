@@ -94,7 +94,7 @@ class RunsPanel(QWidget):
         for _, slot, key in commands.values():
             if key:
                 QShortcut(QKeySequence(key), self.tree, slot, context=Qt.ShortcutContext.WidgetShortcut)
-        self.hint = label(tr("Select two or more runs to compare them."), "muted", wrap=True)
+        self.hint = label(tr("Select several to compare."), "muted", wrap=True)
         self.setLayout(
             column(
                 row(label(tr("Runs"), "heading"), None, *self.buttons.values(), spacing=1),

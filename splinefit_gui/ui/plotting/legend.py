@@ -76,7 +76,8 @@ class Legend(QWidget):
             for position, keys in enumerate(self._lines(self.width())):
                 left, top = self.width() - sum(width for _, width in keys), 3 + position * line
                 for (mark, tone, text), width in keys:
-                    _paint_mark(painter, mark, tone, QPointF(left + 0.7 * line, top + line / 2), line / 15)
+                    if mark:
+                        _paint_mark(painter, mark, tone, QPointF(left + 0.7 * line, top + line / 2), line / 15)
                     painter.setPen(colour(theme().muted))
                     box = QRectF(left + 1.5 * line, top, width - 1.5 * line, line)
                     shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))

@@ -36,7 +36,7 @@ def _for_export(widget: QWidget, ratio: float) -> Iterator[None]:
     items = [item for plot in widget.findChildren(pg.PlotWidget) for item in plot.scene().items()]
     cached = [item for item in items if item.cacheMode() != modes.NoCache]
     children = widget.findChildren(QWidget)
-    hidden: list[Any] = [item for item in items if item.isVisible() and item.data(0) == SCREEN_ONLY]
+    hidden: list[Any] = [item for item in items if item.isVisible() and QGraphicsItem.data(item, 0) == SCREEN_ONLY]
     hidden += [
         each for each in children if each.isVisible() and (each.property(SCREEN_ONLY) or isinstance(each, QScrollBar))
     ]

@@ -168,9 +168,7 @@ class HistoryView(View):
         )  # rounding must not flatten it
         if scene.compared:
             (series, kind), threshold, depth = _compared_series(scene), None, math.inf
-            title = {VALIDATION: tr("validation RMSE"), TRAINING: tr("training RMSE"), BETWEEN_NODES: "RMSE"}.get(
-                kind, tr("error")
-            )
+            title, keys = "RMSE" if kind else tr("error"), [("", "", tr(kind) + ":")] * bool(kind)
         else:
             series = _own_series(scene)
         if chart.half_squares and not scene.compared:
