@@ -50,12 +50,18 @@ def _written(text: str) -> tuple[list[tuple[str | None, str, str]], dict[str, st
     """The ranges, each with its name if it has one, and the letters' values; all still as text."""
     ranges, letters = [], {}
     for part in _parts(text.translate(str.maketrans("，；：（）＝【】", ",;:()=[]"))):
+        if part.count(":") > 1:
+            raise InputError(
+                tr("Write the range “{text}” without a step. Samples sets the number of points.", text=part)
+            )
         if match := next(filter(None, (re.fullmatch(form, part) for form in _RANGE_FORMS)), None):
             ranges.append((match["name"], match["low"], match["high"]))
         elif match := re.fullmatch(rf"{_NAME}\s*=(?P<value>.+)", part):
             letters[match["name"]] = match["value"]
         else:
-            raise InputError(tr("Write the range “{text}” as name=low:high.", text=part))
+            raise InputError(
+                tr("Write the range “{text}” as name=low:high.", text=part if "=" in text else text.strip())
+            )
     return ranges, letters
 
 
@@ -64,6 +70,11 @@ def _sort_names(formula: str, inputs: Sequence[str], letters: Sequence[str]) -> 
     heading = heading_of(formula)
     usual = [letter for letter in _INPUT_LETTERS if letter != heading.name]
     names = list(names_in(parse(formula, [*inputs, *letters, *heading.arguments, *usual], heading.end)))
+    for small in "xyz":
+        if small in names and small.upper() in names:
+            raise InputError(
+                tr("The formula has both {capital} and {small}. Write them alike.", capital=small.upper(), small=small)
+            )
     custom = _INPUT_LETTER if any(map(_INPUT_LETTER.fullmatch, names)) else _WORD
 
     def is_input(name: str) -> bool:
@@ -111,6 +122,14 @@ def completed(formula: str, typed: str, letters: Mapping[str, float], follow: bo
         plain = {plain_characters(name) for name in inputs}
         if follow and plain != set(map(plain_characters, named)):
             ranges = ", ".join(named.get(name, f"{name}=-1:1") for name in inputs)
+        elif plain - set(map(plain_characters, named)) and (idle := set(map(plain_characters, named)) - plain):
+            raise InputError(
+                tr(
+                    "The domain is for {name}, but the formula is in {inputs}.",
+                    name=min(idle),
+                    inputs=", ".join(inputs),
+                )
+            )
         else:
             ranges = ", ".join(filter(None, [ranges, *(f"{name}=-1:1" for name in inputs if name not in named)]))
     return ", ".join(filter(None, [ranges, domain_text({name: values.get(name, 1.0) for name in others})]))

@@ -1,7 +1,7 @@
 """Changing rows by hand. Each edit makes a new table, which shares the columns that it leaves alone."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,9 +13,10 @@ from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.data.reading import choose_table, read_text
 from splinefit_gui.data.reading.options import ReadOptions
-from splinefit_gui.data.selection import Selection, column_of, parse_value
+from splinefit_gui.data.selection import Selection, column_of, typed_date
 from splinefit_gui.data.table import Table
 from splinefit_gui.data.typed import Lines, TypedCells
+from splinefit_gui.expressions.formula import parse_number
 
 MOST_EDITED_ROWS = 100_000
 
@@ -112,24 +113,43 @@ def without_rows(problem: Problem, ids: Array) -> Problem:
     return _with_table(problem, excluded, columns=columns, texts=texts, typed=typed)
 
 
-def read_block(text: str, names: Sequence[str], first: int) -> dict[str, Array]:
+def _read_cell(text: str, is_date: bool) -> float:
+    date = typed_date(text)
+    if is_date and date is None:
+        raise InputError(tr("“{text}” is not a date. Write it as year-month-day.", text=text))
+    if date is not None and not is_date:
+        raise InputError(tr("“{text}” is not a number.", text=text))
+    if re.fullmatch(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}", text):
+        raise InputError(tr("The comma in “{text}” could mark decimals or thousands. Use a point, or none.", text=text))
+    return parse_number(re.sub(r"^([-+]?[0-9]+),([0-9]+)$", r"\1.\2", text)) if date is None else date
+
+
+def read_block(text: str, names: Sequence[str], first: int, dates: Collection[str] = ()) -> dict[str, Array]:
     """Typed or pasted cells, for some of the columns `names`: by their header, or else from the `first` on."""
+    misfit = InputError(
+        tr("These cells do not fit here. The columns that can be changed are: {names}.", names=", ".join(names))
+    )
+
+    def names_for(count: int) -> Sequence[str]:
+        start = 0 if count == len(names) else first
+        if not 0 <= start <= len(names) - count:
+            raise misfit
+        return names[start : start + count]
+
     if "\n" in text.strip():
         table = choose_table(read_text(text, ReadOptions()))
-        columns = [table[name] for name in table.order]
-        if len(named := [name for name in names if name in table]) == len(columns):
-            names, columns = named, [table[name] for name in named]
+        if named := [name for name in names if name in table.columns]:
+            block = {name: table[name] for name in named}
+        elif table.texts:
+            raise misfit
+        else:
+            block = dict(zip(names_for(len(table.order)), map(table.__getitem__, table.order), strict=True))
     else:
-        cells = (
-            re.sub(r"^([-+]?[0-9]+),([0-9]{1,2}|[0-9]{4,})$", r"\1.\2", cell.strip())
-            for cell in text.strip().split("\t")
-        )
-        columns = [np.array([parse_value(cell)]) for cell in cells]
-    first = 0 if len(columns) == len(names) else first
-    if not 0 <= first <= len(names) - len(columns):
-        raise InputError(
-            tr("These cells do not fit here. The columns that can be changed are: {names}.", names=", ".join(names))
-        )
-    if not np.isfinite(columns).all():
+        cells = [cell.strip() for cell in text.strip().split("\t")]
+        block = {
+            name: np.array([_read_cell(cell, name in dates)])
+            for name, cell in zip(names_for(len(cells)), cells, strict=True)
+        }
+    if not np.isfinite(list(block.values())).all():
         raise InputError(tr("Every pasted cell must hold a number."))
-    return dict(zip(names[first:], columns, strict=False))
+    return block

@@ -167,9 +167,16 @@ def select(table: Table, selection: Selection, excluded: Array | None = None) ->
     )
 
 
+def typed_date(text: str) -> float | None:
+    readings = {parse_date(text.strip(), order) for order in ("dmy", "mdy")} - {None}
+    if len(readings) > 1:
+        raise InputError(tr("“{text}” could be either of two days. Write it as year-month-day.", text=text.strip()))
+    return next(iter(readings), None)
+
+
 def parse_value(text: str) -> float:
     """A number, a constant expression or a date."""
-    date = parse_date(text.strip())
+    date = typed_date(text)
     return parse_number(text) if date is None else date
 
 

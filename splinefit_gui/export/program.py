@@ -50,6 +50,8 @@ class Program:
         probes = np.column_stack(columns)
         supported = support.sample(400, random)  # among many inputs, the box may hold almost none
         probes[: len(supported)] = supported
+        is_defined = np.isfinite(self.model.predict_columns(probes)).all(axis=1)  # an equation need not be, everywhere
+        probes[~is_defined] = probes[is_defined.argmax()]
         return probes
 
     @cached_property

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+_SMALL_POWERS = {-2.0, -1.0, *map(float, range(2, 13))}
+
 
 class Function(NamedTuple):
     apply: Callable[..., Any]
@@ -32,6 +34,16 @@ def _test(holds: Callable[..., Any], operands: int = 2) -> Function:
 
 def _choose(condition: Any, then: Any, otherwise: Any) -> Any:
     return np.where(np.isnan(condition), np.nan, np.where(condition != 0, then, otherwise))
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    """A few products are many times quicker than a general power."""
+    if isinstance(exponent, float) and exponent in _SMALL_POWERS:
+        product = base
+        for _ in range(int(abs(exponent)) - 1):
+            product = np.multiply(product, base)
+        return product if exponent > 0 else np.divide(1.0, product)
+    return np.power(base, exponent)
 
 
 TRIGONOMETRIC = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
@@ -68,7 +80,7 @@ FUNCTIONS = {
     "-": Function(np.subtract, 2),
     "*": Function(np.multiply, 2),
     "/": Function(np.divide, 2),
-    "^": Function(np.power, 2),
+    "^": Function(_power, 2),
     "negative": Function(np.negative),
     "and": _test(np.logical_and),
     "or": Function(lambda a, b: np.fmax(np.sign(np.abs(a)), np.sign(np.abs(b))), 2),

@@ -106,9 +106,16 @@ class _Parser:
             if self.ahead.kind == "power":
                 node = call("^", node, Number(float(self.advance().text)))
             elif self.take("^"):
-                node = call("^", node, self.signed())
+                node = call("^", node, self.exponent_of(node))
         self.depth -= 1
         return node
+
+    def exponent_of(self, base: Node) -> Node:
+        """`e^2x` is e^(2x), as `exp 2x` would be, while `x^2y` is x²·y."""
+        exponent, is_e = self.signed(), isinstance(base, Number) and base.symbol == "e"
+        while is_e and self.ahead.kind in ("name", "constant") and self.text[self.ahead.position - 1].isalnum():
+            exponent = call("*", exponent, self.signed())
+        return exponent
 
     def enclosed(self, closer: str, count: int = 1) -> list[Node]:
         outer, self.closer = self.closer, closer

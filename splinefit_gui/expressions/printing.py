@@ -27,6 +27,7 @@ class Piece(NamedTuple):
     text: str
     binding: Binding = Binding.ATOM
     is_signed: bool = False  # whether it begins with a minus
+    is_quotient: bool = False
 
 
 _INFIX = {
@@ -38,6 +39,16 @@ _INFIX = {
     "*": Binding.PRODUCT,
     "/": Binding.PRODUCT,
 }
+
+
+_GREEK_NAMES = "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi rho sigma tau phi chi psi omega"
+_GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδεζηθκλμνξρστφχψω", strict=True))
+
+
+def _parts_of(name: str) -> tuple[str, str]:
+    """A stem and its index: `sigma2` and `k_on` have one."""
+    match = re.fullmatch(r"([A-Za-z]+)(?:_([A-Za-z0-9]+)|([0-9]+))", name)
+    return (match[1], match[2] or match[3]) if match and (len(match[1]) <= 2 or match[1] in _GREEK) else (name, "")
 
 
 class Notation:
@@ -99,14 +110,22 @@ class Markup(Notation):
         return Piece(symbol or f"{value:.10g}")
 
     def name(self, name: str) -> Piece:
-        return Piece(f"<i>{html.escape(name)}</i>")
+        stem, index = _parts_of(name)
+        letter = _GREEK.get(stem, html.escape(stem))
+        return Piece(f"<i>{letter}</i>" + (f"<sub>{html.escape(index)}</sub>" if index else ""))
 
     def sign(self, function: str) -> str:
         spelt = {"*": "·\u200b", "-": " − ", "negative": "−", "<=": " ≤ ", ">=": " ≥ ", "==": " = ", "!=": " ≠ "}
         return spelt.get(function) or html.escape(super().sign(function))
 
+    def call(self, function: str, operands: list[Piece]) -> Piece:
+        """A quotient that begins a product is bracketed, since 1/2·x can be read in two ways."""
+        if function == "*" and operands[0].is_quotient:
+            operands = [Piece(self.bracketed(operands[0].text)), operands[1]]
+        return super().call(function, operands)._replace(is_quotient=function == "/")
+
     def power(self, base: Piece, exponent: Piece) -> Piece:
-        if "<sup>" in exponent.text:  # Qt raises text only once
+        if "<su" in exponent.text:  # Qt raises or lowers text only once
             return super().power(base, exponent)
         return Piece(f"{self.within(base, Binding.ATOM)}<sup>{exponent.text}</sup>", Binding.POWER)
 
@@ -114,3 +133,45 @@ class Markup(Notation):
         if name == "abs":
             return Piece(f"|{operands[0].text}|")
         return super().function({"log": "ln", "sqrt": "√"}.get(name, name), operands)
+
+
+_LATEX_ESCAPES = {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", **{sign: "\\" + sign for sign in "#$%&_{}"}}
+_LATEX_OPERATORS = ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "exp", "min", "max")
+
+
+class Latex(Notation):
+    def number(self, value: float, symbol: str) -> Piece:
+        digits, _, power = f"{value:.10g}".partition("e")
+        if power and not symbol:
+            return Piece(rf"{digits} \times 10^{{{int(power)}}}", Binding.PRODUCT)
+        return Piece({"π": r"\pi"}.get(symbol, symbol) or digits)
+
+    def name(self, name: str) -> Piece:
+        stem, index = _parts_of(name)
+        is_letter = len(stem) == 1 and stem.isascii() and stem.isalpha()
+        escaped = "".join(_LATEX_ESCAPES.get(sign, sign) for sign in stem)
+        letter = "\\" + stem if stem in _GREEK else stem if is_letter else rf"\textit{{{escaped}}}"
+        return Piece(letter + (f"_{{{index}}}" if index else ""))
+
+    def bracketed(self, text: str) -> str:
+        return rf"\left({text}\right)"
+
+    def sign(self, function: str) -> str:
+        spelt = {"*": r" \cdot ", "<=": r" \le ", ">=": r" \ge ", "==": " = ", "!=": r" \ne ", "and": r" \land "}
+        return {**spelt, "or": r" \lor ", "not": r"\lnot "}.get(function) or super().sign(function)
+
+    def call(self, function: str, operands: list[Piece]) -> Piece:
+        if function == "/":
+            return Piece(rf"\frac{{{operands[0].text}}}{{{operands[1].text}}}", Binding.POWER)
+        return super().call(function, operands)
+
+    def power(self, base: Piece, exponent: Piece) -> Piece:
+        return Piece(f"{self.within(base, Binding.ATOM)}^{{{exponent.text}}}", Binding.POWER)
+
+    def function(self, name: str, operands: list[Piece]) -> Piece:
+        if name in ("sqrt", "abs"):
+            return Piece((r"\sqrt{%s}" if name == "sqrt" else r"\left|%s\right|") % operands[0].text)
+        spelt = {"log": r"\ln", "log10": r"\log_{10}", "log2": r"\log_2"}.get(name)
+        return super().function(
+            spelt or ("\\" + name if name in _LATEX_OPERATORS else rf"\operatorname{{{name}}}"), operands
+        )

@@ -1,5 +1,6 @@
 """The tree, and the one walk over it. A long sum makes a deep tree, so nothing here recurses."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -66,6 +67,38 @@ def names_in(root: Node) -> dict[str, int]:
         if isinstance(node, Name):
             names.setdefault(node.name, node.position)
     return names
+
+
+def rewritten(root: Node, change: Callable[[Node], Node]) -> Node:
+    """`change` is given each node, whose operands it has already had."""
+    return fold(
+        root, lambda node, operands: change(Call(node.function, tuple(operands)) if isinstance(node, Call) else node)
+    )
+
+
+def substituted(root: Node, nodes: Mapping[str, Node]) -> Node:
+    return rewritten(root, lambda node: nodes.get(node.name, node) if isinstance(node, Name) else node)
+
+
+def to_postfix(root: Node) -> list[Any]:
+    """For JSON, where no parser has a say: a number is itself, a name is [name], and a call is its function."""
+
+    def visit(node: Node, operands: list[list[Any]]) -> list[Any]:
+        own = node.function if isinstance(node, Call) else [node.name] if isinstance(node, Name) else node.value
+        return [*(item for operand in operands for item in operand), own]
+
+    return fold(root, visit)
+
+
+def from_postfix(items: Sequence[Any]) -> Node:
+    stack: list[Node] = []
+    for item in items:
+        if isinstance(item, str):
+            stack.append(Call(item, tuple([stack.pop() for _ in range(FUNCTIONS[item].operands)][::-1])))
+        else:
+            stack.append(Name(str(item[0])) if isinstance(item, list) else Number(float(item), "π" * (item == math.pi)))
+    (root,) = stack
+    return root
 
 
 class Evaluator:

@@ -28,7 +28,10 @@ def random_points(prepared: Prepared, count: int) -> tuple[Array, Array]:
 
 def against_formula(prepared: Prepared, model: Model) -> Validation:
     x, y = random_points(prepared, 2000 if len(model.inputs) == 1 else 20_000)
-    return Validation(HeldOut(RANDOM_POINTS, x, y, model.predict_columns(x), len(x)) if len(x) else None)
+    predicted = model.predict_columns(x)
+    return Validation(
+        HeldOut(RANDOM_POINTS, x, y, predicted, len(x)) if len(x) and np.isfinite(predicted).all() else None
+    )
 
 
 def held_out(prepared: Prepared, unseen: Unseen | None) -> HeldOut | None:
@@ -56,7 +59,8 @@ def _predict_folds(prepared: Prepared, parts: Sequence[Part], split: Split | Non
     except InputError:
         return None  # the method needs every row, as a spline does on a small grid of four inputs
     folds = [np.sum(shares[start : start + len(parts)], axis=0) for start in range(0, len(shares), len(parts))]
-    return Unseen(split, np.concatenate(folds))
+    predicted = np.concatenate(folds)
+    return Unseen(split, predicted) if np.isfinite(predicted).all() else None
 
 
 def _is_clearly_harder(test: HeldOut, other: HeldOut) -> bool:

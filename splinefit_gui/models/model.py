@@ -19,7 +19,7 @@ from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.reading.records import named_table
 from splinefit_gui.data.selection import column_of
 from splinefit_gui.data.table import Table
-from splinefit_gui.models.cores import blend, bspline, network, paper  # noqa: F401 - a core loads once it is imported
+from splinefit_gui.models.cores import blend, bspline, equation, network, paper  # noqa: F401 - a core loads once it is imported
 from splinefit_gui.models.cores.basis import BLOCK_ROWS
 from splinefit_gui.models.cores.core import Core, load_core, save_core
 from splinefit_gui.models.migration import migrated

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from splinefit_gui.base.arrays import Array
+from splinefit_gui.expressions.tree import Node
 
 INPUTS = "u"
 
@@ -51,6 +52,15 @@ class CellMeans(Operation):
     y_nodes: Array
     jump: bool
     weights: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Expression(Operation):
+    """One value: an equation in the inputs as the user gives them, and in named parameters."""
+
+    tree: Node
+    inputs: tuple[str, ...]
+    parameters: dict[str, float]
 
 
 class Term(NamedTuple):

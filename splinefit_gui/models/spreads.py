@@ -9,6 +9,7 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.models.cores.bspline import BSpline
 from splinefit_gui.models.cores.core import Core, finite_array, load_core, save_core
+from splinefit_gui.models.cores.equation import Equation
 
 
 class Spread(ABC):
@@ -99,6 +100,26 @@ class Variants(Spread):
     def from_json(cls, saved: dict[str, Any]) -> Self:
         variants = tuple(map(load_core, saved["variants"]))
         return cls(load_core(saved["centre"]), variants, float(finite_array(saved["gain"])))
+
+
+@dataclass(frozen=True, eq=False)
+class Propagated(Spread):
+    """From the covariance of an equation's parameters, to first order."""
+
+    kind = "propagated"
+    equation: Equation
+    roots: Array  # (outputs, parameters, parameters); each times its transpose is a covariance
+
+    def at(self, u: Array) -> Array:
+        return np.linalg.norm(self.equation.sensitivities(u).transpose(1, 0, 2) @ self.roots, axis=2).T
+
+    def to_json(self) -> dict[str, Any]:
+        return {"equation": self.equation.to_json(), "roots": self.roots.tolist()}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        equation = Equation.from_json(saved["equation"])
+        return cls(equation, finite_array(saved["roots"], *equation.values.shape, len(equation.parameters)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -85,11 +85,13 @@ def distinct_names(runs: Sequence[Run]) -> list[str]:
     found, names = differences(runs), []
     for k, run in enumerate(runs):
         alike, parts = set(range(len(runs))) - {k}, list[str]()
-        for heading, texts, speaks in found:
-            told = {other for other in alike if texts[other] != texts[k]}
-            if told and texts[k] and len(parts) < 2:
-                parts.append(texts[k] if speaks else f"{heading} {texts[k]}")
-                alike -= told
+        while len(parts) < 2:
+            telling = [(each, {other for other in alike if each.texts[other] != each.texts[k]}) for each in found]
+            best, told = max(telling, key=lambda pair: len(pair[1]) * bool(pair[0].texts[k]), default=(None, set()))
+            if not (best and told and best.texts[k]):
+                break
+            parts.append(best.texts[k] if best.speaks_for_itself else f"{best.heading} {best.texts[k]}")
+            alike -= told
         names.append(run.name or ", ".join(parts) or run.title)
     return names
 

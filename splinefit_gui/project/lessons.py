@@ -54,10 +54,10 @@ def _network(page: str) -> View:
 
 
 _OPTIMISERS: Sequence[Settings] = (
-    {},
-    {"optimizer": "momentum", "learning_rate": 0.02, "epochs": 600},
-    {"optimizer": "adam", "learning_rate": 0.05, "epochs": 600},
-    {"optimizer": "lm"},
+    {"epochs": 2000},
+    {"optimizer": "momentum", "learning_rate": 0.05, "epochs": 2000},
+    {"optimizer": "adam", "learning_rate": 0.05, "epochs": 2000},
+    {"optimizer": "lm", "epochs": 2000},
 )
 _TUTORIAL = Lesson(
     phrase("Twenty neurons learn a sine, one sample at a time. Watch E linger, fall, and stop at the goal."),
@@ -68,7 +68,7 @@ _TUTORIAL = Lesson(
         ),
         Experiment(
             phrase("Work through one update"),
-            phrase("This is epoch 0. Follow one sample forward and its error back, then take the next."),
+            phrase("From epoch 0, follow one sample forward and its error back, then take the next."),
             view=_network("update"), paused=True,
         ),
         Experiment(
@@ -80,11 +80,11 @@ _TUTORIAL = Lesson(
             [{"learning_rate": rate, "epochs": 2000} for rate in (0.005, 0.1, 0.3)],
         ),
         Experiment(
-            phrase("Make it diverge"), phrase("Each step overshoots by more than the last, and the curve leaves the plot."),
-            [{"learning_rate": 2.5}],
+            phrase("Make it diverge"), phrase("Take a few samples: each update overshoots, so the error changes sign and grows. It overflows within the first epoch."),
+            [{"learning_rate": 2.5}], _network("update"), paused=True,
         ),
         Experiment(
-            phrase("Race four optimisers"), phrase("All four start from the same weights. Each line is one's way down."),
+            phrase("Race four optimisers"), phrase("All four start alike, and stop at the goal or after 2,000 epochs. No optimiser is best everywhere. The map is a slice through the first path, so the others may seem to climb."),
             _OPTIMISERS, _network("landscape"),
         ),
     ),

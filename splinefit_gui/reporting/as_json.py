@@ -51,6 +51,8 @@ def report_to_json(report: Report) -> dict[str, Any]:
     }
     if report.parameters:
         saved["parameters"] = [parameter._asdict() for parameter in report.parameters]
+    if report.derived:
+        saved["derived"] = [quantity._asdict() for quantity in report.derived]
     if report.leaderboard:
         saved["leaderboard"] = [asdict(entry) for entry in report.leaderboard]
     return saved
@@ -94,6 +96,7 @@ def report_from_json(saved: dict[str, Any], figure_labels: Mapping[str, str | No
         stop_reason=StopReason(saved["stop_reason"]),
         validation_kind=saved["validation_kind"],
         parameters=[Parameter(**parameter) for parameter in saved.get("parameters", ())],
+        derived=[Parameter(**quantity) for quantity in saved.get("derived", ())],
         figures=[Figure(key, label, saved[key]) for key, label in figure_labels.items()],
         findings=[Finding.from_json(finding) for finding in saved["findings"]],
         outlier_rows=list(saved["outlier_rows"]),

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from splinefit_gui.base.language import tr
-from splinefit_gui.reporting.numbers import number, place
+from splinefit_gui.reporting.numbers import interval, number, place, with_error
 from splinefit_gui.reporting.report import STOP_WORDS, Errors, Parameter, Report
 
 Line = tuple[str, str]  # without a label, it goes on from the line before
@@ -36,15 +36,22 @@ def error_lines(report: Report, output: int, dates: Collection[str] = ()) -> lis
     return [*lines, (tr("Training R²"), f"{own.r_squared:.5f}" if is_plain else number(own.r_squared))]
 
 
-def _parameter_line(parameter: Parameter) -> Line:
-    error = "" if parameter.standard_error is None else f" ± {number(parameter.standard_error, 2)}"
-    return parameter.name, number(parameter.value, 6) + error
+def parameter_texts(parameter: Parameter) -> tuple[str, str]:
+    """Its value with its standard error; and its interval, or why it has none."""
+    if parameter.standard_error is None or parameter.low is None or parameter.high is None:
+        error = "" if parameter.standard_error is None else f" ± {number(parameter.standard_error, 2)}"
+        return number(parameter.value, 6) + error, tr(parameter.state)
+    return with_error(parameter.value, parameter.standard_error), interval(parameter.low, parameter.high)
+
+
+def parameter_lines(report: Report) -> list[Line]:
+    texts = [(each.name, *parameter_texts(each)) for each in (*report.parameters, *report.derived)]
+    return [(name, f"{value}  ({remark})" if remark else value) for name, value, remark in texts]
 
 
 def method_lines(report: Report) -> list[Line]:
-    """The method's own parameters and figures, and how it ended."""
+    """The method's own figures, and how it ended."""
     return [
-        *map(_parameter_line, report.parameters),
         *((tr(figure.label), number(figure.value)) for figure in report.figures if figure.label),
         (tr("Iterations"), f"{report.iterations:,}"),
         (tr("Ended with"), tr(STOP_WORDS[report.stop_reason])),
@@ -64,7 +71,8 @@ def report_lines(report: Report, dates: Collection[str] = ()) -> list[Line]:
         if len(report.outputs) > 1:
             lines.append((tr("Output"), output.name))
         lines += [headline(report, k), *error_lines(report, k, dates)]
-    lines += [*method_lines(report), (tr("Time"), f"{report.seconds:.3g} s")]
+    lines += [*parameter_lines(report), *method_lines(report), (tr("Time"), f"{report.seconds:.3g} s")]
     return lines + [
-        (f"  {entry.share:.0%}", f"{entry.label}: {number(entry.error, 5)}") for entry in report.leaderboard
+        (f"  {entry.share:.0%}" * bool(entry.share), f"{entry.label}: {number(entry.error, 5)}")
+        for entry in report.leaderboard
     ]

@@ -25,6 +25,21 @@ def interval(low: float, high: float) -> str:
     return tr("{low} to {high}", low=number(low, min(max(digits, 3), 12)), high=number(high, min(max(digits, 3), 12)))
 
 
+def with_error(value: float, error: float) -> str:
+    """The error to two digits, and the value to the same place."""
+    if not 0 < error < math.inf:
+        return f"{number(value, 12)} ± {number(error)}"
+    if error > 10 * abs(value) > 0:  # rounded to the error's place, it would read as zero
+        return f"{number(value, 3)} ± {number(error, 2)}"
+    size = max(abs(value), error)
+    power = 0 if 1e-3 <= size < 1e6 else math.floor(math.log10(size))
+    places = min(
+        1 - math.floor(math.log10(float(f"{error / 10.0**power:.2g}"))), 13 - math.floor(math.log10(size / 10.0**power))
+    )
+    text = " ± ".join(f"{round(part / 10.0**power, places) + 0.0:.{max(places, 0)}f}" for part in (value, error))
+    return f"({text})e{power}" if power else text
+
+
 def seconds(duration: float) -> str:
     return (
         f"{duration * 1000:.0f} ms" if duration < 0.1 else f"{duration:.2g} s" if duration < 99 else f"{duration:.0f} s"

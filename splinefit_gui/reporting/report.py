@@ -66,6 +66,7 @@ class Parameter(NamedTuple):
     standard_error: float | None = None
     low: float | None = None
     high: float | None = None
+    state: str = ""  # a phrase for why it has no error, such as that it is fixed
 
 
 class Figure(NamedTuple):
@@ -109,6 +110,7 @@ class Report:
     findings: Sequence[Finding] = ()  # the gravest first
     outlier_rows: Sequence[int] = ()  # from 1
     leaderboard: Sequence[Entry] = ()
+    derived: Sequence[Parameter] = ()  # quantities that follow from the parameters
 
     @property
     def verdict(self) -> Finding:

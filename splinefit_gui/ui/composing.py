@@ -90,5 +90,8 @@ def compose(state: State, moment: Moment, before: Scene | None, output: int) -> 
         return scene
     if (cloud := own_cloud(scene.cloud, scene.request.method, model)) is not scene.cloud:
         scene = replace(scene, problem=Problem(problem.source), cloud=cloud, own_grid=True)
-    scales = (*model.scaling.inputs, model.scaling.outputs[output])
+    scales = (
+        *(model.support.scales if scene.method.has_own_inputs else model.scaling.inputs),
+        model.scaling.outputs[output],
+    )
     return replace(scene, floors=tuple(scale.log_floor for scale in scales))

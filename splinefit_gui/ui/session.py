@@ -232,14 +232,14 @@ class Session(QObject):
 
     # Edits
 
-    def _edited(self, gesture: object, always: bool = False) -> None:
+    def _edited(self, gesture: object, always: bool = False, paced: bool = True) -> None:
         if not (self.live or always):
             return
         # During a drag, the fit under way may show its first model before the newest value takes over.
         if self.fitting and self.fitting.gesture is gesture and self.fitting.newest is None:
             self._waiting = gesture
         else:
-            self.fit(paused=self.paused and not always, gesture=gesture)
+            self.fit(paused=self.paused and not always, gesture=gesture, paced=paced)
 
     def open(
         self,
@@ -272,10 +272,12 @@ class Session(QObject):
             self.pace = after.pace
         self._edited(gesture, always)
 
-    def use_request(self, request: Request, always: bool = True, problem: Problem | None = None) -> None:
+    def use_request(
+        self, request: Request, always: bool = True, problem: Problem | None = None, paced: bool = True
+    ) -> None:
         gesture = object()
         self.document.change(gesture, request=request, problem=problem or self.state.problem)
-        self._edited(gesture, always)
+        self._edited(gesture, always, paced)
 
     def change_source(self, source: Source, gesture: object = None) -> None:
         """Raises InputError, and changes nothing, if the source gives no rows."""
@@ -382,8 +384,11 @@ class Session(QObject):
 
     @property
     def leaderboard(self) -> Sequence[Entry]:
-        if self.scene and self.scene.result:
-            return self.scene.result.summary.leaderboard
+        """A method's ranking stays in sight while its entries are tried one by one."""
+        if (scene := self.scene) and scene.result:
+            alike = (run for run in self.state.runs[::-1] if run.request.method == scene.request.method)
+            results = [scene.result, *(run.result for run in alike if run.problem.same_rows(scene.problem))]
+            return next(filter(None, (result.summary.leaderboard for result in results)), ())
         best = self._drawn and self._drawn.step.best
         return best.leaderboard if best else ()
 

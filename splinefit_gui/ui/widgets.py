@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any, Literal
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QWheelEvent
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -22,6 +22,8 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QSlider,
     QSpinBox,
+    QStyle,
+    QStyleOptionSlider,
     QTableWidget,
     QTableWidgetItem,
     QToolButton,
@@ -163,7 +165,11 @@ class GrowingEdit(QPlainTextEdit):
         )
         most = _MOST_LINES * self.fontMetrics().height()
         self.setVerticalScrollBarPolicy(bars.ScrollBarAsNeeded if needed > most else bars.ScrollBarAlwaysOff)
-        self.setFixedHeight(round(min(needed, most)) + 9)
+        self.setFixedHeight(round(min(needed, most)) + 12)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._grow()
 
     def sizeHint(self) -> QSize:
         return QSize(8 * self.fontMetrics().height(), self.height())
@@ -316,6 +322,17 @@ class Slider(QSlider):
             self.blockSignals(True)
             self.setValue(position)
             self.blockSignals(False)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A click on the track takes the handle there. Qt's style keeps that for the middle button."""
+        option, control, middle = QStyleOptionSlider(), QStyle.ComplexControl.CC_Slider, Qt.MouseButton.MiddleButton
+        self.initStyleOption(option)
+        part = self.style().hitTestComplexControl(control, option, event.position().toPoint(), self)
+        if part != QStyle.SubControl.SC_SliderHandle and event.button() == Qt.MouseButton.LeftButton:
+            event = QMouseEvent(
+                event.type(), event.position(), event.globalPosition(), middle, middle, event.modifiers()
+            )
+        super().mousePressEvent(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()

@@ -7,11 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from splinefit_gui.expressions.equation import read_equation
+from splinefit_gui.expressions.functions import NAMED
+from splinefit_gui.expressions.library import entry_named
 from splinefit_gui.fitting.preparing.region import find_support
 from splinefit_gui.fitting.splitting.units import Units
 from splinefit_gui.models.cores.basis import Axis
 from splinefit_gui.models.cores.blend import Blend
 from splinefit_gui.models.cores.bspline import BSpline
+from splinefit_gui.models.cores.equation import Equation
 from splinefit_gui.models.cores.network import Network, weight_count
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.scaling import Scale, Scaling
@@ -19,7 +23,7 @@ from splinefit_gui.models.support import Cells, Support
 
 NAMES = ("=1+1", "a*/b /* ??/", '2θ (°) """\\', "<b>x\n%{ @")
 SPEED, STAMP, HERTZ, UNIT = (1000, 6000), (1.7e9 + 0.1, 1.7e9 + 3600.3), (0.1, 1e4), (-1, 1)
-PLAIN = Scale(1e4, 3.0)
+PLAIN, UNSCALED = Scale(1e4, 3.0), Scale()
 
 
 class Case(NamedTuple):
@@ -75,7 +79,26 @@ def build_cases():
         return Case(replace(plain.model, support=support), x)
 
     mixed = Blend((network("tanh", 2, 3, 2), spline(3, 3), spline(2, 1)), np.array([[0.4, 0.5], [0.6, 0], [0, 0.5]]))
+
+    def equation(text, spans, outputs=(UNSCALED,), **options):
+        """Its inputs have the awkward names, and it sees them unscaled."""
+        plain = case(network("tanh", len(spans), len(outputs)), spans, outputs, **options)
+        reading = read_equation(text, NAMES[: len(spans)])
+        values = random.uniform(0.5, 1.5, (len(outputs), len(reading.parameters)))
+        logged = tuple(scale.log_floor is not None for scale in outputs)
+        core = Equation(reading.tree, NAMES[: len(spans)], reading.parameters, values, logged)
+        scaling = replace(plain.model.scaling, inputs=(Scale(),) * len(spans))
+        return plain._replace(model=replace(plain.model, core=core, scaling=scaling))
+
+    unary = [name for name, function in NAMED.items() if function.operands == 1 and name != "acosh"]
+    every_function = " + ".join(f"{name}(0.4 + k*x/5)" for name in unary) + (
+        " + acosh(2 + x) + atan2(x, k) + hypot(x, k) + min(x, 0) - max(x, k) + mod(x, k) + if(x > 0, int, x) + cbrt(x)"
+        " + (x < 0.2 and x != 0)*lambda - (not x >= 0.5 or x == 1)/λ + (-x^2) + 2^-x + (x - k)^3 + 1/2*NAN"
+    )
     return {
+        "functions": equation(every_function, [UNIT]),
+        "names": equation("a + A*x2/1000 + y + u - -R1^2", [UNIT, SPEED], (Scale(), Scale(log_floor=1e-9))),
+        "far": equation(entry_named("poly10").filled([STAMP]), [STAMP]),
         "constant": case(Network((1, 1), "tanh", np.array([0, 0.5])), [SPEED]),
         "plane": case(network("tanh", 2, 1), [SPEED, UNIT, STAMP], used=(0, 2)),
         "logsig": case(network("logsig", 1, 6, 1), [STAMP]),

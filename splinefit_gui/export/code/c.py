@@ -12,13 +12,19 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.paths import PathLike, write_text
 from splinefit_gui.export.code import printing
+from splinefit_gui.export.code.equations import Language, identifiers
 from splinefit_gui.export.code.single import float_error
 from splinefit_gui.export.program import Program
-from splinefit_gui.models.operations import Layer, Spline
+from splinefit_gui.expressions.tree import names_in
+from splinefit_gui.models.operations import Expression, Layer, Spline
 from splinefit_gui.models.support import Balls
 
 _DOUBLE = printing.Dialect("log exp fmax fmin fabs tanh", "{}[{}]".format)
 _FLOAT = printing.Dialect("logf expf fmaxf fminf fabsf tanhf", "{}[{}]".format, half="0.5f")
+_EQUATIONS = Language(
+    {"abs": "fabs", "min": "fmin", "max": "fmax", "round": "nearbyint", "^": "pow", "if": "({0} != 0 ? {1} : {2})"},
+    "({} ? 1.0 : 0.0)",
+)
 _TYPES = {"double": np.float64, "float": np.float32, "unsigned char": np.uint8}
 
 # In these templates $ stands for the prefix and REAL for the type.
@@ -127,7 +133,22 @@ def _spline(step: Spline, file: CFile) -> list[str]:
     return [f"{file.real} {step.name}[1];", braced("", [*lines, *loops, f"{step.name}[0] = sum0;"])]
 
 
-_PRINTERS: dict[type, Callable[[Any, CFile], list[str]]] = {Layer: _layer, Spline: _spline}
+def _expression(step: Expression, file: CFile) -> list[str]:
+    given = ", ".join(f"x[{k}]" for k, name in enumerate(step.inputs) if name in names_in(step.tree))
+    return [f"const double {step.name}[1] = {{{file.prefix}_{step.name}({given})}};"]
+
+
+def _equation(step: Expression, file: CFile) -> str:
+    """In double at either precision: it has no tables to shrink."""
+    names = identifiers([*step.inputs, *step.parameters])
+    taken = ", ".join(f"double {names[name]}" for name in step.inputs if name in names_in(step.tree)) or "void"
+    lines = [f"const double {names[name]} = {value!r};" for name, value in step.parameters.items()]
+    return braced(
+        f"static double {file.prefix}_{step.name}({taken})", [*lines, f"return {_EQUATIONS.write(step, names)};"], "\n"
+    )
+
+
+_PRINTERS: dict[type, Callable[[Any, CFile], list[str]]] = {Layer: _layer, Spline: _spline, Expression: _expression}
 
 
 def _predict(program: Program, file: CFile) -> list[str]:
@@ -135,6 +156,7 @@ def _predict(program: Program, file: CFile) -> list[str]:
     if used:
         unknown = " || ".join(f"!isfinite(x[{k}])" for k in used)
         lines = [braced(f"if ({unknown})", [f"for (int i = 0; i < {len(program.sums)}; i++) y[i] = NAN;", "return;"])]
+    if used and not program.has(Expression):
         # Scaling stays in double: a float cannot tell timestamps that are a minute apart.
         cast = "(float)({})" if file.real == "float" else "{}"
         lines += [f"{file.real} u[{len(used)}];"]
@@ -217,7 +239,9 @@ def write(program: Program, path: PathLike, prefix: str, precision: str) -> list
         f"The constant tables take {file.size} bytes.",
     ]
     tolerance = 1e-9
-    if precision == "float":
+    if precision == "float" and program.has(Expression):
+        notes.append(tr("An equation is worked out in double at either precision."))
+    elif precision == "float":
         error = float_error(program)
         if error > 0.01:
             raise InputError(tr("This model needs more digits than float has. Use double."))
@@ -232,6 +256,7 @@ def write(program: Program, path: PathLike, prefix: str, precision: str) -> list
         "\n".join(f"{signature};" for signature in functions),
         "\n".join(file.tables),
         *map(file.fill, helpers),
+        *(_equation(step, file) for step in program.operations if isinstance(step, Expression)),
         *(braced(signature, lines, "\n") for signature, lines in functions.items()),
         _self_test(program, prefix, tolerance),
     ]

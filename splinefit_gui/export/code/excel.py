@@ -15,6 +15,7 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.base.paths import PathLike
 from splinefit_gui.export.code import printing
+from splinefit_gui.export.code.equations import Language, identifiers
 from splinefit_gui.export.program import Program
 from splinefit_gui.export.sheets import (
     DATE_FORMAT,
@@ -27,12 +28,23 @@ from splinefit_gui.export.sheets import (
     workbook,
     write_names,
 )
-from splinefit_gui.models.operations import INPUTS, Layer, Spline
+from splinefit_gui.models.operations import INPUTS, Expression, Layer, Spline
 from splinefit_gui.models.support import Balls
 
 _ROW = "@"  # stands for the row number in a formula
 _FIRST_ROW = 2
 _TOLERANCE = 1e-6  # of an output's range
+_EQUATIONS = Language(
+    {
+        "log": "LN", "log2": "LOG({0},2)", "^": "POWER", "floor": "INT", "ceil": "(-INT(-{0}))", "round": "ROUND({0},0)",
+        "exp": "EXP(MIN({0},700))",  # a spreadsheet has no infinity to divide by
+        "cbrt": "(SIGN({0})*POWER(ABS({0}),1/3))", "atan2": "ATAN2({1},{0})", "hypot": "SQRT(SUMSQ({0},{1}))",
+        "erf": "(2*NORMSDIST({0}*SQRT(2))-1)", "erfc": "(2*NORMSDIST(-{0}*SQRT(2)))",
+    },
+    "IF({},1,0)",
+    str.upper,
+    {"==": "=", "!=": "<>"},
+)  # fmt: skip
 
 
 class _Calculation:
@@ -55,7 +67,11 @@ class _Calculation:
         self.constant = cache(lambda value: self._weights("constant", [value], 0, 0))
         self.dialect = printing.Dialect("LN EXP MAX MIN ABS TANH", lambda name, k: self.vectors[name][k], self.constant)
         self.vectors[INPUTS] = [self._column(INPUTS, formula) for formula in self.dialect.inputs(program)]
-        printers: dict[type, Callable[[Any], list[str]]] = {Layer: self._layer, Spline: self._spline}
+        printers: dict[type, Callable[[Any], list[str]]] = {
+            Layer: self._layer,
+            Spline: self._spline,
+            Expression: self._expression,
+        }
         for step, printer in program.paired(printers, "Excel"):
             self.vectors[step.name] = printer(step)
         results = [*self.dialect.outputs(program), self._in_range(program)]
@@ -94,6 +110,15 @@ class _Calculation:
             total = f"(SUMPRODUCT({source[0]}:{source[-1]},{weights})+{bias})"
             neurons.append(self._column(step.name, self.dialect.activation(step.activation, total)))
         return neurons
+
+    def _expression(self, step: Expression) -> list[str]:
+        """Each parameter is a named cell, so that a change to it takes effect."""
+        mark = step.name.removeprefix("equation").removeprefix("1")
+        names = {old: new + mark for old, new in identifiers(step.parameters, strict=True).items()}
+        for name, value in step.parameters.items():
+            self.book.define_name(names[name], "=" + self._weights(name, [value], 0, 0))
+        names |= zip(step.inputs, self.vectors["x"], strict=True)
+        return [self._column(step.name, _EQUATIONS.write(step, names))]
 
     def _basis(self, name: str, u: str, values: Array, degree: int) -> tuple[str, list[str]]:
         knots, end = self._table(name, values), len(values) - degree

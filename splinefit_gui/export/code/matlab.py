@@ -11,11 +11,18 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.paths import PathLike, write_text
 from splinefit_gui.export.code import printing
+from splinefit_gui.export.code.equations import Language, identifiers
 from splinefit_gui.export.program import Program
-from splinefit_gui.models.operations import Layer, Spline
+from splinefit_gui.expressions.functions import NAMED
+from splinefit_gui.models.operations import Expression, Layer, Spline
 from splinefit_gui.models.support import Balls
 
 _MATLAB = printing.Dialect("log exp max min abs tanh", lambda name, k: f"{name}(:, {k + 1})")
+_EQUATIONS = Language(
+    {"cbrt": "nthroot({0}, 3)", "^": "({0} .^ {1})", "if": "splinefit_if"},
+    "double({})",
+    signs={"*": ".*", "/": "./", "!=": "~="},
+)
 
 _KEYWORDS = [
     "break",
@@ -121,6 +128,14 @@ function [first, values] = splinefit_basis(u, knots, degree)
     end
 end
 """
+_CHOICE = """
+function y = splinefit_if(test, y, other)
+    none = zeros(size(test + y + other));
+    y = y + none;
+    other = other + none;
+    y(test + none == 0) = other(test + none == 0);
+end
+"""
 
 
 def _matrix(name: str, values: Array) -> str:
@@ -145,7 +160,23 @@ def _spline(step: Spline) -> list[str]:
     ]
 
 
-_PRINTERS: dict[type, Callable[[Any], list[str]]] = {Layer: _layer, Spline: _spline}
+def _expression(step: Expression) -> list[str]:
+    given = ", ".join(_MATLAB.element("u", k) for k in range(len(step.inputs)))
+    return [
+        f"{step.name} = zeros(rows, 1) + splinefit_{step.name}({given});",
+        f"known = known & imag({step.name}) == 0;  % where the equation is undefined, MATLAB gives complex numbers",
+        f"{step.name} = real({step.name});",
+    ]
+
+
+def _equation(step: Expression) -> str:
+    names = identifiers([*step.inputs, *step.parameters])
+    lines = [f"{names[name]} = {value!r};" for name, value in step.parameters.items()]
+    body = textwrap.indent("\n".join([*lines, f"result = {_EQUATIONS.write(step, names)};"]), "    ")
+    return f"\nfunction result = splinefit_{step.name}({', '.join(names[name] for name in step.inputs)})\n{body}\nend"
+
+
+_PRINTERS: dict[type, Callable[[Any], list[str]]] = {Layer: _layer, Spline: _spline, Expression: _expression}
 
 
 def _predict(program: Program) -> list[str]:
@@ -210,7 +241,7 @@ def write(program: Program, path: PathLike) -> None:
     name, inputs = Path(path).stem, len(program.model.inputs)
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,62}", name):
         raise InputError(tr("“{name}” cannot name a function. Use a letter, then letters, digits or _.", name=name))
-    if name in _KEYWORDS or name in _FUNCTIONS:
+    if name in _KEYWORDS or name in (*_FUNCTIONS, *NAMED, "imag", "real", "nthroot"):
         raise InputError(
             tr("“{name}” is a word of MATLAB's own, which the file would hide. Choose another name.", name=name)
         )
@@ -220,11 +251,14 @@ def write(program: Program, path: PathLike) -> None:
     ]
     shape = "x = x(:);" if inputs == 1 else f"assert(size(x, 2) == {inputs}, 'x needs {inputs} columns.');"
     body = [_check(program), shape, "x = double(x);", "rows = size(x, 1);", "", *_predict(program)]
+    equations = [_equation(step) for step in program.operations if isinstance(step, Expression)]
     parts = [
         f"function [y, in_range] = {name}(x)",
         printing.comment("%", printing.description(program, _MATLAB.element, usage)),
         textwrap.indent("\n".join([*body, "", *_in_range(program)]), "    "),
         "end",
+        *equations,
+        _CHOICE if any("splinefit_if" in text for text in equations) else "",
         _SPLINE if program.has(Spline) else "",
     ]
     write_text(path, "\n".join(parts))

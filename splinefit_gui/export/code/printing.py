@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from splinefit_gui import __version__
 from splinefit_gui.export.program import Program
+from splinefit_gui.expressions.printing import Notation
+from splinefit_gui.models.operations import Expression
 from splinefit_gui.models.scaling import LARGEST_EXPONENT, Scale
 from splinefit_gui.models.support import Cells, Support
 
@@ -112,8 +114,11 @@ def comment(mark: str, lines: Iterable[str]) -> str:
 def description(program: Program, element: Callable[[str, int], str], usage: Sequence[str]) -> list[str]:
     model = program.model
     ranges = zip(model.inputs, model.support.low, model.support.high, strict=True)
+    equations = [quoted(Notation().print(step.tree)) for step in program.operations if isinstance(step, Expression)]
+    kind = "an equation" if equations else model.core.label.replace("×", "x")
     return [
-        f"A model ({model.core.label.replace('×', 'x')}) exported by SplineFit {__version__}.",
+        f"A model ({kind}) exported by SplineFit {__version__}.",
+        *(f"The equation is {text}." for text in dict.fromkeys(equations)),
         "",
         *usage,
         "",

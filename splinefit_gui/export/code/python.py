@@ -9,12 +9,23 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.paths import PathLike, write_text
 from splinefit_gui.export.code import printing
+from splinefit_gui.export.code.equations import Language, identifiers
 from splinefit_gui.export.program import Program
+from splinefit_gui.expressions.functions import TRIGONOMETRIC
 from splinefit_gui.models.cores.paper import ON_LINE
-from splinefit_gui.models.operations import CellMeans, Layer, Spline
+from splinefit_gui.models.operations import CellMeans, Expression, Layer, Spline
 from splinefit_gui.models.support import Balls
 
 _NUMPY = printing.Dialect("np.log np.exp np.maximum np.minimum np.abs np.tanh", lambda name, k: f"{name}[:, {k}]")
+_EQUATIONS = Language(
+    {
+        **{f"a{name}": f"np.arc{name}" for name in TRIGONOMETRIC},
+        **{name: f"np.vectorize(math.{name}, otypes=[float])" for name in ("erf", "erfc")},
+        "atan2": "np.arctan2", "min": "np.minimum", "max": "np.maximum", "^": "np.power", "if": "np.where",
+    },
+    "np.where({}, 1.0, 0.0)",
+    "np.{}".format,
+)  # fmt: skip
 _USAGE = [
     "predict(x) and in_range(x) take an array of shape (rows, inputs), or a single point.",
     "Run this file to check it against SplineFit's own results.",
@@ -112,7 +123,23 @@ def _cell_means(step: CellMeans, table: str) -> Printed:
     return tables, [f"{step.name} = _paper(u, {table}_X, {table}_Y, {step.jump}, {table})"]
 
 
-_PRINTERS: dict[type, Callable[[Any, str], Printed]] = {Layer: _layer, Spline: _spline, CellMeans: _cell_means}
+def _expression(step: Expression, _: str) -> Printed:
+    return {}, [f"{step.name} = np.zeros((len(x), 1)) + _{step.name}(*u.T[:, :, None])"]
+
+
+def _equation(step: Expression) -> str:
+    names = identifiers([*step.inputs, *step.parameters])
+    lines = [f"{names[name]} = np.float64({value!r})" for name, value in step.parameters.items()]
+    body = "\n".join([*lines, 'with np.errstate(all="ignore"):', f"    return {_EQUATIONS.write(step, names)}"])
+    return f"def _{step.name}({', '.join(names[name] for name in step.inputs)}):\n{textwrap.indent(body, '    ')}"
+
+
+_PRINTERS: dict[type, Callable[[Any, str], Printed]] = {
+    Layer: _layer,
+    Spline: _spline,
+    CellMeans: _cell_means,
+    Expression: _expression,
+}
 
 
 def _function(name: str, purpose: str, lines: list[str]) -> str:
@@ -163,8 +190,11 @@ def write(program: Program, path: PathLike) -> None:
     arrays = {name: np.asarray(values) for tables, _ in steps for name, values in tables.items()}
     arrays |= tests | {"OUTPUT_RANGES": program.output_ranges}
     opening = printing.comment("#", printing.description(program, _NUMPY.element, _USAGE))
+    equations = [_equation(step) for step in program.operations if isinstance(step, Expression)]
+    imports = "import math\n\n" * any("(math." in text for text in equations) + "import numpy as np"
     parts = [
-        f"{opening}\n\nimport numpy as np\n\nINPUTS = {program.model.inputs!r}\nOUTPUTS = {program.model.outputs!r}",
+        f"{opening}\n\n{imports}\n\nINPUTS = {program.model.inputs!r}\nOUTPUTS = {program.model.outputs!r}",
+        *equations,
         _predict(program, [line for _, lines in steps for line in lines]),
         in_range,
         _ROWS,

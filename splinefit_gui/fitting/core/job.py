@@ -36,6 +36,8 @@ class Job:
     names: tuple[str, ...]  # of the inputs in `samples`
     splitter: Splitter | None = None  # of the rows before copies were dropped; a fold's job has none
     has_sigma: bool = False  # whether the weights came from σ
+    unit_sigma: float | None = None  # if so, and for one output: that of a row of weight 1
+    output_names: tuple[str, ...] = ()
     drift_span: float = 1.0  # how many rows hold as much news as one independent row would
     truth: Callable[[Array], Array] | None = None  # a noise-free formula, scaled
     probe: Samples | None = None  # points off the training rows, only ever used for the error curve

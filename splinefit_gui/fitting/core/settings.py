@@ -10,11 +10,18 @@ import numpy as np
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.fitting.core.named import named_text, parse_named
 
 Settings = Mapping[str, Any]
 AUTO = "auto"
 
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+_TEXT_FORMS = {
+    "text": phrase("formulas, parted by semicolons"),
+    "equation": phrase("auto, a name from the library, or a formula"),
+    "values": phrase("values by name, as in a=1, k=0.5"),
+    "ranges": phrase("ranges by name, as in k=0:10, a=0:"),
+}
 
 
 @dataclass(frozen=True)
@@ -22,7 +29,7 @@ class Setting:
     name: str
     label: str
     help: str
-    kind: Literal["int", "float", "choice", "bool"]
+    kind: Literal["int", "float", "choice", "bool", "text", "equation", "values", "ranges"]
     default: Any
     limits: tuple[float, float] = (-math.inf, math.inf)
     slider: tuple[float, float] | None = None  # the useful part of the limits
@@ -42,6 +49,8 @@ class Setting:
 
     def parse(self, value: Any) -> Any:
         """Typed text or a Python value, in the plain form that JSON keeps: a lone value, or a list of several."""
+        if self.kind in _TEXT_FORMS:
+            return self._parse_text(value)
         if isinstance(value, str):
             text = re.sub(r"[\[\]()'\"]", "", value.lower()).strip()
             parts: list[Any] = [text]
@@ -62,6 +71,20 @@ class Setting:
                 tr("{name} cannot be “{value}”. It takes {what}.", name=self.name, value=value, what=self.takes())
             ) from None
         return parsed[0] if len(parsed) == 1 else parsed
+
+    def _parse_text(self, value: Any) -> Any:
+        if value is None or (isinstance(value, str) and value.strip().lower() in ("", "none", AUTO)) or value == {}:
+            return self.default
+        try:
+            if self.kind in ("values", "ranges"):
+                return parse_named(value, self.kind == "ranges")
+            if isinstance(value, Mapping):
+                return "; ".join(f"{name} = {text}" for name, text in value.items())
+            return value.strip() if isinstance(value, str) else "; ".join(value)
+        except (TypeError, ValueError):
+            raise InputError(
+                tr("{name} cannot be “{value}”. It takes {what}.", name=self.name, value=value, what=self.takes())
+            ) from None
 
     def _parse_one(self, value: Any) -> Any:
         if self.kind == "bool":
@@ -89,6 +112,8 @@ class Setting:
         )
 
     def takes(self) -> str:
+        if self.kind in _TEXT_FORMS:
+            return tr(_TEXT_FORMS[self.kind])
         low, high = self.limits
         if self.kind in ("bool", "choice"):
             options = list(self.choices or ("yes", "no"))
@@ -112,6 +137,8 @@ def as_value(values: Sequence[Any]) -> Any:
 
 def as_text(value: Any) -> str:
     """The text that `Setting.parse` reads back as `value`."""
+    if isinstance(value, dict):
+        return named_text(value)
     if isinstance(value, list):
         return ",".join(map(as_text, value))
     if isinstance(value, bool):

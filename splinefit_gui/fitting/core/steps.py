@@ -57,6 +57,7 @@ class Outcome:
     findings: Sequence[Finding] = ()
     figures: Sequence[Figure] = ()
     parameters: Sequence[Parameter] = ()
+    derived: Sequence[Parameter] = ()
     leaderboard: Sequence[Entry] = ()
 
     @property

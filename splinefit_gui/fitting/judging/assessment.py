@@ -161,12 +161,10 @@ class Assessment:
     def _fitted(self) -> list[Fitted]:
         data, outcome, outputs = self.data, self.outcome, len(self.data.outputs)
         freedoms = np.broadcast_to(outcome.core.size / outputs if outcome.freedom is None else outcome.freedom, outputs)
-        stated = None
-        if data.sigma is not None and outputs == 1:
-            row = int(data.sigma.argmin())
-            assert self._weights is not None
-            stretch = self.model.scaling.outputs[0].stretch(data.y[row])[0]
-            stated = float(data.sigma[row] / stretch * np.sqrt(self._weights[row]))
+        stated = (
+            self.job.unit_sigma
+            and self.job.unit_sigma * self.job.scaling.outputs[0].spread / self.model.scaling.outputs[0].spread
+        )
         count = round(len(self.job.samples) * len(self.kept) / len(self.sample))
         return [
             Fitted(
@@ -305,6 +303,7 @@ class Assessment:
             stop_reason=outcome.stop_reason,
             validation_kind=held.kind if held else None,
             parameters=list(outcome.parameters),
+            derived=list(outcome.derived),
             figures=figures,
             outlier_rows=(data.row_ids(self.sample[self.suspects]) + 1).tolist(),
             leaderboard=list(outcome.leaderboard),

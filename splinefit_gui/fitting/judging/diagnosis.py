@@ -80,6 +80,9 @@ _WORST_OUTPUT = declare("worst output", Severity.NOTE, phrase("The verdict is fo
 _NEGATIVE = declare(
     "negative", _DOUBT, phrase("No measured {name} is below zero, but the fit falls to {value:.3g} at {place}.")
 )
+_UNDEFINED = declare(
+    "undefined", _DOUBT, phrase("The model has no value at {place}, which lies between the rows."), "swings"
+)
 _SWINGS = declare("swings", _DOUBT, phrase("The fit swings to {value:.3g} at {place}, far beyond any measured {name}."))
 
 
@@ -128,6 +131,9 @@ def _impossible_values(case: Case) -> Iterator[Finding]:
     if case.data.truth or not len(x) or len(rows) <= len(model.inputs) + 1:
         return
     values = model.predict_columns(x)
+    if not (is_defined := np.isfinite(values).all(axis=1)).all():
+        yield _UNDEFINED(place=case.place(x[is_defined.argmin()].tolist()))
+        return
     scaled = model.scaling.scale_outputs(values)
     for k, output in enumerate(case.report.outputs):
         scale, low, high = model.scaling.outputs[k], rows.y[:, k].min(), rows.y[:, k].max()

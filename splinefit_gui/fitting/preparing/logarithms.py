@@ -26,7 +26,7 @@ def _skew(values: Array) -> float:
     return float(np.mean(squares * centred) / (squares.mean() ** 1.5 or 1.0))
 
 
-def _spans_decades(values: Array) -> bool:
+def spans_decades(values: Array) -> bool:
     """Whether the values crowd at the low end, and their logarithms do not. Zeros, such as blanks, have no say."""
     positive = values[values > 0]
     if len(positive) <= len(values) / 2 or positive.max() <= _DECADES * positive.min():
@@ -46,9 +46,9 @@ def choose_logarithms(
     """Fill in whichever of `inputs` and `outputs` is None. `low` holds each input's least value."""
     rows = thinned(len(data), MOST_SORTED_ROWS if len(data) <= MOST_SORTED_ROWS else 5000)
     x, y = data.inputs_at(rows), data.y[rows]
-    crowded = inputs or [low[k] >= 0 and _spans_decades(x[:, k]) for k in range(len(low))]
+    crowded = inputs or [low[k] >= 0 and spans_decades(x[:, k]) for k in range(len(low))]
     decades = outputs or [
-        y[:, k].min() > 0 and _spans_decades(y[:, k]) and data.y[:, k].min() > 0 for k in range(y.shape[1])
+        y[:, k].min() > 0 and spans_decades(y[:, k]) and data.y[:, k].min() > 0 for k in range(y.shape[1])
     ]
     input_options = [tuple(crowded)]
     if inputs is None and any(crowded):

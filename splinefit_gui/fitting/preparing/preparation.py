@@ -17,7 +17,7 @@ from splinefit_gui.fitting.core.method import Method
 from splinefit_gui.fitting.core.settings import AUTO, Settings, as_value
 from splinefit_gui.fitting.preparing.drift import FEWEST_ROWS, measure_drift, series_without_trend
 from splinefit_gui.fitting.preparing.region import MOST_SUPPORTING_ROWS, find_support
-from splinefit_gui.fitting.preparing.scales import choose_scaling, unit_scale
+from splinefit_gui.fitting.preparing.scales import choose_scaling
 from splinefit_gui.fitting.samples import MOST_SORTED_ROWS, Samples
 from splinefit_gui.fitting.splitting.folds import GROUPS, STRETCHES, Splitter, drawn_rows, held_share
 from splinefit_gui.fitting.splitting.units import Units, find_units, is_switch, numbered
@@ -61,7 +61,7 @@ class Prepared:
 
     @property
     def chosen(self) -> Settings:
-        sides = {"log_inputs": self.job.scaling.inputs, "log_output": self.job.scaling.outputs}
+        sides = {"log_inputs": self.box.scales, "log_output": self.job.scaling.outputs}
         return {name: as_value([scale.log_floor is not None for scale in side]) for name, side in sides.items()}
 
     def data_rows(self, rows: Array) -> Array:
@@ -132,6 +132,14 @@ def _samples(data: Dataset, scaling: Scaling, axes: tuple[Array, ...] | None, or
     return Samples(y, _scaled(data.x, {k: scaling.inputs[k] for k in scaling.used}, order), weights)
 
 
+def _unit_sigma(data: Dataset, scaling: Scaling, samples: Samples, order: Array | None) -> float | None:
+    if data.sigma is None or samples.weights is None or len(data.outputs) > 1:
+        return None
+    position = int(samples.weights.argmax())
+    row = position if order is None else order[position]
+    return float(data.sigma[row] / scaling.outputs[0].stretch(data.y[row])[0] * np.sqrt(samples.weights[position]))
+
+
 def _stretches(data: Dataset, scaling: Scaling, unit_scales: dict[int, Scale]) -> tuple[Array, float]:
     """For each row, its stretch of time; and the span of the drift in rows.
 
@@ -163,8 +171,8 @@ def prepare(data: Dataset, method: Method, settings: Settings, seed: int) -> Pre
         raise InputError(tr("The data holds a value beyond ±1e150. If it marks a missing value, leave that row out."))
     if data.groups is not None and data.groups.min() == data.groups.max():
         raise InputError(tr("The column to hold out by has only one value, so nothing would be left to fit."))
-    scaling, findings = choose_scaling(data, method, settings, low, high)
-    box = Support(low, high, tuple(map(unit_scale, low, high, (scale.log_floor for scale in scaling.inputs))))
+    scaling, scales, findings = choose_scaling(data, method, settings, low, high)
+    box = Support(low, high, scales)
     used, unit_scales = list(scaling.used), {k: box.scales[k] for k in scaling.used}
     share = None if settings["validation"] in (AUTO, 0) else settings["validation"]
 
@@ -196,6 +204,8 @@ def prepare(data: Dataset, method: Method, settings: Settings, seed: int) -> Pre
         tuple(data.inputs[k] for k in used),
         Splitter(samples, units, share, seed, named, first_held),
         has_sigma=data.sigma is not None,
+        unit_sigma=_unit_sigma(data, scaling, samples, order),
+        output_names=data.outputs,
         drift_span=span if settings["drift"] else 1.0,
     )
     if (truth := data.truth) and not data.noise and len(used) == len(data.inputs):

@@ -5,13 +5,13 @@ from itertools import combinations
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array, blocks
+from splinefit_gui.base.arrays import Array, blocks, thinned
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.fitting.core.method import Method
 from splinefit_gui.fitting.core.settings import AUTO, Settings, as_list, per_input
-from splinefit_gui.fitting.preparing.logarithms import choose_logarithms, log_floor
+from splinefit_gui.fitting.preparing.logarithms import choose_logarithms, log_floor, spans_decades
 from splinefit_gui.models.scaling import Scale, Scaling
 from splinefit_gui.reporting.findings import Finding, Severity, declare
 
@@ -103,20 +103,25 @@ def _used_inputs(
 
 def choose_scaling(
     data: Dataset, method: Method, settings: Settings, low: Array, high: Array
-) -> tuple[Scaling, list[Finding]]:
-    """`low` and `high` hold each input's range."""
+) -> tuple[Scaling, tuple[Scale, ...], list[Finding]]:
+    """`low` and `high` hold each input's range. Also gives the scales on which each input runs from −1 to 1."""
     lower, upper = settings["lower_limit"], settings["upper_limit"]
     lower, upper = -math.inf if lower is None else lower, math.inf if upper is None else upper
     if lower >= upper:
         raise InputError(tr("The lower limit must be below the upper limit."))
     logged_inputs, logged_outputs, findings = _logarithms(data, method, settings, low)
+    if method.has_own_inputs and settings["log_inputs"] == AUTO:  # for distances and plots alone
+        rows = data.inputs_at(thinned(len(data), 5000))
+        logged_inputs = [bool(low[k] >= 0 and spans_decades(column)) for k, column in enumerate(rows.T)]
     floors = [
         log_floor(data.axes[k] if data.axes else data.x[:, k]) if log else None for k, log in enumerate(logged_inputs)
     ]
-    inputs = list(map(unit_scale, low, high, floors))
+    inputs = units = list(map(unit_scale, low, high, floors))
     used, idle = _used_inputs(data, settings, high - low > 1e-14 * np.abs(high), inputs)
     scales_data = method.scales_data(settings)
     if not scales_data:
         inputs = [Scale(log_floor=floor) for floor in floors]
+    if method.has_own_inputs:
+        inputs, used, idle = [Scale()] * len(low), list(range(len(low))), []
     outputs = [_output_scale(y, log, scales_data) for y, log in zip(data.y.T, logged_outputs, strict=True)]
-    return Scaling(tuple(inputs), tuple(outputs), tuple(used), lower, upper), findings + idle
+    return Scaling(tuple(inputs), tuple(outputs), tuple(used), lower, upper), tuple(units), findings + idle

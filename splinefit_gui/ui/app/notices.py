@@ -33,7 +33,9 @@ class NoticeBar(QFrame):
         self._fading.timeout.connect(self._dismiss)
         self._shown: Notice | None = None
         self._lasting: Notice | None = None
+        self.session, self._about = session, session.state.problem
         session.noticed.connect(self._show)
+        session.document_changed.connect(self._drop_if_outdated)
         parent.installEventFilter(self)
         self.hide()
 
@@ -57,6 +59,12 @@ class NoticeBar(QFrame):
             self._lasting = None
         self._show(None)
 
+    def _drop_if_outdated(self) -> None:
+        """A complaint ends with the data that it was about."""
+        is_complaint = self._shown and self._shown.style == "bad" and not self._shown.actions
+        if is_complaint and self.session.state.problem is not self._about:
+            self._show(None)
+
     def _act(self, action: Callable[[], Any]) -> None:
         self._dismiss()
         action()
@@ -65,6 +73,7 @@ class NoticeBar(QFrame):
         if notice and notice.lasting:
             self._lasting = notice
         self._shown = notice = notice or self._lasting
+        self._about = self.session.state.problem
         self._patience.stop()
         self._fading.stop()
         self.hide()

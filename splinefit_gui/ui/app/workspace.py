@@ -75,7 +75,10 @@ class Workspace(QWidget):
             self.sides.addTab(name)
         self.sides.setCurrentIndex(session.view.get("side", 1))
         self.sides.currentChanged.connect(lambda index: session.choose_view("side", index))
+        self.sides.currentChanged.connect(self._arrange)
         self.columns.splitterMoved.connect(lambda: remember(self._layout_name, self.columns.saveState()))
+        self.right.splitterMoved.connect(self._leave_right_column)
+        self._shared_by_hand: object = None
         self.setLayout(column(self.sides, (self.columns, 1), spacing=2, margin=(8, 5, 8, 8)))
         self.setMinimumSize(1, 1)
         for area in (self.stage, self.progress):
@@ -115,7 +118,7 @@ class Workspace(QWidget):
             if not is_narrow:
                 self.columns.restoreState(preference(self._layout_name, QByteArray()))
         self.lesson_card.setVisible(self.lesson.is_wanted)
-        if self._is_new("lesson", self.session.state.lesson, self.lesson.has_notes, self.height()):
+        if self._is_new("lesson", self.session.state.lesson, self.lesson.is_writing, self.height()):
             QTimer.singleShot(0, self, self._share_right_column)
         size, is_tall = self.progress.wanted_size, bool(scene and scene.chart.apart)
         if self._is_new(
@@ -131,13 +134,18 @@ class Workspace(QWidget):
             self.progress_card.setMaximumHeight(strip if size == "folded" else 1 << 20)
             height = {
                 "folded": strip,
-                "open": round((_PROGRESS_LINES + 2 * is_tall) * line),
+                "open": min(round((_PROGRESS_LINES + 2 * is_tall) * line), 3 * self.height() // 8),
                 "large": 2 * self.height() // 3,
             }[size]
             self.middle.setSizes([self.middle.height() - height - 8, height])
 
+    def _leave_right_column(self) -> None:
+        self._shared_by_hand = self.session.state.lesson, self.lesson.is_wanted
+
     def _share_right_column(self) -> None:
         """The lesson gets what it needs, up to its share, and the result the rest."""
+        if self._shared_by_hand == (self.session.state.lesson, self.lesson.is_wanted):
+            return
         line, height = self.fontMetrics().height(), self.right.height()
         needed = self.lesson.heightForWidth(self.right.width() - 24) + 2.8 * line
         lesson, runs = min(round(needed), 2 * height // 5) * self.lesson.is_wanted, max(height // 5, 6 * line)

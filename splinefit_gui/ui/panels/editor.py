@@ -199,12 +199,12 @@ class SwitchEditor(Editor):
 
 
 class ListEditor(Editor):
-    """For many numbers, which need all the width and more lines."""
+    """For many numbers or for formulas, which need all the width and more lines."""
 
     def __init__(self, session: Session, setting: Setting) -> None:
         super().__init__(session, setting)
         self.entry, self.problem = GrowingEdit(self.title, self._typed, self.help), label("", "problem", wrap=True)
-        self.entry.setPlaceholderText(tr("auto"))
+        self.entry.setPlaceholderText(tr("auto") if setting.along_input else tr("none"))
         self.reset = icon_button("reset", tr("Reset {name}", name=self.title), lambda: self.commit(setting.default))
         self.setLayout(column(row((label(self.title, wrap=True), 1), self.reset), self.entry, self.problem, spacing=2))
         self.problem.hide()
@@ -218,17 +218,7 @@ class ListEditor(Editor):
             self.problem.hide()
 
     def display(self, value: Any, chosen: Any) -> None:
-        set_text(self.entry, "" if value is None else as_text(value).replace(",", ", "))
+        set_text(
+            self.entry, value if isinstance(value, str) else "" if value is None else as_text(value).replace(",", ", ")
+        )
         self.reset.setVisible(value != self.setting.default)
-
-
-def editor_for(session: Session, setting: Setting, inputs: Sequence[str]) -> Editor:
-    if setting.along_input:
-        return ListEditor(session, setting)
-    if setting.kind in ("int", "float"):
-        return NumberEditor(session, setting)
-    return (
-        SwitchEditor(session, setting)
-        if setting.kind == "bool" and not setting.can_be_auto
-        else ChoiceEditor(session, setting, inputs)
-    )

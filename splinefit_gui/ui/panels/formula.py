@@ -120,6 +120,8 @@ class FormulaForm(QWidget):
     def _typed_source(self) -> FormulaSource:
         assert self.source
         formula, typed = self.formula.text(), self.domain.text()
+        if formula != self.source.formula:
+            self.reading.hide()
         try:
             domain = completed(
                 formula, typed, self.source.read()[1].letters, follow=typed == ranges_text(self.source.domain)

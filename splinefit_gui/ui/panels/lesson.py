@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from splinefit_gui.base.language import tr
@@ -9,7 +11,7 @@ from splinefit_gui.project.examples import EXAMPLES
 from splinefit_gui.project.lessons import LESSONS
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.teaching import try_out
-from splinefit_gui.ui.widgets import WrappingButton, clear, column, frame, icon_button, label, named, row
+from splinefit_gui.ui.widgets import WrappingButton, clear, column, frame, icon_button, label, named, row, show_text
 
 
 class LessonPanel(QWidget):
@@ -25,11 +27,18 @@ class LessonPanel(QWidget):
         self.notes.setTabChangesFocus(True)
         self.notes.setMinimumSize(1, 5 * self.fontMetrics().height())
         self.notes.textChanged.connect(self._noted)
-        self.add_notes = icon_button("rename", tr("Write your own notes"), lambda: session.choose_view("notes", True))
+        self.written = label(wrap=True)
+        self.add_notes = icon_button(
+            "rename", tr("Write your own notes"), lambda: session.choose_view("notes", not self.is_writing)
+        )
+        self.add_notes.setCheckable(True)
+        close = partial(session.choose_view, "notes", False)
+        QShortcut(QKeySequence("Esc"), self.notes, close, context=Qt.ShortcutContext.WidgetShortcut)
         self.setLayout(
             column(
                 row(self.heading, None, self.add_notes),
                 (self.notes, 100),
+                self.written,
                 self.text,
                 self.moral_card,
                 self.experiments,
@@ -44,8 +53,12 @@ class LessonPanel(QWidget):
         self._show()
 
     @property
+    def is_writing(self) -> bool:
+        return bool(self.session.view.get("notes"))
+
+    @property
     def has_notes(self) -> bool:
-        return bool(self.session.state.notes or self.session.view.get("notes"))
+        return self.is_writing or bool(self.session.state.notes)
 
     @property
     def is_wanted(self) -> bool:
@@ -53,21 +66,29 @@ class LessonPanel(QWidget):
 
     def _noted(self) -> None:
         if (text := self.notes.toPlainText()) != self.session.state.notes:
-            self.session.view["notes"] = True  # so that the box stays when its last letter is deleted
             self.session.document.change(self._gesture, notes=text)
 
+    def _tried(self) -> str | None:
+        """The experiment on show. Other settings end it, unless trying them is the experiment."""
+        state, name = self.session.state, self.session.view.get("experiment")
+        for each in LESSONS[state.lesson].experiments if state.lesson in LESSONS else ():
+            if each.label == name and (each.sweep or state.request in each.requests(EXAMPLES[state.lesson or ""])):
+                return each.label
+        return None
+
     def _show(self) -> None:
-        state, tried = self.session.state, self.session.view.get("experiment")
-        if (shown := (state.lesson, tried, state.notes, self.has_notes)) == self._shown:
+        state, tried = self.session.state, self._tried()
+        if (shown := (state.lesson, tried, state.notes, self.is_writing)) == self._shown:
             return
         self._shown, lesson = shown, LESSONS.get(state.lesson or "")
         if state.notes != self.notes.toPlainText():
             self.notes.setPlainText(state.notes)
-        if self.has_notes and self.notes.isHidden() and not state.notes:
+        if self.is_writing and self.notes.isHidden():
             self.notes.show()
             self.notes.setFocus()
-        self.notes.setVisible(self.has_notes)
-        self.add_notes.setVisible(not self.has_notes)
+        self.notes.setVisible(self.is_writing)
+        self.add_notes.setChecked(self.is_writing)
+        show_text(self.written, "" if self.is_writing else state.notes)
         self.heading.setText(tr("Lesson") if lesson else tr("Notes"))
         experiments = lesson.experiments if lesson else ()
         if lesson is not self._lesson:
@@ -79,6 +100,7 @@ class LessonPanel(QWidget):
             for widget in self.buttons.values():
                 widget.setCheckable(True)
                 self.experiments.addWidget(widget)
+                widget.show()  # now, so that the panel's height counts it
         moral = next((tr(each.moral) for each in experiments if each.label == tried), "")
         self.text.setText(tr(lesson.text) if lesson else "")
         self.text.setVisible(bool(lesson) and not moral)

@@ -1,15 +1,29 @@
 """The Method panel: the method, its few main settings, and the rest folded away."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtWidgets import QWidget
 
 from splinefit_gui.base.language import tr
-from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS
+from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS, Setting
 from splinefit_gui.fitting.methods.table import METHODS, settings_of
-from splinefit_gui.ui.panels.editor import Editor, editor_for
+from splinefit_gui.ui.panels.editor import ChoiceEditor, Editor, ListEditor, NumberEditor, SwitchEditor
+from splinefit_gui.ui.panels.equation import EquationEditor
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.widgets import Choice, Section, clear, column, label, named, order_tab_stops, row, spin_box
+
+
+def editor_for(session: Session, setting: Setting, inputs: Sequence[str]) -> Editor:
+    if setting.kind == "equation":
+        return EquationEditor(session, setting, inputs)
+    if setting.along_input or setting.kind in ("text", "values", "ranges"):
+        return ListEditor(session, setting)
+    if setting.kind in ("int", "float"):
+        return NumberEditor(session, setting)
+    if setting.kind == "bool" and not setting.can_be_auto:
+        return SwitchEditor(session, setting)
+    return ChoiceEditor(session, setting, inputs)
 
 
 class MethodPanel(QWidget):
@@ -78,6 +92,8 @@ class MethodPanel(QWidget):
         )
         chosen = run.result.summary.settings if run and applies else {}
         settled = {name: chosen.get(name, value) if value == "auto" else value for name, value in settings.items()}
+        # What is said of parameters needs an equation that stays, not a ranking's winner.
+        settled |= {name: settings[name] for name, editor in self.editors.items() if editor.setting.kind == "equation"}
         for name, editor in self.editors.items():
             editor.setVisible(
                 editor.setting.applies(settled) and (len(layout[1]) == 1 or not editor.setting.along_input)

@@ -80,7 +80,10 @@ class Timeline(QWidget):
             self.caption.clear()
             return
         end = scene.result.summary.iterations if scene.result else kept[-1]
-        self.caption.setText(moment_text(scene, max(end, kept[-1]) if scene.iteration is None else scene.iteration))
+        chosen = max(end, kept[-1])
+        if scene.result and scene.chart.marked:  # the search went on past the model that it kept
+            chosen = int(scene.result.summary.figure(scene.chart.marked[0]) or chosen)
+        self.caption.setText(moment_text(scene, chosen if scene.iteration is None else scene.iteration))
         widest = moment_text(scene, max(end, kept[-1], scene.iteration or 0))
         self.caption.setMinimumWidth(self.fontMetrics().horizontalAdvance(widest) + 4)
 

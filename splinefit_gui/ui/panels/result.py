@@ -8,13 +8,14 @@ from PySide6.QtWidgets import QLabel, QTreeWidgetItem, QWidget
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.driver import assess_midway
 from splinefit_gui.fitting.result import Result
-from splinefit_gui.reporting.as_text import error_lines, headline, method_lines
+from splinefit_gui.reporting.as_text import error_lines, headline, method_lines, parameter_lines
 from splinefit_gui.reporting.findings import Remedy, Severity
 from splinefit_gui.reporting.numbers import number
 from splinefit_gui.reporting.report import Entry
 from splinefit_gui.ui.background import Latest
 from splinefit_gui.ui.flow import Flow
 from splinefit_gui.ui.panels.lists import WrappingList
+from splinefit_gui.ui.panels.parameters import equation_of
 from splinefit_gui.ui.panels.progress import moment_text
 from splinefit_gui.ui.scene import Scene
 from splinefit_gui.ui.session import Session
@@ -40,13 +41,6 @@ class ResultPanel(QWidget):
         self.grid = column(spacing=2)
         self._lines: list[tuple[QWidget, QLabel, QLabel]] = []
         self.board = WrappingList(tr("Leaderboard"), [tr("Candidate"), "RMSE", tr("Share")], shows_all=True)
-        self.board.setToolTip(
-            plain_tip(
-                tr(
-                    "Each candidate's error on held-out rows, and its share of the model. “Out” was dropped early. Click one to open it as an ordinary run."
-                )
-            )
-        )
         self.board.itemClicked.connect(self._open_entry)
         self.board.itemActivated.connect(self._open_entry)
         self._entries: Sequence[Entry] = ()
@@ -146,14 +140,22 @@ class ResultPanel(QWidget):
         if entries != self._entries:
             self._entries = entries
             self.board.clear()
+            is_race = any(entry.method != self.session.state.request.method for entry in entries if entry.share)
+            self.board.headerItem().setText(2, tr("Share") if is_race else tr("Size"))
+            tip = (
+                tr(
+                    "Each candidate's error on held-out rows, and its share of the model. “Out” was dropped early. Click one to open it as an ordinary run."
+                )
+                if is_race
+                else tr(
+                    "Ranked by the error on unseen rows and by simplicity, with a spline to measure them against. Click one to open it."
+                )
+            )
+            self.board.setToolTip(plain_tip(tip))
             for entry in entries:
+                share = f"{entry.share:.0%}" if entry.share else tr("out") if entry.dropped else ""
                 item = QTreeWidgetItem(
-                    self.board,
-                    [
-                        entry.label,
-                        number(entry.error, 3),
-                        f"{entry.share:.0%}" if entry.share else tr("out") if entry.dropped else "",
-                    ],
+                    self.board, [entry.label, number(entry.error, 3), share if is_race else str(entry.size)]
                 )
                 item.setToolTip(0, plain_tip(entry.label))
             self.board.fit_height()
@@ -163,7 +165,9 @@ class ResultPanel(QWidget):
         kind, figure = headline(report, scene.output)
         self.figure.setText(figure)
         self.kind.setText(kind)
-        lines = [*error_lines(report, scene.output, scene.data.dates), *([] if scene.midway else method_lines(report))]
+        lines = error_lines(report, scene.output, scene.data.dates)
+        if not scene.midway:  # an equation's parameters have their own table
+            lines += [*([] if equation_of(scene) else parameter_lines(report)), *method_lines(report)]
         while len(self._lines) < len(lines):
             self._add_line()
         for position, (line, title, value) in enumerate(self._lines):

@@ -158,6 +158,8 @@ class RunsPanel(QWidget):
         self.tree.addTopLevelItems([_Item(run, *shown) for run, shown in wanted.items()])
         for item in self.items():
             item.setSelected(item.run.number in (self.session.compared or (state.current,)))
+        if wanted and (selected := self.tree.selectedItems()):
+            self.tree.scrollToItem(selected[0])
         for widget in self.buttons.values():
             widget.setEnabled(bool(self.tree.selectedItems()))
         self.hint.setVisible(len(state.runs) in (2, 3) and not self.session.compared)

@@ -77,18 +77,27 @@ class Diagram(QWidget):
             )
         return layers
 
+    def _half_caption(self) -> float:
+        assert self.wiring
+        return max((self.fontMetrics().horizontalAdvance(text) / 2 + 6 for text in self.wiring.captions), default=0)
+
+    def _ends(self, depth: int, before: dict[int, QPointF], after: dict[int, QPointF]) -> list[list[QPointF]]:
+        """Where the links start and end. They meet a captioned neuron at its side, so as not to pass behind others."""
+        side = QPointF(self._half_caption(), 0)
+        return [
+            [each + side * depth for each in before.values()],
+            [each - side * (1 - depth) for each in after.values()],
+        ]
+
     def _paint_links(
         self, painter: QPainter, depth: int, before: dict[int, QPointF], after: dict[int, QPointF]
     ) -> None:
         assert self.wiring
-        weights, starts, ends = (
-            self.wiring.links[depth][np.ix_(list(before), list(after))],
-            list(before.values()),
-            list(after.values()),
-        )
+        weights = self.wiring.links[depth][np.ix_(list(before), list(after))]
+        starts, ends = self._ends(depth, before, after)
         shares = np.nan_to_num(weights / (np.abs(weights).max(initial=0) or 1))
         is_plain = weights.size > 1 and (weights == 1).all()  # such links say nothing, and must not shout
-        grades = (np.sign(shares) * np.ceil(np.abs(shares) * (1 if is_plain else _GRADES))).astype(int)
+        grades = (np.sign(shares) * np.ceil(np.abs(shares) * (0 if is_plain else _GRADES))).astype(int)
         lit = np.full(weights.shape, self.neuron is None)
         for side, layer, own in ((lit, before, depth), (lit.T, after, depth + 1)):
             if self.neuron and self.neuron[0] == own and self.neuron[1] in layer:
@@ -112,7 +121,7 @@ class Diagram(QWidget):
         font = self.font()
         font.setPointSizeF(font.pointSizeF() * (1 if captions else np.clip(1.35 * radius / line, 0.62, 0.9)))
         painter.setFont(font)
-        half = max(map(painter.fontMetrics().horizontalAdvance, captions), default=0) / 2 + 6 if captions else radius
+        half = self._half_caption() if captions else radius
         every = 1 if captions or 2 * radius > 0.72 * line else 5 if 5 * gap > 0.7 * line else 10
         for k, place in layer.items():
             box = QRectF(place - QPointF(half, radius), place + QPointF(half, radius))
@@ -181,7 +190,8 @@ class Diagram(QWidget):
         places = self.places()
         for depth, (before, after) in enumerate(pairwise(places)):
             starts, ends = (
-                np.array([place.toTuple() for place in layer.values()]).reshape(-1, 2) for layer in (before, after)
+                np.array([place.toTuple() for place in side]).reshape(-1, 2)
+                for side in self._ends(depth, before, after)
             )
             if len(starts) and starts[0, 0] < position.x() < ends[0, 0]:
                 run, rises = ends[0, 0] - starts[0, 0], ends[:, 1] - starts[:, 1:]

@@ -5,8 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QObject, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPolygonF, QWheelEvent
-from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+from PySide6.QtGui import (
+    QFontMetrics,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPolygonF,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QApplication, QSizePolicy, QToolTip, QWidget
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
@@ -67,6 +77,13 @@ class SpacePlot(QWidget):
     def show_shapes(self, title: str, box: Box, shapes: Sequence[Shape], sheet: Sheet | None) -> None:
         self.title, self.box, self.shapes, self.sheet, self._image = title, box, shapes, sheet, None
         self.update()
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        """In a small plot, large text would leave no room for the surface."""
+        font = QApplication.font()
+        room = min(self.width(), self.height()) / 14 / QFontMetrics(font).height()
+        font.setPointSizeF(max(font.pointSizeF() * min(room, 1), min(font.pointSizeF(), 8)))
+        self.setFont(font)
 
     def _projection(self) -> tuple[Array, Array]:
         """The matrix and the offset from the unit box to pixels and depth."""

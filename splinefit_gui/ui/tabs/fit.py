@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QWidget
 
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.ui.flow import Flow
+from splinefit_gui.ui.panels.parameters import ParametersPanel, equation_of
 from splinefit_gui.ui.plotting.curves import knots_of, run_colour, run_keys
 from splinefit_gui.ui.plotting.legend import Legend
 from splinefit_gui.ui.plotting.plot import Plot
@@ -79,7 +80,9 @@ class FitTab(View):
         }
         self.reason, self._syncing = hint(), False
         self.controls = frame(Flow(*self.modes.values(), None, *self.options.values(), spacing=3, margin=(6, 2, 0, 0)))
-        self.setLayout(column(self.controls, (self.pages, 1), self.reason, spacing=0))
+        self.parameters = ParametersPanel(session)
+        self.setLayout(column(self.controls, (self.pages, 1), self.reason, self.parameters, spacing=0))
+        self.parameters.hide()
         graphics.settled.connect(self._redraw)
 
     @property
@@ -123,6 +126,10 @@ class FitTab(View):
         kind, model, is_excluding = min(scene.inputs, 3), scene.model, self.session.tool == "exclude"
         view = self._view_for(kind)
         self.pages.setCurrentWidget(view)
+        is_ranking = scene.running and scene.chart.standings and not scene.result
+        self.parameters.setVisible(bool(equation_of(scene)) and not (scene.compared or is_ranking))
+        if self.parameters.isVisibleTo(self):
+            self.parameters.display(scene)
         mode = view.mode if isinstance(view, SurfaceView) else None
         states = {name: bool(self.session.view.get(name, name == "bands")) for name in self.options}
         lacks_bands = bool(

@@ -178,8 +178,7 @@ class SweepTab(View):
 
     def _open(self, index: Index | None) -> None:
         if (swept := self.session.sweep) and (cell := self._typical(index)):
-            self.session.set_pace(None)
-            self.session.use_request(cell.request, problem=swept.plan.problem(swept.problem, cell.place))
+            self.session.use_request(cell.request, problem=swept.plan.problem(swept.problem, cell.place), paced=False)
 
     def _on_show(self, swept: Swept) -> Index | None:
         state = self.session.state

@@ -130,7 +130,7 @@ class RowsModel(QAbstractTableModel):
         data, names, row = self.scene.data, self.editable, max(corner.row(), 0)
 
         def change(problem: Problem) -> Problem:
-            block = read_block(text, names, corner.column() - 1)
+            block = read_block(text, names, corner.column() - 1, data.dates)
             ids = data.row_ids(slice(row, row + len(next(iter(block.values())))))
             problem = with_cells(problem, ids, {name: cells[: len(ids)] for name, cells in block.items()})
             added = {name: cells[len(ids) :] for name, cells in block.items()}

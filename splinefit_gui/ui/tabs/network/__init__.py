@@ -9,6 +9,7 @@ from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.models.cores.blend import parts_of
 from splinefit_gui.models.cores.bspline import BSpline
 from splinefit_gui.models.cores.core import Core
+from splinefit_gui.models.cores.equation import Equation
 from splinefit_gui.models.cores.network import Network
 from splinefit_gui.models.cores.paper import PaperNetwork
 from splinefit_gui.ui.flow import Flow
@@ -20,6 +21,7 @@ from splinefit_gui.ui.tabs.network.landscape import LandscapePage
 from splinefit_gui.ui.tabs.network.neurons import NeuronsPage
 from splinefit_gui.ui.tabs.network.page import Page
 from splinefit_gui.ui.tabs.network.paper import FigurePage, SamplesPage, TargetsPage
+from splinefit_gui.ui.tabs.network.parameters import CorrelationsPage, ErrorMapPage
 from splinefit_gui.ui.tabs.network.update import UpdatePage
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.widgets import Choice, button, column, frame, label, toggle
@@ -33,6 +35,8 @@ PAGES: dict[str, tuple[str, type[Page]]] = {
     "samples": (phrase("Table 1"), SamplesPage),
     "targets": (phrase("Table 2"), TargetsPage),
     "beside": (phrase("Beside a B-spline"), BesidePage),
+    "error map": (phrase("Error map"), ErrorMapPage),
+    "correlations": (phrase("Correlations"), CorrelationsPage),
 }
 
 
@@ -40,6 +44,8 @@ def pages_for(scene: Scene, core: Core) -> list[str]:
     if isinstance(core, Network) and core.sizes[-1] == len(scene.data.outputs):
         is_trained_here = scene.method.watching.stepping is not None and len(core.sizes) > 2
         return ["neurons", "update", "landscape"] if is_trained_here else ["neurons"]
+    if isinstance(core, Equation):
+        return ["error map", "correlations"] if len(core.parameters) > 1 else []
     if isinstance(core, PaperNetwork):
         return ["figure", "basis", "samples", "targets", "beside"]
     return ["basis"] if isinstance(core, BSpline) else []

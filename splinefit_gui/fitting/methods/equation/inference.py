@@ -1,0 +1,201 @@
+"""What the data says of the parameters: their errors and intervals, and where it says too little."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.data.table import listed
+from splinefit_gui.expressions.calculus import derivative
+from splinefit_gui.expressions.parser import heading_of, parse
+from splinefit_gui.expressions.tree import Evaluator, names_in
+from splinefit_gui.fitting.methods.equation.polishing import column_sizes, on_bounds
+from splinefit_gui.fitting.methods.equation.solving import Solved
+from splinefit_gui.models.uncertainty import USUAL_LEVEL
+from splinefit_gui.reporting.findings import Finding, Severity, declare
+from splinefit_gui.reporting.numbers import place
+from splinefit_gui.reporting.report import Parameter
+
+FIXED, ON_BOUND, UNDETERMINED = phrase("fixed"), phrase("on its bound"), phrase("not determined")
+
+_SINGULAR = 1e-11  # of the largest singular value
+_INVOLVED = 1e-3  # a parameter's share in a direction that the data does not see
+_TRADING = 0.995
+_VAGUE = 0.5  # a standard error, as a share of the value
+
+_DOUBT = Severity.DOUBT
+_NO_SAY = declare(
+    "no say",
+    _DOUBT,
+    phrase("The data cannot determine {names}: the curve does not depend on that here."),
+    "undetermined",
+)
+_ONLY_TOGETHER = declare(
+    "only together",
+    _DOUBT,
+    phrase("The data cannot determine {names} apart: a change in one is undone by the others. Fix one of them."),
+    "undetermined",
+)
+_BARELY = declare(
+    "barely determined",
+    _DOUBT,
+    phrase("The data barely determines {names}, whose error exceeds the value. Fix it, or use a simpler equation."),
+    "undetermined",
+)
+_TRADE_OFF = declare(
+    "trade off",
+    _DOUBT,
+    phrase("{a} and {b} trade off (correlation {correlation:.4f}), so neither is well known alone."),
+    "undetermined",
+)
+_CORRELATED = declare(
+    "correlated",
+    Severity.NOTE,
+    phrase("{a} and {b} trade off (correlation {correlation:.4f}), so round neither alone."),
+)
+_MAY_BE_ZERO = declare("may be zero", Severity.NOTE, phrase("The data does not tell {names} from zero."))
+_AT_BOUND = declare(
+    "at bound", _DOUBT, phrase("{names} sits on its bound, so the bound and not the data has set it."), "bound"
+)
+_AMBIGUOUS = declare(
+    "ambiguous",
+    _DOUBT,
+    phrase("Other values fit about as well: {values}. Bounds or a start would choose between them."),
+)
+_LEFT_START = declare(
+    "left start", Severity.NOTE, phrase("The start that you gave leads to a worse fit than the search found.")
+)
+_NO_SPARE = declare(
+    "no spare rows", _DOUBT, phrase("There are no more rows than parameters, so nothing shows their errors."), "few"
+)
+
+
+class Inference:
+    """From the singular values of the Jacobian, with its columns scaled to one length."""
+
+    def __init__(self, solved: Solved, sigma: float | None) -> None:
+        self.solved, self.names, self.values = solved, solved.task.form.names, solved.best.values
+        self.held = on_bounds(solved.task, solved.best)
+        columns = solved.best.factor[:, :-1] * ~self.held
+        sizes = column_sizes(columns)
+        _, singular, directions = np.linalg.svd(columns / sizes, full_matrices=False)
+        is_seen = singular > _SINGULAR * singular.max(initial=0)
+        self.rank = int(is_seen.sum())
+        self.root = (
+            directions * np.divide(1, singular, out=np.zeros(len(singular)), where=is_seen)[:, None]
+        ).T / sizes[:, None]  # for noise of 1
+        self.unseen = directions[~is_seen].T / sizes[:, None]
+        self.is_lost = (np.abs(directions[~is_seen]).max(axis=0, initial=0) > _INVOLVED) & ~self.held
+        self.is_idle = ~columns.any(axis=0) & ~self.held
+        self.root = np.nan_to_num(self.root, posinf=1e300, neginf=-1e300)
+        self.spare = len(solved.task.y) - self.rank
+        self.noise, self.freedom = (np.sqrt(solved.best.cost / self.spare) if self.spare else np.nan), float(self.spare)
+        # A stated σ is believed, unless the rows clearly scatter more.
+        if sigma and not self.noise**2 > sigma**2 * (1 + 3 * np.sqrt(2 / max(self.spare, 1))):
+            self.noise, self.freedom = sigma, np.inf
+
+    @cached_property
+    def errors(self) -> Array:
+        return self.noise * column_sizes(self.root.T) * self.root.any(axis=1)
+
+    @cached_property
+    def correlations(self) -> Array:
+        units = self.root / column_sizes(self.root.T)[:, None]
+        return np.clip(units @ units.T, -1, 1)
+
+    def _estimate(self, name: str, value: float, error: float, state: str = "") -> Parameter:
+        from scipy.special import stdtrit
+
+        if state or not np.isfinite(error):
+            return Parameter(name, value, state=state or UNDETERMINED)
+        half = float(stdtrit(self.freedom, (1 + USUAL_LEVEL) / 2)) * error
+        return Parameter(name, value, error, value - half, value + half)
+
+    def parameter(self, name: str) -> Parameter:
+        if name not in self.names:
+            return Parameter(name, self.solved.task.fixed[name], state=FIXED)
+        k = self.names.index(name)
+        state = ON_BOUND if self.held[k] else UNDETERMINED if self.is_lost[k] else ""
+        return self._estimate(name, float(self.values[k]), float(self.errors[k]), state)
+
+    def derived(self, text: str) -> Parameter:
+        """A formula in the parameters, such as `half_life = ln(2)/k`, with its error to first order."""
+        known, heading = (
+            {**self.solved.task.fixed, **dict(zip(self.names, self.values.tolist(), strict=True))},
+            heading_of(text),
+        )
+        tree = parse(text, known, heading.end, new_letters=False)
+        for name in (name for name in names_in(tree) if name not in known):
+            raise InputError(
+                tr("The equation has no parameter “{name}”. It has: {names}.", name=name, names=listed(known))
+            )
+        value, *slopes = np.array(Evaluator([tree, *(derivative(tree, name) for name in self.names)])(known), float)
+        if not np.isfinite(value):
+            raise InputError(tr("{text} has no value for the fitted parameters.", text=text.strip()))
+        # It may be known though its parts are not, as a·b is where a and b trade off exactly.
+        parts = np.array(slopes)[:, None] * self.unseen * ~self.held[:, None]
+        is_lost = (
+            np.abs(parts.sum(axis=0)) > _INVOLVED * np.abs(parts).sum(axis=0) * self.is_lost.any()
+        ).any() and any(np.array(slopes)[self.is_lost])
+        error = float(self.noise * np.linalg.norm(slopes @ self.root))
+        return self._estimate(heading.name or text.strip(), float(value), error, UNDETERMINED if is_lost else "")
+
+    def _listed(self, chosen: Array) -> str:
+        return listed([self.names[k] for k in np.flatnonzero(chosen)], 8)
+
+    def _vagueness(self) -> Iterator[Finding]:
+        """A linear parameter that may be zero is only a term that is not needed. So is a centre near zero."""
+        task, is_known = self.solved.task, ~self.is_lost & ~self.held
+        is_bent = np.arange(len(self.names)) >= len(task.form.linear)
+        # Whether a change of one standard error would bend the curve far from how the errors assume.
+        is_loose = np.zeros(len(self.names), bool)
+        for k in np.flatnonzero(is_bent & is_known & (self.errors > _VAGUE * np.abs(self.values))):
+            step = self.root @ self.root[k] * (self.noise**2 / self.errors[k])
+            rises = [
+                np.sum(task.linearised(self.values + sign * step)[-1] ** 2) - self.solved.best.cost for sign in (1, -1)
+            ]
+            is_loose[k] = not all(0.4 < rise / self.noise**2 < 2.5 for rise in rises)
+        pairs = np.abs(np.triu(self.correlations * np.outer(is_known, is_known), 1))
+        a, b = np.unravel_index(
+            (pairs * (np.add.outer(is_loose, is_loose) if is_loose.any() else 1)).argmax(), pairs.shape
+        )
+        is_trading, pair = (
+            pairs[a, b] > _TRADING,
+            {"a": self.names[a], "b": self.names[b], "correlation": float(self.correlations[a, b])},
+        )
+        if is_trading and is_loose.any():
+            yield _TRADE_OFF(**pair)
+        elif (vague := is_loose & (self.errors > np.abs(self.values))).any():
+            yield _BARELY(names=self._listed(vague))
+        elif is_trading:
+            yield _CORRELATED(**pair)
+        if (idle := ~is_bent & is_known & (2 * self.errors > np.abs(self.values))).any() and not is_loose.any():
+            yield _MAY_BE_ZERO(names=self._listed(idle))
+
+    def findings(self) -> Iterator[Finding]:
+        if self.is_idle.any():
+            yield _NO_SAY(names=self._listed(self.is_idle))
+        if (together := self.is_lost & ~self.is_idle).any():
+            yield _ONLY_TOGETHER(names=self._listed(together))
+        if self.held.any():
+            yield _AT_BOUND(names=self._listed(self.held))
+        if self.solved.has_left_start:
+            yield _LEFT_START()
+        if not np.isfinite(self.noise):
+            yield _NO_SPARE()
+        if not (self.names and np.isfinite(self.noise) and self.noise):
+            return
+        yield from self._vagueness()
+        for rival in self.solved.rivals:
+            if (
+                differs := (np.abs(rival - self.values) > 3 * self.errors + 1e-4 * np.abs(self.values)) & ~self.is_lost
+            ).any():
+                yield _AMBIGUOUS(
+                    values=place(
+                        [self.names[k] for k in np.flatnonzero(differs)], rival[differs].tolist(), digits=4, most=4
+                    )
+                )
+                break

@@ -1,0 +1,125 @@
+"""The library, ranked on the data by its error on unseen rows and by simplicity."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array, column_ranges, robust_deviation
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.expressions import library
+from splinefit_gui.expressions.equation import read_equation
+from splinefit_gui.fitting.core.job import Job
+from splinefit_gui.fitting.core.steps import VALIDATION, Outcome, Step, Steps, finish
+from splinefit_gui.fitting.methods.equation.polishing import column_sizes
+from splinefit_gui.fitting.methods.equation.solving import Solved, make_task, solve
+from splinefit_gui.fitting.methods.equation.yardstick import Yardstick
+from splinefit_gui.models.cores.equation import Equation
+from splinefit_gui.reporting.report import Entry, StopReason
+
+BEST_SO_FAR = phrase("best so far")
+UNSET = {"start": None, "fixed": None, "bounds": None, "derived": None}
+
+_EFFORT = 0.3
+_MOST_LISTED = 12
+
+
+class Ranked(NamedTuple):
+    core: Equation
+    error: float
+    score: float
+
+
+def core_of(job: Job, text: str, name: str, values: list[dict[str, float]]) -> Equation:
+    reading = read_equation(text, job.names, job.output_names)
+    table = np.array([[own[parameter] for parameter in reading.parameters] for own in values])
+    return Equation(
+        reading.tree,
+        job.names,
+        reading.parameters,
+        table,
+        tuple(scale.log_floor is not None for scale in job.scaling.outputs),
+        name,
+    )
+
+
+def _left_out(solved: Solved, is_robust: bool) -> Array:
+    """Each row's error had it been left out, to first order."""
+    table = np.nan_to_num(solved.task.linearised(solved.best.values), posinf=0, neginf=0)
+    directions, singular, _ = np.linalg.svd(table[:-1].T / column_sizes(table[:-1].T), full_matrices=False)
+    leverages = np.sum(directions[:, singular > 1e-11 * singular[0]] ** 2, axis=1)
+    # An end row is all but interpolated by any flexible curve, and leaving it out would test extrapolation.
+    errors = table[-1] / (1 - np.minimum(leverages, 0.8))
+    return np.clip(errors, *np.array([-4, 4]) * robust_deviation(errors)) if is_robust else errors
+
+
+def _try(job: Job, entry: library.Entry, spans: list[tuple[float, float]]) -> Ranked | None:
+    text, samples = entry.filled(spans), job.samples
+    reading = read_equation(text, job.names)
+    if len(reading.parameters) > max(len(samples) - 2, 2):
+        return None
+    try:
+        tasks = [make_task(job, reading, UNSET, k)[0] for k in range(samples.y.shape[1])]
+        solutions = [finish(solve(task, {}, job.seed, _EFFORT, job.settings["robust"])) for task in tasks]
+    except InputError:  # it is undefined on these rows
+        return None
+    squares = np.array(
+        [
+            np.mean(_left_out(each._replace(task=task), job.settings["robust"]) ** 2)
+            for each, task in zip(solutions, tasks, strict=True)
+        ]
+    )
+    rounding = (1e-13 * np.abs(samples.y).max(axis=0)) ** 2 + 1e-300
+    # Leaving out charges 2 for a parameter. Among so many candidates that is too little, so it is raised to BIC's.
+    score = len(samples) * np.mean(np.log(squares + rounding)) + max(np.log(len(samples)) - 2, 1) * len(
+        reading.parameters
+    )
+    values = [dict(zip(each.task.form.names, each.best.values.tolist(), strict=True)) for each in solutions]
+    return (
+        Ranked(core_of(job, text, entry.name, values), float(np.sqrt(squares.mean())), float(score))
+        if np.isfinite(score)
+        else None
+    )
+
+
+def _leaderboard(method: str, ranked: list[Ranked], yardstick: Yardstick | None) -> list[Entry]:
+    board = [
+        Entry(
+            each.core.name,
+            method,
+            {"equation": each.core.name, **UNSET},
+            each.error,
+            each.core.size,
+            float(each is ranked[0]),
+        )
+        for each in ranked[:_MOST_LISTED]
+    ]
+    if yardstick:
+        place = next((k for k, entry in enumerate(board) if k and entry.error > yardstick.error), len(board))
+        board.insert(place, Entry(yardstick.label, yardstick.method, {}, yardstick.error, yardstick.size))
+    return board
+
+
+def rank(job: Job, rows: Job, method: str, yardstick: Yardstick | None) -> Steps[tuple[Equation, list[Entry], int]]:
+    """On `rows`, a sample of the job's. Returns the best, the leaderboard and the number of steps."""
+    spans = list(zip(*(end.tolist() for end in column_ranges(job.samples.u)), strict=True))
+    entries, ranked = [entry for entry in library.LIBRARY if entry.inputs == len(spans)], list[Ranked]()
+    for done, entry in enumerate(entries, 1):
+        if found := _try(rows, entry, spans):
+            ranked = sorted([*ranked, found], key=lambda each: each.score)
+            best = Outcome(ranked[0].core, StopReason.STOPPED, leaderboard=_leaderboard(method, ranked, yardstick))
+            errors = {VALIDATION: found.error, BEST_SO_FAR: ranked[0].error}
+            history = {name: np.array([[len(ranked), error]]) for name, error in errors.items()}
+            yield Step(
+                len(ranked),
+                0.9 * done / len(entries),
+                best.core,
+                history,
+                replace(best, chosen={"equation": ranked[0].core.name}),
+            )
+    if not ranked:
+        raise InputError(
+            tr("The library is for one or two inputs, and needs a few rows. Type an equation of your own.")
+        )
+    return ranked[0].core, _leaderboard(method, ranked, yardstick), len(ranked)

@@ -1,0 +1,219 @@
+"""Under an equation's plot: the equation, and a table in which its parameters are read, moved, fixed and bounded."""
+
+import re
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QHeaderView, QMenu, QTableWidget, QTableWidgetItem, QWidget
+
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.expressions.formula import parse_number
+from splinefit_gui.expressions.printing import Latex, Markup, Notation
+from splinefit_gui.fitting.core.settings import AUTO
+from splinefit_gui.fitting.parameter_maps import reaches
+from splinefit_gui.models.cores.equation import Equation
+from splinefit_gui.reporting.as_text import parameter_texts
+from splinefit_gui.reporting.numbers import number
+from splinefit_gui.reporting.report import Parameter
+from splinefit_gui.ui.scene import Scene
+from splinefit_gui.ui.session import Notice, Session
+from splinefit_gui.ui.widgets import Slider, button, cell_table, column, fill_table, named, plain_tip, rich_label, row
+
+_HEADINGS = (
+    phrase("Parameter"), phrase("Value ± standard error"), phrase("95% interval"), "",
+    phrase("Fixed"), phrase("Start"), phrase("Least"), phrase("Most"),
+)  # fmt: skip
+NAME, VALUE, INTERVAL, SLIDER, FIXED, START, LEAST, MOST = range(len(_HEADINGS))
+_STEPS = 400
+_MOST_ROWS_IN_SIGHT = 7
+
+
+def equation_of(scene: Scene) -> Equation | None:
+    core = scene.model and scene.model.core
+    return core if isinstance(core, Equation) else None
+
+
+def parameters_of(scene: Scene, core: Equation) -> list[Parameter]:
+    """Those of the output on show, and then its derived quantities. Only a finished fit gives them errors."""
+    if not scene.result or scene.result.model.core is not core:
+        return [Parameter(*pair) for pair in zip(core.parameters, core.values[scene.output].tolist(), strict=True)]
+    report, outputs = scene.result.summary, len(core.values)
+    shares = ((each, len(each) // outputs) for each in (report.parameters, report.derived))
+    return [one for each, count in shares for one in each[scene.output * count :][:count]]
+
+
+def _typed_text(value: float | None) -> str:
+    return "" if value is None else number(value, 10)
+
+
+class ParametersPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self.equation, self.table = session, rich_label(), cell_table(tr("Parameters"))
+        triggers = QTableWidget.EditTrigger
+        self.table.setEditTriggers(triggers.DoubleClicked | triggers.EditKeyPressed | triggers.AnyKeyPressed)
+        self.table.setShowGrid(False)
+        self.table.setToolTip(
+            plain_tip(tr("Double-click a value to fix it, or an empty cell to give a start or a bound."))
+        )
+        self.table.itemChanged.connect(self._edited, Qt.ConnectionType.QueuedConnection)
+        self.copy, menu = button(tr("Copy"), lambda: None), QMenu(self)
+        for text, make in (
+            (tr("The equation with its values, as text"), self.as_text),
+            (tr("The equation and its parameters, as LaTeX"), self.as_latex),
+            (tr("The table, for a spreadsheet"), self.as_cells),
+        ):
+            menu.addAction(text, lambda make=make: QGuiApplication.clipboard().setText(make()))
+        self.copy.setMenu(menu)
+        self.setLayout(column(row((self.equation, 1), self.copy), self.table, spacing=3, margin=(6, 4, 0, 0)))
+        self.sliders: list[Slider] = []
+        self._spans: dict[str, tuple[float, float]] = {}
+        self._built: object = None
+        self._scene: Scene | None = None
+
+    def _shown(self) -> tuple[Scene, Equation]:
+        core = self._scene and equation_of(self._scene)
+        assert self._scene and core
+        return self._scene, core
+
+    def as_text(self) -> str:
+        scene, core = self._shown()
+        return f"{Notation().name(scene.target.name).text} = {Notation().print(core.written(scene.output))}"
+
+    def as_latex(self) -> str:
+        (scene, core), latex = self._shown(), Latex()
+        lines = [f"{latex.name(scene.target.name).text} &= {latex.print(core.tree)}"]
+        for each in parameters_of(scene, core):
+            value = re.sub(r"e\+?(-?[0-9]+)", r" \\times 10^{\1}", parameter_texts(each)[0]).replace("±", r"\pm")
+            lines.append(f"{latex.name(each.name).text} &= {value}")
+        return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
+
+    def as_cells(self) -> str:
+        rows = [["name", "value", "standard_error", "low", "high"]]
+        for each in parameters_of(*self._shown()):
+            name = each.name if each.name[0].isalpha() else "'" + each.name  # a spreadsheet would work out -1/k
+            rows.append([name, *("" if value is None else repr(value) for value in each[1:5])])
+        return "\n".join(map("\t".join, rows))
+
+    def _set(self, setting: str, name: str, value: Any) -> None:
+        """None takes `name` out of the setting. After a ranking, this opens the winner."""
+        settings = self.session.state.settings
+        given = {} if settings["equation"] == AUTO else settings[setting] or {}
+        changed = {key: each for key, each in {**given, name: value}.items() if each is not None}
+        winner = {"equation": self._shown()[1].name} if settings["equation"] == AUTO else {}
+        self.session.configure({**winner, setting: changed}, always=True)
+
+    def _edited(self, item: QTableWidgetItem) -> None:
+        (scene, core), place = self._shown(), item.column()
+        name = core.parameters[item.row()]
+
+        def typed(k: int) -> float | None:
+            text = self._item(item.row(), k).text().partition("±")[0].strip()
+            return parse_number(text) if text else None
+
+        try:
+            if place == FIXED:
+                is_fixed = item.checkState() == Qt.CheckState.Checked
+                self._set("fixed", name, float(core.values[scene.output, item.row()]) if is_fixed else None)
+            elif place in (VALUE, START):
+                self._set("fixed" if place == VALUE else "start", name, typed(place))
+            else:
+                ends = [typed(LEAST), typed(MOST)]
+                self._set("bounds", name, None if ends == [None, None] else ends)
+        except InputError as error:
+            self.session.noticed.emit(Notice(str(error)))
+            self.display(scene)
+
+    def _slider_value(self, position: int) -> float:
+        low, high = self._spans[self._shown()[1].parameters[position]]
+        value = low + (high - low) * self.sliders[position].value() / _STEPS
+        return round(value, 3 - int(np.floor(np.log10(high - low))))
+
+    def _slid(self, position: int, *_: object) -> None:
+        """The curve follows the hand. On release the parameter is fixed there, and the others are fitted again."""
+        (scene, core), value = self._shown(), self._slider_value(position)
+        if self.sliders[position].isSliderDown() and scene.model:
+            moved = core.with_value(scene.output, core.parameters[position], value)
+            self.session.hold(scene.problem, replace(scene.model, core=moved, uncertainty=None))
+        else:
+            self._set("fixed", core.parameters[position], value)
+
+    def _released(self, position: int) -> None:
+        if self._shown()[0].held:
+            self._slid(position)
+            self.session.let_go()
+
+    def _item(self, position: int, k: int) -> QTableWidgetItem:
+        item = self.table.item(position, k)
+        assert item
+        return item
+
+    def _build(self, scene: Scene, core: Equation) -> None:
+        self.equation.setText(f"{Markup().name(scene.target.name).text} = {Markup().print(core.tree)}")
+        self.table.setRowCount(0)
+        fill_table(self.table, list(map(tr, _HEADINGS)), [[""] * len(_HEADINGS)] * len(core.parameters))
+        self.sliders, self._spans = [named(Slider(_STEPS), name) for name in core.parameters], {}
+        for position, slider in enumerate(self.sliders):
+            slider.valueChanged.connect(partial(self._slid, position))
+            slider.sliderReleased.connect(partial(self._released, position))
+            self.table.setCellWidget(position, SLIDER, slider)
+            for k in (NAME, INTERVAL, SLIDER, FIXED):
+                self._item(position, k).setFlags(self._item(position, k).flags() & ~Qt.ItemFlag.ItemIsEditable)
+        self.table.horizontalHeader().setSectionResizeMode(SLIDER, QHeaderView.ResizeMode.Stretch)
+        self.table.horizontalHeader().setMinimumSectionSize(3 * self.fontMetrics().height())
+
+    def _show_controls(self, scene: Scene, core: Equation) -> None:
+        fixed, start, bounds = (scene.request.settings.get(name) or {} for name in ("fixed", "start", "bounds"))
+        own = zip(
+            core.parameters, core.values[scene.output], reaches(core, scene.cloud.x[:400], scene.output), strict=True
+        )
+        for position, (name, value, reach) in enumerate(own):
+            least, most = bounds.get(name, (None, None))
+            self._item(position, FIXED).setCheckState(
+                Qt.CheckState.Checked if name in fixed else Qt.CheckState.Unchecked
+            )
+            for k, each in ((START, start.get(name)), (LEAST, least), (MOST, most)):
+                self._item(position, k).setText(_typed_text(each))
+            low, high = self._spans.get(name, (np.inf, -np.inf))
+            if name not in fixed or not low < value < high:  # a slider that was just moved keeps its scale
+                reach = max(reach, 1e-12 * abs(value))
+                low = value - reach if least is None or name in fixed else max(value - reach, least)
+                high = value + reach if most is None or name in fixed else min(value + reach, most)
+                self._spans[name] = float(low), float(high)
+            self.sliders[position].place(round(_STEPS * (value - low) / (high - low)))
+
+    def display(self, scene: Scene) -> None:
+        self._scene = scene
+        core = self._shown()[1]
+        shown = parameters_of(scene, core)
+        self.table.blockSignals(True)
+        # Columns keep their widths under the hand, or the slider would move away from it.
+        mode = QHeaderView.ResizeMode.Fixed if scene.held else QHeaderView.ResizeMode.ResizeToContents
+        if (layout := (core.tree, scene.target.name)) != self._built:
+            self._built = layout
+            self._build(scene, core)
+        for k in (NAME, VALUE, INTERVAL):
+            self.table.horizontalHeader().setSectionResizeMode(k, mode)
+        if not scene.moving:
+            self.table.setRowCount(len(shown))
+            self._show_controls(scene, core)
+        for position in range(self.table.rowCount()):
+            texts = (shown[position].name, *parameter_texts(shown[position])) if position < len(shown) else ("",) * 3
+            for k in range(len(_HEADINGS)) if position >= len(core.parameters) else ():
+                self.table.setItem(position, k, derived := QTableWidgetItem())
+                derived.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
+            for k, text in enumerate(texts):
+                self._item(position, k).setText(text)
+        self.table.blockSignals(False)
+        self._fit_height()
+
+    def _fit_height(self) -> None:
+        step, header = self.table.verticalHeader().defaultSectionSize(), self.table.horizontalHeader()
+        room = int(np.clip(self.window().height() / 4 // step, 2, _MOST_ROWS_IN_SIGHT))
+        bar = self.table.horizontalScrollBar().sizeHint().height() * (header.length() > self.table.viewport().width())
+        self.table.setFixedHeight(header.sizeHint().height() + step * min(self.table.rowCount(), room) + bar + 4)
