@@ -80,3 +80,17 @@ def draw(law, random, rows=None, units=True, noise=None):
 def reaches_the_truth(law, trial):
     model = fit(trial.x, trial.y, method="equation", equation=law.given, validation=0).model
     return np.sum((model.predict(trial.x) - trial.y) ** 2) <= np.sum((trial.truth - trial.y) ** 2)
+
+
+def is_among_first_three(law, trial):
+    """Or an equivalent is: an entry with no more parameters, whose curve lies within a third of the noise of this one's."""
+    board = fit(trial.x, trial.y, method="equation", validation=0).summary.leaderboard
+    first = [entry for entry in board if entry.method == "equation"][:3]
+    if law.given in (entry.label for entry in first):
+        return True
+
+    def curve(name):
+        return fit(trial.x, trial.y, method="equation", equation=name, validation=0).model.predict(trial.x)
+
+    own, noise = curve(law.given), np.std(trial.y - trial.truth)
+    return any(entry.size <= len(law.typical) and np.std(curve(entry.label) - own) < noise / 3 for entry in first)

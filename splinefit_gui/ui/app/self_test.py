@@ -144,6 +144,8 @@ class _Trial:
         self.check(
             scattered.in_range(points).all() and scattered.band(points), "a fit of three inputs has a range and bands"
         )
+        wave = fit(x, np.sin(x), "equation", equation="a*sin(w*x) + b*erf(x)").report["parameters"]
+        self.check(abs(wave[1]["value"] - 1) < 1e-6, "an equation is fitted with no starting values")
         save_project(folder / "project.splinefit", self.session.state, {})
         reopened = load_project(folder / "project.splinefit")[0].run
         self.check(reopened and np.array_equal(reopened.result.model.predict(x), model.predict(x)), "a project reopens")

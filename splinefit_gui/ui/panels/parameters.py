@@ -26,7 +26,7 @@ from splinefit_gui.ui.widgets import Slider, button, cell_table, column, fill_ta
 
 _HEADINGS = (
     phrase("Parameter"), phrase("Value ± standard error"), phrase("95% interval"), "",
-    phrase("Fixed"), phrase("Start"), phrase("Least"), phrase("Most"),
+    phrase("Fixed"), phrase("Start from"), phrase("Least"), phrase("Most"),
 )  # fmt: skip
 NAME, VALUE, INTERVAL, SLIDER, FIXED, START, LEAST, MOST = range(len(_HEADINGS))
 _STEPS = 400

@@ -45,7 +45,7 @@ SETTINGS = (
     Setting("fixed", phrase("Fixed"), phrase("Parameters that keep a value: c=0"), "values", None, advanced=True, applies=_is_given),
     Setting("bounds", phrase("Bounds"), phrase("Ranges for parameters. An end may be open: k=0:"), "ranges", None, advanced=True, applies=_is_given),
     Setting(
-        "start", phrase("Start"), phrase("Values to start from. They stand unless the search finds a clearly better fit."),
+        "start", phrase("Start from"), phrase("Values to start from. They stand unless the search finds a clearly better fit."),
         "values", None, advanced=True, applies=_is_given,
     ),
     Setting(

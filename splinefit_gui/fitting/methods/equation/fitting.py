@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from splinefit_gui.base.arrays import column_ranges, rms
+from splinefit_gui.base.arrays import Array, column_ranges, rms
 from splinefit_gui.base.language import phrase
 from splinefit_gui.data.table import listed
 from splinefit_gui.expressions.equation import equation_text, read_equation
@@ -88,13 +88,24 @@ def _solve_outputs(job: Job, text: str, name: str, done: int) -> Steps[tuple[lis
     return solutions, core, done
 
 
+def _residuals(core: Equation, rows: Samples) -> Array:
+    return (rows.y - core.predict(rows.u)) * (1 if rows.weights is None else np.sqrt(rows.weights)[:, None])
+
+
+def _may_be_beaten(core: Equation, rows: Samples) -> bool:
+    """Along one input, whatever a smooth curve could gain shows as a likeness between neighbouring residuals."""
+    residuals = _residuals(core, rows)
+    likeness = np.sum(residuals[1:] * residuals[:-1], axis=0) / np.sum(residuals**2, axis=0)
+    return rows.inputs > 1 or bool((likeness > 1 - _WORTH_SAYING**2 - 2.5 / np.sqrt(len(rows))).any())
+
+
 def _lack_of_fit(
     core: Equation, rows: Samples, freedom: float, other: yardstick.Yardstick, is_robust: bool
 ) -> Iterator[Finding]:
     """An F test of the equation against the yardstick, which must also do better by enough to matter."""
     from scipy.special import fdtrc
 
-    residuals = (rows.y - core.predict(rows.u)) * (1 if rows.weights is None else np.sqrt(rows.weights)[:, None])
+    residuals = _residuals(core, rows)
     kept = np.abs(other.residuals).max(axis=1) <= (
         6 * np.median(np.abs(other.residuals).max(axis=1)) if is_robust else np.inf
     )
@@ -157,7 +168,7 @@ def _described(job: Job, core: Equation, solutions: list[Solved]) -> Outcome:
 
 def _fit(other: Method, job: Job) -> Steps[Outcome]:
     settings, given, done, board = job.settings, job.settings["equation"], 0, list[Entry]()
-    is_ranked = given == AUTO
+    is_ranked, measured = given == AUTO, None
     rows = (
         job.samples.thinned(_RANKED_ROWS if is_ranked else yardstick.MOST_ROWS)
         if is_ranked or settings["validation"] != 0
@@ -180,7 +191,9 @@ def _fit(other: Method, job: Job) -> Steps[Outcome]:
     findings = [*outcome.findings, *[_FROM_LIBRARY(name=given)] * is_ranked, *[_TOOK_E()] * ("e" in core.parameters)]
     if unused := [name for name in job.names if name not in reading.aliases.values()]:
         findings.append(_UNUSED_INPUTS(names=listed(unused, 6)))
-    if rows and (measured := measured if is_ranked else yardstick.measure(other, job, rows)):
+    if rows and not is_ranked and (settings["robust"] or _may_be_beaten(core, rows)):
+        measured = yardstick.measure(other, job, rows)
+    if rows and measured:
         findings = [
             *_lack_of_fit(core, rows, float(np.mean(outcome.freedom or 0)), measured, settings["robust"]),
             *findings,

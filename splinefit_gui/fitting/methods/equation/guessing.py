@@ -39,8 +39,11 @@ def frequencies(x: Array, signal: Array, count: int, random: np.random.Generator
     binned = np.bincount(
         ((x - x.min()) / span * (bins - 1) + 0.5).astype(int), signal / (np.abs(signal).max() or 1), bins
     )
-    size = 1 << int(np.ceil(np.log2(6 * bins)))
-    power = np.abs(np.fft.rfft(binned, size)[1 : int(min(cycles - 1, bins / 2) * size / (bins - 1)) + 2]) ** 3 + 1e-300
+    size = 1 << int(np.ceil(np.log2(4 * bins)))
+    heights = np.abs(
+        np.fft.rfft(binned.astype(np.float32), size)[1 : int(min(cycles - 1, bins / 2) * size / (bins - 1)) + 2]
+    )
+    power = heights.astype(float) * heights * heights + 1e-300
     picks = np.searchsorted(np.cumsum(power), random.random(count) * power.sum() * (1 - 1e-12)) + 1
     return 2 * np.pi * picks * (bins - 1) / (size * span)
 

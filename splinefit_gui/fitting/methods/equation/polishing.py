@@ -94,18 +94,27 @@ def _step(task: Task, solution: Solution, moving: Array, damping: Array) -> tupl
     return np.clip(solution.values + change, task.low, task.high), float(moved @ moved)
 
 
-def polish(task: Task, values: Array, precision: float = _FINISHED) -> Generator[Solution, None, Solution]:
+def polish(
+    task: Task, values: Array, precision: float = _FINISHED, effort: float = 1.0
+) -> Generator[Solution, None, Solution]:
     """Yields each better solution. A failed step gets a second chance, with its linear parameters solved for anew."""
     if len(task.y) > 4 * _BLOCK_ROWS:  # most of the way is cheaper on a sample
         values = (yield from polish(task.take(thinned(len(task.y), _BLOCK_ROWS)), values, 0.1)).values
         precision = max(precision, 1e-2)
+    elif not task.form.bent:  # one more step costs little, and gives the last digits
+        precision *= 1e-4
     best, damping = evaluate(task, values), 0.0
     is_bent, spare = np.arange(len(values)) >= len(task.form.linear), max(len(task.y) - len(values), 1)
-    for _ in range(_MOST_STEPS if len(values) and best.cost < np.inf else 0):
+    for _ in range(round(_MOST_STEPS * effort**2) if len(values) and best.cost < np.inf else 0):
         moving = ~on_bounds(task, best)
         values, promised = _step(task, best, moving, damping * (is_bent | task.is_logged | task.is_bounded))
         if promised <= precision**2 * best.cost / spare or damping > 1e8 or (values == best.values).all():
             break
+        if len(task.y) > 4 * _BLOCK_ROWS and not damping and promised <= best.cost / spare:
+            # Among so many rows, the equation is straight over one standard error, and a pass would only confirm it.
+            factor = best.factor.copy()
+            factor[:, -1] -= factor[:, :-1] @ (values - best.values)
+            return Solution(values, factor)
         trial = evaluate(task, values)
         if best.cost <= trial.cost < np.inf and (moving & ~is_bent).any() and promised > 1e-12 * best.cost:
             trial = evaluate(task, _step(task, trial, moving & ~is_bent, np.zeros(len(values)))[0])

@@ -68,14 +68,11 @@ class Search:
         """Half from the data, and half from what the best fit so far leaves of it."""
         if not self.task.form.waves:
             return {}
-        signals = [
-            self.heard.y,
-            self.heard.y
-            if found is None
-            else np.nan_to_num(self.heard.linearised(found.values(0))[-1], posinf=0, neginf=0),
-        ]
+        signals = [self.heard.y]
+        if found is not None:
+            signals.append(np.nan_to_num(self.heard.linearised(found.values(0))[-1], posinf=0, neginf=0))
         return {
-            name: np.concatenate([frequencies(x, signal, count, self.random) for signal in signals])
+            name: np.concatenate([frequencies(x, signal, 2 * count // len(signals), self.random) for signal in signals])
             for name, x in self.heard.inputs.items()
         }
 

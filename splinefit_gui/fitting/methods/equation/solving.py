@@ -88,8 +88,8 @@ def _undefined(task: Task, tried: list[Array]) -> InputError:
     return InputError(message)
 
 
-def _polished(task: Task, values: Array) -> Generator[Progress, None, Solution]:
-    steps = polish(task, values)
+def _polished(task: Task, values: Array, effort: float) -> Generator[Progress, None, Solution]:
+    steps = polish(task, values, effort=effort or 1.0)
     while True:
         try:
             solution = next(steps)
@@ -139,7 +139,7 @@ def _least_squares(task: Task, start: dict[str, float], seed: int, effort: float
             solutions.insert(0 if not has_left_start else len(solutions), started)
         values, rivals = solutions[0].values, [each.values for each in solutions[1:] if each.cost <= good_enough]
     keep, few = set() if has_left_start else set(start), searched_rows(task, 200)
-    best = yield from _polished(task, tidied(few, values, keep) if effort else values)
+    best = yield from _polished(task, tidied(few, values, keep) if effort else values, effort)
     if best.cost == np.inf:
         raise _undefined(task, [*candidates, *(np.abs(each) + 1 for each in candidates)])
     return Solved(task, best, [tidied(few, each, set()) for each in rivals], has_left_start)
@@ -163,4 +163,4 @@ def solve(
             best = finish(polish(softened, best.values, 1e-2))
     kept = np.flatnonzero(np.abs(task.linearised(best.values)[-1]) <= _OUTLIER_DEVIATIONS * scale)
     task = task.take(kept) if len(kept) > len(best.values) else task
-    return Solved(task, (yield from _polished(task, best.values)), [])
+    return Solved(task, (yield from _polished(task, best.values, effort)), [])

@@ -17,12 +17,15 @@ def _intervals(values: Array) -> Balls | None:
     gaps = np.diff(values)
     if len(gaps) < 2:
         return None
-    index = np.arange(len(gaps))
-    first, last = np.maximum(index - NEIGHBOURS, 0), np.minimum(index + NEIGHBOURS + 1, len(gaps))
-    around = (values[last] - values[first] - gaps) / (last - first - 1)
+    padded, counts = np.pad(values, NEIGHBOURS, "edge"), np.full(len(gaps), 2.0 * NEIGHBOURS)
+    for end in (counts, counts[::-1]):  # near an end, a gap has fewer neighbours
+        end[:NEIGHBOURS] -= np.arange(NEIGHBOURS, 0, -1)[: len(gaps)]
+    around = padded[2 * NEIGHBOURS + 1 :] - padded[: len(gaps)]
+    around -= gaps
+    around /= counts
     # The widest of n random gaps is rarely more than log(n) + 4 times the mean; a mean of so few is itself unsure.
     rarity = math.log(len(values)) + 4
-    holes = np.flatnonzero(gaps > around * rarity * (1 + rarity / (4 * NEIGHBOURS)))
+    holes = np.flatnonzero(gaps > around * (rarity * (1 + rarity / (4 * NEIGHBOURS))))
     if not len(holes):
         return None
     holes = np.sort(holes[np.argsort(-gaps[holes], kind="stable")[: MOST_BALLS - 1]])
