@@ -47,6 +47,10 @@ def main() -> None:
     show_example(window, "noisy-curve")
     shoot(window, "curve")
 
+    session.configure({"equation": "A*exp(-x/tau)*sin(w*x) + s*x", "derived": "period = 2*pi/w"}, "equation")
+    session.choose_view("progress", "folded")
+    shoot(window, "equation")
+
     window.prefer("theme", "dark")
     open_example(session, EXAMPLES["tutorial-sine"])
     wait_until(lambda: session.scene and (session.scene.iteration or 0) > 450)

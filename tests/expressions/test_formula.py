@@ -23,7 +23,7 @@ def value(text, x):
         ("||x| - 5|", 2), ("(x>3)", 0), ("x(x≥3)", 3), ("(1 < x < 2)", 0), ("y＝sin（x）", np.sin(3)), ("sin2x", np.sin(6)),
         ("sin 2x cos x", np.sin(6) * np.cos(3)), ("sin x/x", np.sin(3) / 3), ("(x+1)(x-1)", 8), ("xe^-x", 3 * np.exp(-3)),
         ("√x", 3**0.5), ("x⁻¹", 1 / 3), ("tan^-1(x)", np.arctan(3)), ("2[x + 1]", 8), ("if(x = 3, 1, 2)", 1),
-        ("Asin(x/6)", np.pi / 6), ("lnx", np.log(3)), ("+".join("x" * 900), 2700),
+        ("e^2x", np.exp(6)), ("x^2x", 27), ("Asin(x/6)", np.pi / 6), ("lnx", np.log(3)), ("+".join("x" * 900), 2700),
     ],
 )  # fmt: skip
 def test_reads_as_mathematics_does(text, expected):

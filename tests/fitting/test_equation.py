@@ -109,7 +109,7 @@ def test_the_ranking_finds_the_law():
 def test_the_ranking_lists_a_spline_and_its_entries_open():
     result = solve("auto")
     board = result.summary.leaderboard
-    assert "decay" in [entry.label for entry in board[:3]] and [entry.method for entry in board].count("spline") == 1
+    assert board[0].label == result.model.core.label and [entry.method for entry in board].count("spline") == 1
     opened = fit(X, Y, board[0].method, **board[0].settings)
     np.testing.assert_allclose(opened.model.predict(X), result.model.predict(X))
 

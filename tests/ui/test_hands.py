@@ -105,3 +105,14 @@ def test_a_letter_becomes_a_slider_and_the_reading_is_shown(user):
     user.type("Formula", "z = xy")
     assert user.settle().result.model.inputs == ("x", "y")
     assert "<i>x</i>·" in user.window.workspace.data.formula.reading.text()
+
+
+def test_a_typed_date_is_read_as_one_or_refused(user):
+    (user.folder / "a.csv").write_text("day,y\n" + "".join(f"2024-02-0{k},{k * k}\n" for k in range(1, 9)))
+    before = user.open(user.folder / "a.csv")
+    model = user.tab("Table").table.model()
+    for column, text, words in ((1, "03/02/2024", "two days"), (1, "7", "not a date"), (2, "1,250", "thousands")):
+        model.setData(model.index(2, column), text)
+        assert words in user.notice and user.settle() is before
+    model.setData(model.index(2, 1), "13/02/2024")
+    assert np.ptp(user.settle().problem.dataset().x) == 12 * 86400 and not user.window.notice.isVisible()

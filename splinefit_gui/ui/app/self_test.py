@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QWidget
 from splinefit_gui.api import fit
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import FitError
+from splinefit_gui.base.resources import MANUAL
 from splinefit_gui.data.reading import read_table
 from splinefit_gui.export import TARGETS, export_model
 from splinefit_gui.fitting.methods.table import method_named
@@ -24,6 +25,7 @@ from splinefit_gui.project.storage import load_project, save_project
 from splinefit_gui.ui.app.application import prepare_application
 from splinefit_gui.ui.app.stage import TABS
 from splinefit_gui.ui.app.window import MainWindow
+from splinefit_gui.ui.plotting.animation import frame_of, save_animation
 from splinefit_gui.ui.plotting.colours import ColourScale, rgb
 from splinefit_gui.ui.plotting.pictures import save_picture
 from splinefit_gui.ui.theme import theme
@@ -132,6 +134,8 @@ class _Trial:
 
         write_lookup(make_lookup(model, parse_breakpoints("8", model), run.problem.dataset()), folder / "table.xlsx")
         save_picture(self.window.workspace.picture, str(folder / "plot.pdf"))
+        save_animation([frame_of(self.window, "", self.window.size() / 4)] * 2, str(folder / "plot.gif"))
+        self.check((MANUAL / "tour.md").exists(), "the manual is there")
         write_table(read_table(folder / "data.csv"), folder / "data.xlsx")
         save_to_mat(str(folder / "data.mat"), {"x": x, "y": np.sin(x)}, version="v7.3")
         write_parquet(ArrowTable.from_pydict({"x": ArrowArray.from_numpy(x)}), folder / "data.parquet")
