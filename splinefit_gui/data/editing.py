@@ -113,7 +113,7 @@ def without_rows(problem: Problem, ids: Array) -> Problem:
     return _with_table(problem, excluded, columns=columns, texts=texts, typed=typed)
 
 
-def _read_cell(text: str, is_date: bool) -> float:
+def read_cell(text: str, is_date: bool = False) -> float:
     date = typed_date(text)
     if is_date and date is None:
         raise InputError(tr("“{text}” is not a date. Write it as year-month-day.", text=text))
@@ -147,7 +147,7 @@ def read_block(text: str, names: Sequence[str], first: int, dates: Collection[st
     else:
         cells = [cell.strip() for cell in text.strip().split("\t")]
         block = {
-            name: np.array([_read_cell(cell, name in dates)])
+            name: np.array([read_cell(cell, name in dates)])
             for name, cell in zip(names_for(len(cells)), cells, strict=True)
         }
     if not np.isfinite(list(block.values())).all():

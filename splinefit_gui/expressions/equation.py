@@ -1,7 +1,7 @@
 """An equation to be fitted: which of its names are inputs, and which are parameters."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.expressions.functions import SPELLINGS
 from splinefit_gui.expressions.library import LIBRARY, entry_named
 from splinefit_gui.expressions.parser import heading_of, parse
+from splinefit_gui.expressions.printing import Notation
 from splinefit_gui.expressions.tree import Call, Name, Node, Number, call, names_in, rewritten, substituted
 
 MOST_PARAMETERS = 50
@@ -26,7 +27,8 @@ class Reading(NamedTuple):
 
 def _aliases(inputs: Sequence[str]) -> dict[str, str]:
     """A column goes by its name, by that without its unit, and by x or x1, x2…"""
-    short = [_UNIT.sub("", name) for name in inputs]
+    short = [_UNIT.sub("", name) or name for name in inputs]
+    short = [match[1] if (match := re.fullmatch(r"\[(\w+)\]", stem)) else stem for stem in short]
     aliases = {f"x{k}": name for k, name in enumerate(inputs, 1)} if len(inputs) > 1 else {"x": inputs[0]}
     aliases |= {stem: name for stem, name in zip(short, inputs, strict=True) if stem and short.count(stem) == 1}
     return aliases | {name: name for name in inputs}
@@ -67,27 +69,39 @@ def read_equation(text: str, inputs: tuple[str, ...], outputs: tuple[str, ...] =
         raise InputError(tr("Write the equation as the output alone, equal to a formula in the inputs."))
     if len(heading.arguments) == len(inputs):
         aliases = dict(zip(heading.arguments, inputs, strict=True)) | aliases
-    tree = _settle_e(parse(text, aliases, heading.end))
+    tree = _settle_e(parse(text, aliases, heading.end, strict=True))
     names = list(names_in(tree))
     if not aliases.keys() & names:  # then a name in another letter case can only mean the column
         folded = {alias.casefold(): name for alias, name in aliases.items()}
         aliases = {name: folded[name.casefold()] for name in names if name.casefold() in folded}
+    if not aliases.keys() & names and len(inputs) == 1:  # and a lone column may go by its initial, or by t
+        aliases = dict.fromkeys([each for each in ("t", inputs[0][:1]) if each in names][:1], inputs[0])
     parameters = tuple(name for name in names if name not in aliases)
     _require_sense(text, names, parameters, inputs, outputs)
     used = {name: aliases[name] for name in names if name in aliases}
     return Reading(substituted(tree, {alias: Name(name) for alias, name in used.items()}), parameters, used)
 
 
+def read_derived(text: str, parameters: Collection[str]) -> tuple[str, Node]:
+    """The name and the tree of `half life = ln(2)/k`. Without a name, the text is its own."""
+    named = re.match(r"([^=<>!]+?)\s*=(?!=)", text)
+    is_named = named and named[1].count("(") == named[1].count(")")
+    title, start = (named[1], named.end()) if named and is_named else (text, 0)
+    return title.strip(), parse(text, parameters, start, new_letters=False, strict=True)
+
+
 def _require_sense(
     text: str, names: list[str], parameters: Sequence[str], inputs: Sequence[str], outputs: Sequence[str]
 ) -> None:
-    listed = ", ".join(inputs[:12])
+    listed = ", ".join(Notation().name(name).text for name in inputs[:12])
     is_constant = re.fullmatch(r"\w{1,2}", text.strip())  # a fit of the mean
     if len(names) == len(parameters) and not is_constant:
         for guess in get_close_matches(text.strip().lower(), [entry.name for entry in LIBRARY], 1):
             raise InputError(tr("The library has no “{name}”. Did you mean {guess}?", name=text.strip(), guess=guess))
-        hint = "x" if len(inputs) == 1 else "x1, x2"
-        raise InputError(tr("The equation names no input. Write it in {names}, or in {hint}.", names=listed, hint=hint))
+        usual = "x" if len(inputs) == 1 else "x1, x2"
+        raise InputError(
+            tr("The equation names no input. Write it in {names}.", names=" / ".join(dict.fromkeys((usual, listed))))
+        )
     if "x" in parameters and len(inputs) > 1:
         raise InputError(tr("x could be any of {names}. Use their names, or x1, x2.", names=listed))
     for name in set(parameters) & {*outputs, *(_UNIT.sub("", output) for output in outputs)}:

@@ -26,6 +26,7 @@ class Entry(NamedTuple):
     text: str
     typical: Sequence[float]  # values that show its shape for x from 0.1 to 10, in the order of the text
     order: int = 1  # its degree, or its number of terms
+    kelvin: str = ""  # "x" or "y", if that must be an absolute temperature
 
     @property
     def title(self) -> str:
@@ -38,7 +39,7 @@ class Entry(NamedTuple):
     def filled(self, spans: Sequence[tuple[float, float]]) -> str:
         names = ["x"] if self.inputs == 1 else ["x1", "x2"]
         fields = {f"u{name[1:]}": _centred(name, *span, self.order) for name, span in zip(names, spans, strict=True)}
-        return self.text.format(**fields, t=_shifted(names[0], *spans[0]))
+        return self.text.format(**fields, t=shifted(names[0], *spans[0]))
 
 
 def _less(name: str, value: float, span: float) -> str:
@@ -46,7 +47,7 @@ def _less(name: str, value: float, span: float) -> str:
     return f"({name} {'-' if value > 0 else '+'} {abs(value):.15g})" if value else name
 
 
-def _shifted(name: str, low: float, high: float) -> str:
+def shifted(name: str, low: float, high: float) -> str:
     return _less(name, low, high - low) if 0 < _FAR * (high - low) < min(abs(low), abs(high)) else name
 
 
@@ -138,13 +139,13 @@ _SINGLES = (
     Entry("gompertz", GROWTH, phrase("Gompertz growth"), "L*exp(-exp(-k*(x - x0)))", (3, 0.8, 3.5)),
     Entry("weibull", GROWTH, phrase("Weibull growth"), "L*(1 - exp(-(x/tau)^beta))", (3, 5, 3)),
     Entry("hill", GROWTH, phrase("Hill"), "Vmax/(1 + (K/x)^n)", (3, 3, 2.5)),
-    Entry("4pl", GROWTH, phrase("Dose-response, 4 parameters"), "bottom + (top - bottom)/(1 + (EC50/x)^n)", (1, 4, 3, 3)),
-    Entry("5pl", GROWTH, phrase("Dose-response, 5 parameters"), "bottom + (top - bottom)/(1 + (C/x)^n)^s", (1, 4, 5, 7, 0.25)),
+    Entry("4pl", GROWTH, phrase("Dose-response, 4 parameters"), "y0 + (yinf - y0)/(1 + (EC50/x)^n)", (1, 4, 3, 3)),
+    Entry("5pl", GROWTH, phrase("Dose-response, 5 parameters"), "y0 + (yinf - y0)/(1 + (C/x)^n)^s", (1, 4, 5, 7, 0.25)),
     Entry("michaelis-menten", LAWS, "Michaelis-Menten", "Vmax*x/(Km + x)", (3, 1.5)),
     Entry("substrate-inhibition", LAWS, phrase("Substrate inhibition"), "Vmax*x/(Km + x + x^2/Ki)", (5, 1.5, 3)),
-    Entry("arrhenius", LAWS, phrase("Arrhenius, x in kelvin"), "A*exp(-Ea/(8.314462618*x))", (9, 120)),
-    Entry("thermistor-beta", LAWS, phrase("Thermistor's resistance, x in kelvin"), "R25*exp(B*(1/x - 1/298.15))", (2, 0.4)),
-    Entry("steinhart-hart", LAWS, phrase("Steinhart-Hart, in kelvin"), "1/(A + B*ln(x) + C*ln(x)^3)", (0.5, 0.08, 0.01)),
+    Entry("arrhenius", LAWS, phrase("Arrhenius, x in kelvin"), "A*exp(-Ea/(8.314462618*x))", (9, 120), kelvin="x"),
+    Entry("thermistor-beta", LAWS, phrase("Thermistor's resistance, x in kelvin"), "R25*exp(B*(1/x - 1/298.15))", (2, 0.4), kelvin="x"),
+    Entry("steinhart-hart", LAWS, phrase("Steinhart-Hart, in kelvin"), "1/(A + B*ln(x) + C*ln(x)^3)", (0.5, 0.08, 0.01), kelvin="y"),
     Entry("sine", WAVES, phrase("Sine"), "A*sin(w*{t} + phi) + c", (2, 1.9, 0.5, 1)),
     Entry("damped-sine", WAVES, phrase("Damped sine"), "A*exp(-k*{t})*sin(w*{t} + phi) + c", (2, 0.3, 3, 0.5, 1)),
     Entry("spot", SURFACES, phrase("Gaussian spot"), "z0 + A*exp(-(x1 - mu1)^2/(2*sigma1^2) - (x2 - mu2)^2/(2*sigma2^2))", (0.5, 3, 4, 1.5, 6, 2)),

@@ -13,7 +13,7 @@ from splinefit_gui.expressions.tree import Call, Name, Node, Number, call
 LONGEST_FORMULA = 2000
 DEEPEST_NESTING = 50
 
-_NAMED_RESULT = re.compile(r"\s*(\w+)\s*(?:\(([\w\s,]*)\))?\s*=(?!=)")
+_NAMED_RESULT = re.compile(r"\s*(?:(\w+)\s*(?:\(([\w\s,]*)\))?\s*)?=(?!=)")
 
 
 class FormulaError(InputError):
@@ -39,8 +39,8 @@ def heading_of(text: str) -> Heading:
 
 
 class _Parser:
-    def __init__(self, text: str, tokens: list[Token], known: Collection[str]) -> None:
-        self.text, self.tokens, self.known = text, tokens, known
+    def __init__(self, text: str, tokens: list[Token], known: Collection[str], strict: bool) -> None:
+        self.text, self.tokens, self.known, self.strict = text, tokens, known, strict
         self.index = self.depth = 0
         self.closer = ""  # of the innermost open bracket or bar
 
@@ -93,6 +93,8 @@ class _Parser:
         node = self.signed()
         while sign := self.take("*", "/") or ("*" if self.factor_follows else None):
             node = call(sign, node, self.signed())
+            if self.strict and sign == "/" and self.factor_follows:
+                raise self.error(tr("This could be above or below the fraction line, so add brackets or a *"))
         return node
 
     def signed(self) -> Node:
@@ -144,6 +146,7 @@ class _Parser:
         if token.kind == "function":
             return self.function(SPELLINGS[token.text])
         is_called = self.sees("(") and self.ahead.position == token.position + len(token.text)
+        is_called &= self.text[self.ahead.position : self.ahead.position + 1] != "["
         if is_called and token.text not in self.known and re.fullmatch(r"\w*[a-zA-Z]{3}\w*", token.text):
             raise self.unknown_function(token)
         return Name(token.text, token.position)
@@ -186,11 +189,16 @@ class _Parser:
         return node if power is None else call("^", node, Number(power))
 
 
-def parse(text: str, known: Collection[str] = (), start: int = 0, new_letters: bool = True) -> Node:
-    """The tree of `text` from `start` on. With `new_letters`, `ax` is a·x even where only x is `known`."""
+def parse(
+    text: str, known: Collection[str] = (), start: int = 0, new_letters: bool = True, strict: bool = False
+) -> Node:
+    """The tree of `text` from `start` on. With `new_letters`, `ax` is a·x even where only x is `known`.
+
+    If `strict`, x/2a is refused: a fit would make up for either reading, and give a wrong parameter with no sign of it.
+    """
     if len(text) > LONGEST_FORMULA:
         raise InputError(tr("A formula may have at most {count} characters.", count=LONGEST_FORMULA))
-    parser = _Parser(text, tokens_of(text, start, known, new_letters), known)
+    parser = _Parser(text, tokens_of(text, start, known, new_letters), known, strict)
     root = parser.expression()
     if parser.ahead.kind != "end":
         raise parser.error(tr("Expected an operator"))

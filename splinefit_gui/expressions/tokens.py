@@ -99,7 +99,12 @@ def tokens_of(text: str, start: int, known: Collection[str], new_letters: bool) 
     while match := _TOKEN.search(plain, at):
         begin, at, kind = match.start(), match.end(), match.lastgroup
         following = plain[at:].lstrip()
-        if kind == "word":
+        if bracketed := next((name for name in spellings if name[:1] == "[" and plain.startswith(name, begin)), None):
+            tokens.append(Token("name", spellings[bracketed], begin))
+            at = begin + len(bracketed)
+        elif match[0] in ("np", "numpy", "math") and re.match(r"\.[a-z]", plain[at:]):
+            at += 1
+        elif kind == "word":
             name = next((name for name in whole if _stands_at(name, plain, begin, at)), None)
             if name and not (name in SPELLINGS and following.startswith("(")):
                 tokens.append(Token("name", spellings[name], begin))

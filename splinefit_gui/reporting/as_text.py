@@ -71,6 +71,7 @@ def report_lines(report: Report, dates: Collection[str] = ()) -> list[Line]:
         if len(report.outputs) > 1:
             lines.append((tr("Output"), output.name))
         lines += [headline(report, k), *error_lines(report, k, dates)]
+    lines += [(tr("Equation"), equation)] if (equation := report.figure("equation")) else []
     lines += [*parameter_lines(report), *method_lines(report), (tr("Time"), f"{report.seconds:.3g} s")]
     return lines + [
         (f"  {entry.share:.0%}" * bool(entry.share), f"{entry.label}: {number(entry.error, 5)}")

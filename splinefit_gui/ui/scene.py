@@ -16,6 +16,7 @@ from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods.table import METHODS, complete_settings
 from splinefit_gui.fitting.preparing.own_grid import rows_used
 from splinefit_gui.fitting.result import Result
+from splinefit_gui.models.cores.equation import Equation
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.scaling import Scale
 from splinefit_gui.project.differences import distinct_names
@@ -123,6 +124,10 @@ class Scene:
     @property
     def method(self) -> Method:
         return METHODS[self.request.method]
+
+    @property
+    def equation(self) -> Equation | None:
+        return self.model.core if self.model and isinstance(self.model.core, Equation) else None
 
     @property
     def chart(self) -> Chart:

@@ -387,8 +387,10 @@ class Session(QObject):
         """A method's ranking stays in sight while its entries are tried one by one."""
         if (scene := self.scene) and scene.result:
             alike = (run for run in self.state.runs[::-1] if run.request.method == scene.request.method)
-            results = [scene.result, *(run.result for run in alike if run.problem.same_rows(scene.problem))]
-            return next(filter(None, (result.summary.leaderboard for result in results)), ())
+            boards = (run.result.summary.leaderboard for run in alike if run.problem.same_rows(scene.problem))
+            label = scene.result.model.core.label
+            listing = (board for board in boards if any(entry.label == label for entry in board))
+            return scene.result.summary.leaderboard or next(listing, ())
         best = self._drawn and self._drawn.step.best
         return best.leaderboard if best else ()
 

@@ -9,6 +9,7 @@ from scipy.optimize import curve_fit
 
 from splinefit_gui import InputError, fit
 from splinefit_gui.expressions.calculus import derivative
+from splinefit_gui.expressions.equation import read_equation
 from splinefit_gui.expressions.functions import NAMED
 from splinefit_gui.expressions.parser import parse
 from splinefit_gui.expressions.tree import Evaluator
@@ -171,7 +172,9 @@ def test_what_the_data_cannot_tell_is_said(equation, sentence):
         ("a*ln(x - 1)", {}, "undefined on 5 of the rows"),
         ("2*x + 1", {}, "no parameters"),
         ("a + b*x + c*x^2 + d*x^3", {"x": X[:3], "y": Y[:3]}, "4 free parameters, but there are only 3"),
-        ("a*t + b", {}, "names no input"),
+        ("a*q + b", {}, "names no input"),
+        ("A*exp(-x/2tau)", {}, "above or below the fraction line"),
+        (DECAY, {"fixed": "k=2", "bounds": "k=0:1"}, "outside its bounds"),
         ("gausian", {}, "Did you mean gaussian"),
         (DECAY, {"fixed": "q=1"}, "no parameter “q”"),
         ("__import__('os').getcwd()", {}, "at character"),
@@ -180,3 +183,35 @@ def test_what_the_data_cannot_tell_is_said(equation, sentence):
 def test_refusals_name_the_cause(equation, settings, message):
     with pytest.raises(InputError, match=message):
         solve(equation, **settings)
+
+
+def test_few_rows_or_an_outlier_crown_no_monster(random):
+    dose = np.geomspace(0.2, 30, 12)
+    winners = [
+        solve("auto", dose, 5 * dose / (2 + dose) + random.normal(0, 0.1, 12), validation=0).model.core
+        for _ in range(3)
+    ]
+    spoilt = solve("auto", y=Y + 2.5 * (np.arange(len(X)) == 17))
+    assert max(core.size for core in (*winners, spoilt.model.core)) <= 4 and spoilt.report["outlier_rows"] == [18]
+
+
+@pytest.mark.parametrize(
+    ("columns", "text"),
+    [
+        (["Time (min)"], "=C0*np.exp(-k*t)"),
+        (["[S] (mM)", "[I] (uM)"], "C0[S]/(k*[I] + [S] (mM))"),
+    ],
+)
+def test_inputs_go_by_the_names_that_people_use(columns, text):
+    reading = read_equation(text, tuple(columns))
+    assert reading.parameters == ("C0", "k") and set(reading.aliases.values()) == set(columns)
+
+
+def test_wrong_units_and_a_far_zero_are_named():
+    celsius, years = np.linspace(20, 80, 12), np.arange(1990.0, 2021)
+    result = solve("arrhenius", celsius, 1e9 * np.exp(-60000 / 8.314 / (celsius + 273.15)))
+    assert "in kelvin" in said(result) and result.report["verdict"] != "good"
+    assert (
+        "Write (x - 1990) in its place"
+        in solve("a*exp(k*x)", years, np.exp(0.4 * (years - 1990))).summary.verdict.sentence
+    )

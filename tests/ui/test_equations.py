@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel, QPushButton, QSlider, QTableWidget
 
 from splinefit_gui import fit
 from splinefit_gui.ui.app.self_test import pause
-from splinefit_gui.ui.panels.parameters import FIXED, MOST, VALUE
+from splinefit_gui.ui.tabs.parameters import FIXED, MOST, VALUE
 from splinefit_gui.ui.theme import theme
 from tests.ui.clipping import clipped
 
@@ -85,3 +85,11 @@ def test_the_library_is_picked_from_and_ranked(user, wave):
     assert user.settle().title == board[place].label and ranked.isVisible()
     pause(1)
     assert np.isfinite(user.session.scene.fitted).all() and not clipped(user.window)
+
+
+def test_the_table_outlives_a_stopped_fit(user, wave):
+    for command in ("step", "step", "stop"):
+        user.menu(command)
+        pause(60)
+    assert user.settle().result.report["stop_reason"] == "stopped"
+    assert user.find("Parameters", QTableWidget).rowCount() == 3

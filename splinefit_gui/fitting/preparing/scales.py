@@ -32,6 +32,13 @@ def _refuse_log(name: str, low: float) -> InputError:
     return InputError(tr("{name} goes down to {low:g}, so it cannot have a log scale.", name=name, low=low))
 
 
+_IN_SECONDS = declare(
+    "in seconds",
+    Severity.NOTE,
+    phrase("{name} counts seconds from 1970, so rates are per second. Divide it by 86400 for days."),
+)
+
+
 def unit_scale(low: float, high: float, floor: float | None) -> Scale:
     """The scale on which an input runs from −1 to 1."""
     start, end = Scale(log_floor=floor).to_scaled(np.array([low, high])).tolist()
@@ -123,5 +130,6 @@ def choose_scaling(
         inputs = [Scale(log_floor=floor) for floor in floors]
     if method.has_own_inputs:
         inputs, used, idle = [Scale()] * len(low), list(range(len(low))), []
+        findings += [_IN_SECONDS(name=name) for name in data.inputs if name in data.dates]
     outputs = [_output_scale(y, log, scales_data) for y, log in zip(data.y.T, logged_outputs, strict=True)]
     return Scaling(tuple(inputs), tuple(outputs), tuple(used), lower, upper), tuple(units), findings + idle

@@ -33,7 +33,7 @@ class NoticeBar(QFrame):
         self._fading.timeout.connect(self._dismiss)
         self._shown: Notice | None = None
         self._lasting: Notice | None = None
-        self.session, self._about = session, session.state.problem
+        self.session, self._about = session, self._subject(session)
         session.noticed.connect(self._show)
         session.document_changed.connect(self._drop_if_outdated)
         parent.installEventFilter(self)
@@ -59,10 +59,14 @@ class NoticeBar(QFrame):
             self._lasting = None
         self._show(None)
 
+    @staticmethod
+    def _subject(session: Session) -> object:
+        return id(session.state.problem), session.state.request
+
     def _drop_if_outdated(self) -> None:
-        """A complaint ends with the data that it was about."""
+        """A complaint ends with the data or the settings that it was about."""
         is_complaint = self._shown and self._shown.style == "bad" and not self._shown.actions
-        if is_complaint and self.session.state.problem is not self._about:
+        if is_complaint and self._subject(self.session) != self._about:
             self._show(None)
 
     def _act(self, action: Callable[[], Any]) -> None:
@@ -73,7 +77,7 @@ class NoticeBar(QFrame):
         if notice and notice.lasting:
             self._lasting = notice
         self._shown = notice = notice or self._lasting
-        self._about = self.session.state.problem
+        self._about = self._subject(self.session)
         self._patience.stop()
         self._fading.stop()
         self.hide()

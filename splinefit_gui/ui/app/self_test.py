@@ -134,7 +134,7 @@ class _Trial:
 
         write_lookup(make_lookup(model, parse_breakpoints("8", model), run.problem.dataset()), folder / "table.xlsx")
         save_picture(self.window.workspace.picture, str(folder / "plot.pdf"))
-        save_animation([frame_of(self.window, "", self.window.size() / 4)] * 2, str(folder / "plot.gif"))
+        save_animation([frame_of(self.window, "", self.window.size())] * 2, str(folder / "plot.gif"))
         self.check((MANUAL / "tour.md").exists(), "the manual is there")
         write_table(read_table(folder / "data.csv"), folder / "data.xlsx")
         save_to_mat(str(folder / "data.mat"), {"x": x, "y": np.sin(x)}, version="v7.3")

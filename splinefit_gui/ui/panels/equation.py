@@ -6,9 +6,9 @@ from typing import Any
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.expressions.equation import Reading, equation_text, read_equation
+from splinefit_gui.expressions.equation import Reading, equation_text, read_derived, read_equation
 from splinefit_gui.expressions.library import LIBRARY, entry_named
-from splinefit_gui.expressions.parser import FormulaError, heading_of, parse
+from splinefit_gui.expressions.parser import FormulaError
 from splinefit_gui.expressions.printing import Markup
 from splinefit_gui.expressions.tree import names_in
 from splinefit_gui.fitting.core.settings import AUTO, Setting
@@ -22,7 +22,7 @@ _BY_NAME = ("fixed", "start", "bounds")
 def _still_derivable(derived: str | None, parameters: Sequence[str]) -> str:
     def is_derivable(text: str) -> bool:
         try:
-            return names_in(parse(text, parameters, heading_of(text).end)).keys() <= set(parameters)
+            return names_in(read_derived(text, parameters)[1]).keys() <= set(parameters)
         except InputError:
             return False
 

@@ -15,7 +15,6 @@ from splinefit_gui.reporting.report import Entry
 from splinefit_gui.ui.background import Latest
 from splinefit_gui.ui.flow import Flow
 from splinefit_gui.ui.panels.lists import WrappingList
-from splinefit_gui.ui.panels.parameters import equation_of
 from splinefit_gui.ui.panels.progress import moment_text
 from splinefit_gui.ui.scene import Scene
 from splinefit_gui.ui.session import Session
@@ -167,7 +166,7 @@ class ResultPanel(QWidget):
         self.kind.setText(kind)
         lines = error_lines(report, scene.output, scene.data.dates)
         if not scene.midway:  # an equation's parameters have their own table
-            lines += [*([] if equation_of(scene) else parameter_lines(report)), *method_lines(report)]
+            lines += [*([] if scene.equation else parameter_lines(report)), *method_lines(report)]
         while len(self._lines) < len(lines):
             self._add_line()
         for position, (line, title, value) in enumerate(self._lines):

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QWidget
 
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.ui.flow import Flow
-from splinefit_gui.ui.panels.parameters import ParametersPanel, equation_of
 from splinefit_gui.ui.plotting.curves import knots_of, run_colour, run_keys
 from splinefit_gui.ui.plotting.legend import Legend
 from splinefit_gui.ui.plotting.plot import Plot
@@ -16,6 +15,7 @@ from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.space.graphics import Graphics
 from splinefit_gui.ui.tabs.curve import CurveView
+from splinefit_gui.ui.tabs.parameters import ParametersPanel
 from splinefit_gui.ui.tabs.surface import MODES, SPATIAL_MODES, SurfaceView
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import theme
@@ -127,7 +127,7 @@ class FitTab(View):
         view = self._view_for(kind)
         self.pages.setCurrentWidget(view)
         is_ranking = scene.running and scene.chart.standings and not scene.result
-        self.parameters.setVisible(bool(equation_of(scene)) and not (scene.compared or is_ranking))
+        self.parameters.setVisible(bool(scene.equation) and not (scene.compared or is_ranking))
         if self.parameters.isVisibleTo(self):
             self.parameters.display(scene)
         mode = view.mode if isinstance(view, SurfaceView) else None

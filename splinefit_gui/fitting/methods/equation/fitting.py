@@ -1,14 +1,13 @@
 """The whole fit: rank the library if asked, solve for each output, and say what the data has determined."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array, column_ranges, rms
+from splinefit_gui.base.arrays import column_ranges
 from splinefit_gui.base.language import phrase
-from splinefit_gui.data.table import listed
 from splinefit_gui.expressions.equation import equation_text, read_equation
 from splinefit_gui.expressions.library import entry_named
 from splinefit_gui.expressions.printing import Notation
@@ -20,30 +19,18 @@ from splinefit_gui.fitting.methods.equation import yardstick
 from splinefit_gui.fitting.methods.equation.inference import Inference
 from splinefit_gui.fitting.methods.equation.ranking import UNSET, core_of, rank
 from splinefit_gui.fitting.methods.equation.solving import Solved, make_task, solve
-from splinefit_gui.fitting.samples import Samples
+from splinefit_gui.fitting.methods.equation.suitability import lack_of_fit, may_be_beaten, remarks
 from splinefit_gui.models.cores.equation import Equation
 from splinefit_gui.models.spreads import Propagated
-from splinefit_gui.reporting.findings import Finding, Remedy, Severity, declare
+from splinefit_gui.reporting.findings import Severity, declare
 from splinefit_gui.reporting.report import Entry, Figure, Parameter, StopReason
 
 NAME = "equation"
 _STARTS = "starts"  # among a fold's settings: each output's values on all rows
 _RANKED_ROWS = 400
-_BEYOND_CHANCE = 1e-3
-_WORTH_SAYING = 0.9  # the yardstick's error, as a share of the equation's
 
 Value = TypeVar("Value")
 
-_OTHER_IS_BETTER = declare(
-    "spline is better",
-    Severity.DOUBT,
-    phrase(
-        "A spline fits clearly better ({theirs:.3g} against {ours:.3g}), so the equation misses some of the shape, and its parameters' errors are too small."
-    ),
-    "pattern",
-)
-_UNUSED_INPUTS = declare("not in the equation", Severity.NOTE, phrase("The equation does not use {names}."))
-_TOOK_E = declare("took e", Severity.NOTE, phrase("e is a parameter here. For Euler's number, write exp(1)."))
 _FROM_LIBRARY = declare(
     "from the library",
     Severity.NOTE,
@@ -86,43 +73,6 @@ def _solve_outputs(job: Job, text: str, name: str, done: int) -> Steps[tuple[lis
                 values.append(own)
                 break
     return solutions, core, done
-
-
-def _residuals(core: Equation, rows: Samples) -> Array:
-    return (rows.y - core.predict(rows.u)) * (1 if rows.weights is None else np.sqrt(rows.weights)[:, None])
-
-
-def _may_be_beaten(core: Equation, rows: Samples) -> bool:
-    """Along one input, whatever a smooth curve could gain shows as a likeness between neighbouring residuals."""
-    residuals = _residuals(core, rows)
-    likeness = np.sum(residuals[1:] * residuals[:-1], axis=0) / np.sum(residuals**2, axis=0)
-    return rows.inputs > 1 or bool((likeness > 1 - _WORTH_SAYING**2 - 2.5 / np.sqrt(len(rows))).any())
-
-
-def _lack_of_fit(
-    core: Equation, rows: Samples, freedom: float, other: yardstick.Yardstick, is_robust: bool
-) -> Iterator[Finding]:
-    """An F test of the equation against the yardstick, which must also do better by enough to matter."""
-    from scipy.special import fdtrc
-
-    residuals = _residuals(core, rows)
-    kept = np.abs(other.residuals).max(axis=1) <= (
-        6 * np.median(np.abs(other.residuals).max(axis=1)) if is_robust else np.inf
-    )
-    count, extra = int(kept.sum()), max(other.freedom - freedom, 1.0)
-    for ours, theirs in zip(residuals[kept].T, other.residuals[kept].T, strict=True):
-        if count - other.freedom < 3 or rms(ours) < 1e-9 * np.ptp(rows.y):
-            return
-        ratio = (ours @ ours - theirs @ theirs) / extra / (theirs @ theirs / (count - other.freedom) or 1e-300)
-        errors = rms(ours) / np.sqrt(1 - freedom / count), rms(theirs) / np.sqrt(1 - other.freedom / count)
-        if (
-            fdtrc(extra, count - other.freedom, max(ratio, 0)) < _BEYOND_CHANCE
-            and errors[1] < _WORTH_SAYING * errors[0]
-        ):
-            yield _OTHER_IS_BETTER(
-                Remedy(phrase("Fit a spline"), method=other.method), ours=float(errors[0]), theirs=float(errors[1])
-            )
-            return
 
 
 def _described(job: Job, core: Equation, solutions: list[Solved]) -> Outcome:
@@ -187,15 +137,13 @@ def _fit(other: Method, job: Job) -> Steps[Outcome]:
     solutions, core, done = yield from _solve_outputs(job, text, entry.name if entry else "", done)
     if not job.delivered:
         return Outcome(core, StopReason.CONVERGED, done)
-    outcome, reading = _described(job, core, solutions), read_equation(text, job.names, job.output_names)
-    findings = [*outcome.findings, *[_FROM_LIBRARY(name=given)] * is_ranked, *[_TOOK_E()] * ("e" in core.parameters)]
-    if unused := [name for name in job.names if name not in reading.aliases.values()]:
-        findings.append(_UNUSED_INPUTS(names=listed(unused, 6)))
-    if rows and not is_ranked and (settings["robust"] or _may_be_beaten(core, rows)):
+    outcome = _described(job, core, solutions)
+    findings = [*remarks(job, core), *outcome.findings, *[_FROM_LIBRARY(name=given)] * is_ranked]
+    if rows and not is_ranked and (settings["robust"] or may_be_beaten(core, rows)):
         measured = yardstick.measure(other, job, rows)
     if rows and measured:
         findings = [
-            *_lack_of_fit(core, rows, float(np.mean(outcome.freedom or 0)), measured, settings["robust"]),
+            *lack_of_fit(core, rows, float(np.mean(outcome.freedom or 0)), measured, job),
             *findings,
         ]
     starts = [dict(zip(core.parameters, values, strict=True)) for values in core.values.tolist()]

@@ -10,7 +10,7 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.table import listed
 from splinefit_gui.expressions.calculus import derivative
-from splinefit_gui.expressions.parser import heading_of, parse
+from splinefit_gui.expressions.equation import read_derived
 from splinefit_gui.expressions.tree import Evaluator, names_in
 from splinefit_gui.fitting.methods.equation.polishing import column_sizes, on_bounds
 from splinefit_gui.fitting.methods.equation.solving import Solved
@@ -123,11 +123,8 @@ class Inference:
 
     def derived(self, text: str) -> Parameter:
         """A formula in the parameters, such as `half_life = ln(2)/k`, with its error to first order."""
-        known, heading = (
-            {**self.solved.task.fixed, **dict(zip(self.names, self.values.tolist(), strict=True))},
-            heading_of(text),
-        )
-        tree = parse(text, known, heading.end, new_letters=False)
+        known = {**self.solved.task.fixed, **dict(zip(self.names, self.values.tolist(), strict=True))}
+        title, tree = read_derived(text, known)
         for name in (name for name in names_in(tree) if name not in known):
             raise InputError(
                 tr("The equation has no parameter “{name}”. It has: {names}.", name=name, names=listed(known))
@@ -141,7 +138,7 @@ class Inference:
             np.abs(parts.sum(axis=0)) > _INVOLVED * np.abs(parts).sum(axis=0) * self.is_lost.any()
         ).any() and any(np.array(slopes)[self.is_lost])
         error = float(self.noise * np.linalg.norm(slopes @ self.root))
-        return self._estimate(heading.name or text.strip(), float(value), error, UNDETERMINED if is_lost else "")
+        return self._estimate(title, float(value), error, UNDETERMINED if is_lost else "")
 
     def _listed(self, chosen: Array) -> str:
         return listed([self.names[k] for k in np.flatnonzero(chosen)], 8)

@@ -12,10 +12,13 @@ from splinefit_gui.expressions import library
 from splinefit_gui.expressions.equation import read_equation
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.steps import VALIDATION, Outcome, Step, Steps, finish
+from splinefit_gui.fitting.methods.equation.inference import Inference
 from splinefit_gui.fitting.methods.equation.polishing import column_sizes
 from splinefit_gui.fitting.methods.equation.solving import Solved, make_task, solve
 from splinefit_gui.fitting.methods.equation.yardstick import Yardstick
+from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.equation import Equation
+from splinefit_gui.reporting.findings import Severity
 from splinefit_gui.reporting.report import Entry, StopReason
 
 BEST_SO_FAR = phrase("best so far")
@@ -23,6 +26,8 @@ UNSET = {"start": None, "fixed": None, "bounds": None, "derived": None}
 
 _EFFORT = 0.3
 _MOST_LISTED = 12
+_FREE_TO_HIT = 0.95  # a leverage
+_DOUBT_CHARGE = 8  # for parameters that the data leaves open; as much as two more would cost
 
 
 class Ranked(NamedTuple):
@@ -51,7 +56,22 @@ def _left_out(solved: Solved, is_robust: bool) -> Array:
     leverages = np.sum(directions[:, singular > 1e-11 * singular[0]] ** 2, axis=1)
     # An end row is all but interpolated by any flexible curve, and leaving it out would test extrapolation.
     errors = table[-1] / (1 - np.minimum(leverages, 0.8))
+    # A row within the data that the curve is free to hit, as a spike can, is predicted no better than by its neighbour.
+    u = np.column_stack(list(solved.task.inputs.values()))
+    u = (u - u.min(axis=0)) / (np.ptp(u, axis=0) + 1e-300)
+    heights = np.log(solved.task.y) if solved.task.is_logged else solved.task.y
+    for row in np.flatnonzero((leverages > _FREE_TO_HIT) & ((u > 0) & (u < 1)).all(axis=1)):
+        nearest = np.argsort(np.sum((u - u[row]) ** 2, axis=1))[1]
+        errors[row] = (heights[row] - heights[nearest]) * (1 if solved.task.roots is None else solved.task.roots[row])
     return np.clip(errors, *np.array([-4, 4]) * robust_deviation(errors)) if is_robust else errors
+
+
+def _is_tame(core: Equation, rows: Samples) -> bool:
+    """Whether it stays near the measurements between the rows too: it has no pole there, nor a hidden spike."""
+    shares = np.linspace(0, 1, 9)[1:-1, None, None]
+    between = core.predict((shares * rows.u[1:] + (1 - shares) * rows.u[:-1]).reshape(-1, rows.inputs))
+    low, high = column_ranges(rows.y)
+    return bool((np.abs(between - (low + high) / 2) <= 1.5 * (high - low) + 1e-9 * np.abs(high)).all())
 
 
 def _try(job: Job, entry: library.Entry, spans: list[tuple[float, float]]) -> Ranked | None:
@@ -71,14 +91,17 @@ def _try(job: Job, entry: library.Entry, spans: list[tuple[float, float]]) -> Ra
         ]
     )
     rounding = (1e-13 * np.abs(samples.y).max(axis=0)) ** 2 + 1e-300
-    # Leaving out charges 2 for a parameter. Among so many candidates that is too little, so it is raised to BIC's.
-    score = len(samples) * np.mean(np.log(squares + rounding)) + max(np.log(len(samples)) - 2, 1) * len(
-        reading.parameters
-    )
     values = [dict(zip(each.task.form.names, each.best.values.tolist(), strict=True)) for each in solutions]
+    core, count, rows = core_of(job, text, entry.name, values), len(reading.parameters), len(samples)
+    # Leaving out charges 2 for a parameter. Among so many candidates that is too little, so it is raised to BIC's;
+    # and among few rows, where chance gives more, by AICc's correction.
+    charge = max(np.log(rows) - 2, 1) * count + 2 * (count + 1) * (count + 2) / max(rows - count - 2, 0.5)
+    findings = (finding for each in solutions for finding in Inference(each, job.unit_sigma).findings())
+    charge += _DOUBT_CHARGE * any(finding.severity >= Severity.DOUBT for finding in findings)
+    score = rows * np.mean(np.log(squares + rounding)) + charge
     return (
-        Ranked(core_of(job, text, entry.name, values), float(np.sqrt(squares.mean())), float(score))
-        if np.isfinite(score)
+        Ranked(core, float(np.sqrt(squares.mean())), float(score))
+        if np.isfinite(score) and _is_tame(core, samples)
         else None
     )
 

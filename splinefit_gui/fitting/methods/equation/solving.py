@@ -45,6 +45,10 @@ def make_task(job: Job, reading: Reading, settings: Settings, output: int) -> tu
     fixed = {name: start.get(name) if value is None else value for name, value in fixed.items()}
     for name in (name for name, value in fixed.items() if value is None):
         raise InputError(tr("Give {name} the value to fix it at, as in {name}=1.", name=name))
+    for name in fixed.keys() & bounds.keys():
+        least, most = bounds[name]
+        if (least is not None and fixed[name] < least) or (most is not None and fixed[name] > most):
+            raise InputError(tr("{name} is fixed at a value outside its bounds.", name=name))
     form, samples = form_of(reading.tree, tuple(name for name in reading.parameters if name not in fixed)), job.samples
     if len(form.names) > len(samples):
         message = tr(

@@ -13,7 +13,6 @@ from splinefit_gui.models.cores.equation import Equation
 from splinefit_gui.models.model import Model
 from splinefit_gui.ui.background import Latest
 from splinefit_gui.ui.flow import Flow
-from splinefit_gui.ui.panels.parameters import parameters_of
 from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale
 from splinefit_gui.ui.plotting.curves import Lines
 from splinefit_gui.ui.plotting.legend import Legend
@@ -21,6 +20,7 @@ from splinefit_gui.ui.plotting.maps import MapPlot, Sheet
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.tabs.network.page import Page
+from splinefit_gui.ui.tabs.parameters import parameters_of
 from splinefit_gui.ui.theme import colour, theme
 from splinefit_gui.ui.widgets import Choice, cell_table, column, fill_table, frame, hint, label, row
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QHeaderView, QMenu, QTableWidget, QTableWidgetItem
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
-from splinefit_gui.expressions.formula import parse_number
+from splinefit_gui.data.editing import read_cell
 from splinefit_gui.expressions.printing import Latex, Markup, Notation
 from splinefit_gui.fitting.core.settings import AUTO
 from splinefit_gui.fitting.parameter_maps import reaches
@@ -33,14 +33,9 @@ _STEPS = 400
 _MOST_ROWS_IN_SIGHT = 7
 
 
-def equation_of(scene: Scene) -> Equation | None:
-    core = scene.model and scene.model.core
-    return core if isinstance(core, Equation) else None
-
-
 def parameters_of(scene: Scene, core: Equation) -> list[Parameter]:
     """Those of the output on show, and then its derived quantities. Only a finished fit gives them errors."""
-    if not scene.result or scene.result.model.core is not core:
+    if not (scene.result and scene.result.model.core is core and scene.result.summary.parameters):
         return [Parameter(*pair) for pair in zip(core.parameters, core.values[scene.output].tolist(), strict=True)]
     report, outputs = scene.result.summary, len(core.values)
     shares = ((each, len(each) // outputs) for each in (report.parameters, report.derived))
@@ -77,7 +72,7 @@ class ParametersPanel(QWidget):
         self._scene: Scene | None = None
 
     def _shown(self) -> tuple[Scene, Equation]:
-        core = self._scene and equation_of(self._scene)
+        core = self._scene and self._scene.equation
         assert self._scene and core
         return self._scene, core
 
@@ -114,14 +109,15 @@ class ParametersPanel(QWidget):
 
         def typed(k: int) -> float | None:
             text = self._item(item.row(), k).text().partition("±")[0].strip()
-            return parse_number(text) if text else None
+            return read_cell(text) if text else None
 
         try:
             if place == FIXED:
                 is_fixed = item.checkState() == Qt.CheckState.Checked
                 self._set("fixed", name, float(core.values[scene.output, item.row()]) if is_fixed else None)
             elif place in (VALUE, START):
-                self._set("fixed" if place == VALUE else "start", name, typed(place))
+                is_fixed = place == VALUE or self._item(item.row(), FIXED).checkState() == Qt.CheckState.Checked
+                self._set("fixed" if is_fixed else "start", name, typed(place))
             else:
                 ends = [typed(LEAST), typed(MOST)]
                 self._set("bounds", name, None if ends == [None, None] else ends)
@@ -132,7 +128,7 @@ class ParametersPanel(QWidget):
     def _slider_value(self, position: int) -> float:
         low, high = self._spans[self._shown()[1].parameters[position]]
         value = low + (high - low) * self.sliders[position].value() / _STEPS
-        return round(value, 3 - int(np.floor(np.log10(high - low))))
+        return min(max(round(value, 3 - int(np.floor(np.log10(high - low)))), low), high)
 
     def _slid(self, position: int, *_: object) -> None:
         """The curve follows the hand. On release the parameter is fixed there, and the others are fitted again."""
@@ -180,10 +176,12 @@ class ParametersPanel(QWidget):
             for k, each in ((START, start.get(name)), (LEAST, least), (MOST, most)):
                 self._item(position, k).setText(_typed_text(each))
             low, high = self._spans.get(name, (np.inf, -np.inf))
-            if name not in fixed or not low < value < high:  # a slider that was just moved keeps its scale
+            if (
+                name not in fixed or not low <= value <= high or least is not None or most is not None
+            ):  # a slider that was just moved keeps its scale
                 reach = max(reach, 1e-12 * abs(value))
-                low = value - reach if least is None or name in fixed else max(value - reach, least)
-                high = value + reach if most is None or name in fixed else min(value + reach, most)
+                low = value - reach if least is None else max(value - reach, least)
+                high = value + reach if most is None else min(value + reach, most)
                 self._spans[name] = float(low), float(high)
             self.sliders[position].place(round(_STEPS * (value - low) / (high - low)))
 
