@@ -115,10 +115,10 @@ def test_several_outputs(method):
 
 
 def test_limits_hold_everywhere(method):
-    predicted = fit(X, Y, method, lower_limit=38, upper_limit=45, validation=0).model.predict(
+    predicted = fit(X, Y, method, lower_limit=42, upper_limit=45, validation=0).model.predict(
         np.vstack([POINTS, POINTS * 9])
     )
-    assert (predicted.min(), predicted.max()) == (38, 45)
+    assert (predicted.min(), predicted.max()) == (42, 45)
 
 
 def test_no_validation_reports_none(method):

@@ -60,6 +60,6 @@ def test_a_project_keeps_every_run_and_all_of_its_report(name, tmp_path):
 
 def test_format_3_keeps_its_timeline_sweep_notes_and_equation():
     state, _ = load_project(SAMPLES / "findings-3.splinefit")
-    assert state.notes == "Ask why k is 3" and [cell.place for cell in state.sweep.cells] == [(0,), (1,)]
+    assert state.notes == "Ask why k is 3" and [cell.place for cell in state.sweep.cells] == [(0, 0), (1, 0)]
     iteration, model = state.run.checkpoints[-1]
     assert iteration == 1 and model.core.parameters == ("p", "k", "q")

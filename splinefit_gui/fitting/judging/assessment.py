@@ -116,7 +116,7 @@ class Assessment:
             left_out = self._discounted(self._residuals(data.x, y, fitted, np.arange(len(data))))
         residuals = np.subtract(y, fitted, out=fitted if fitted.flags.writeable else None)
         self.training = _measure(residuals, data.inputs_at if measured is None else x.__getitem__, left_out)
-        self.used = used = rows_used(data, method, model)
+        self.used = used = rows_used(data, method, model) if data.is_exact else data
         if used is not data:
             self.training = _measure(used.y - model.predict_columns(used.x), used.inputs_at, sample[:0])
         if not all(np.isfinite(errors.rmse) for errors in self.training):
@@ -296,7 +296,7 @@ class Assessment:
             outputs=outputs,
             settings={**self.job.settings, **outcome.chosen, **self.prepared.chosen},
             seed=self.job.seed,
-            rows=len(self.used if data.is_exact else data),
+            rows=len(self.used),
             rows_dropped=data.dropped,
             iterations=outcome.iterations,
             seconds=seconds,

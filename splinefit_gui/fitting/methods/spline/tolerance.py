@@ -91,7 +91,7 @@ def _graded_nodes(
         errors = np.zeros(len(nodes) - 1)
         worst = _errors(job, fitted, along(between)).reshape(len(between), -1).max(axis=1)
         if lines.shape[1] == 1:
-            curve = interpolate([nodes], along(nodes), degree)
+            curve = interpolate([nodes], job.formula_at(nodes[:, None]), degree)
             yield _step(next(numbers), Attempt(curve, between[:, None], worst), allowed)
         np.maximum.at(errors, np.searchsorted(nodes[1:-1], between), worst)
         is_smallest_that_meets = errors.max() <= allowed and (least > allowed or len(nodes) < len(best))
