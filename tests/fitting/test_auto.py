@@ -32,6 +32,7 @@ def test_a_blend_needs_a_gain_and_the_simpler_of_equals_wins(random):
 
 
 @pytest.mark.parametrize(("method", "settings"), [("auto", {}), ("spline", {"smoothing": 0, "degree": 1})])
+@pytest.mark.thorough
 def test_the_validation_figure_is_honest_with_fifty_rows(method, settings, random):
     ratios = []
     for _ in range(30 if method == "auto" else 200):
@@ -63,6 +64,7 @@ def test_a_sweep_marks_the_best_and_the_smallest_adequate_and_survives_a_failure
     assert summary.smallest == (1,) and summary.best in ((1,), (2,)) and summary.median[3] == np.inf
 
 
+@pytest.mark.thorough
 def test_detail_that_only_all_the_rows_reveal_is_kept(random):
     x = random.random((200_000, 2))
     truth = np.tanh(5 * (x[:, 0] - x[:, 1])) + 0.05 * np.sin(45 * x[:, 0]) * np.sin(45 * x[:, 1])

@@ -185,6 +185,7 @@ def test_refusals_name_the_cause(equation, settings, message):
         solve(equation, **settings)
 
 
+@pytest.mark.thorough
 def test_few_rows_or_an_outlier_crown_no_monster(random):
     dose = np.geomspace(0.2, 30, 12)
     winners = [

@@ -129,6 +129,7 @@ def test_knots_gather_where_a_formula_needs_them():
     assert np.abs(result.model.predict(x) - np.sqrt(x)).max() <= 1e-6 and result.report["weights"] < 70
 
 
+@pytest.mark.thorough
 def test_between_the_papers_samples_the_error_is_10000_times_smaller(random):
     axes, points = (np.linspace(-1, 1, 55), np.linspace(-1, 1, 57)), random.uniform(-1, 1, (20_000, 2))
     errors = [
@@ -169,6 +170,7 @@ def test_an_impossible_tolerance_says_where_and_why(case, random):
     )
 
 
+@pytest.mark.thorough
 def test_bands_cover_the_truth_and_new_measurements(random):
     shares = []
     for trial in range(40):

@@ -232,6 +232,7 @@ def test_the_support_stays_small(inputs, random):
 # Detail, scales and drift
 
 
+@pytest.mark.thorough
 def test_a_long_curve_gets_the_coefficients_that_it_needs(random):
     t = np.arange(40_000) * 60.0 + 1.7e9
     truth = np.sin(np.arange(40_000) * 2 * np.pi / 16)

@@ -133,6 +133,7 @@ def test_a_full_disk_leaves_the_previous_file(state, tmp_path, monkeypatch):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks the test process")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.thorough
 def test_being_killed_while_saving_never_damages_the_file(state, tmp_path, random):
     path, versions = tmp_path / "p.splinefit", set()
     save_project(path, state, {"version": -1})

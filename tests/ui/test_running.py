@@ -73,6 +73,7 @@ def test_closing_in_mid_run_ends_the_thread(user):
     assert user.window.close() and not thread.is_alive()
 
 
+@pytest.mark.thorough
 def test_random_actions_leave_no_stale_result(user, random):
     paths, actions = [user.csv(inputs, 40) for inputs in (1, 2, 5)], user.window.commands.actions
     names = ["fit", "pause", "step", "stop"] * 3 + [

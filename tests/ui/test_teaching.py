@@ -79,6 +79,7 @@ def test_a_rewound_fit_shows_its_own_errors_and_the_timeline_is_saved_and_filmed
         assert frames.n_frames >= 4 and not user.session.is_scrubbing
 
 
+@pytest.mark.thorough
 def test_compared_runs_are_named_by_what_differs_and_their_paths_share_a_landscape(user):
     user.example("tutorial-sine")
     experiment(user, "Race four optimisers")

@@ -79,6 +79,7 @@ def test_lasso_and_click_exclude_points_and_undo_brings_them_back(user, fitted):
     assert len(user.settle().problem.excluded) == 1
 
 
+@pytest.mark.thorough
 def test_a_sweep_fills_in_and_a_cell_opens_its_fit(user, fitted):
     user.choose("Method", "Back-propagation network")
     user.type("Epochs", "25")

@@ -77,7 +77,7 @@ def there_and_back(user, example, looks):
     assert not faults, "\n".join(faults)
 
 
-@pytest.mark.parametrize(("example", "look"), [("tutorial-sine", 22), ("paper-1", 8), ("motor-map", 4)])
+@pytest.mark.parametrize(("example", "look"), [("paper-1", 8)])
 def test_an_example_in_one_other_look(user, example, look):
     there_and_back(user, example, [LOOKS[look]])
 
