@@ -157,6 +157,8 @@ class _Box(pg.ViewBox):
 
 
 class Plot(pg.PlotWidget):
+    _heading = ""  # here, since the base class resizes while it is being built
+
     clicked = Signal(QPointF)
 
     def __init__(self, name: str) -> None:
@@ -201,7 +203,15 @@ class Plot(pg.PlotWidget):
         self.axes["bottom"].setStyle(showValues=False)
         self.axes["left"].aligned, other.axes["left"].aligned = [other.axes["left"]], [self.axes["left"]]
 
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        if self._heading:
+            self.heading(self._heading)
+
     def heading(self, text: str) -> None:
+        """Shortened to fit, since a wider one would push the plot out of its frame."""
+        self._heading, room = text, self.width() - self.axes["left"].width() - _RIGHT_MARGIN - 12
+        text = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, max(int(room), 1)) or " " * bool(text)
         if self.plotItem.titleLabel.text != html.escape(text):
             self.plotItem.titleLabel.text = ""
             self.plotItem.setTitle(html.escape(text) or None, color=theme().text, size=f"{self.font().pointSizeF()}pt")

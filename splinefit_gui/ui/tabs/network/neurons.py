@@ -87,7 +87,7 @@ class NeuronsPage(Page):
         keys = [("line", theme().bad, texts[0]), ("line", theme().accent, texts[1])]
         self.legend.show_entries(
             keys
-            + [("line", theme().good, tr("output")), ("line", theme().faint, tr("what one neuron adds"))]
+            + [("line", theme().series[0], tr("output")), ("line", theme().faint, tr("what one neuron adds"))]
             * (len(used) == 1)
         )
         shown = list(used[:2]) or [0]
@@ -123,7 +123,7 @@ class NeuronsPage(Page):
                 if neuron
                 else []
             )
-            self.lines.show([(theme().good, places[0], self.curve.tame(whole)), *lit])
+            self.lines.show([(theme().series[0], places[0], self.curve.tame(whole)), *lit])
             self.curve.heading(title)
         else:
             heights = added(*neuron) if neuron else whole
