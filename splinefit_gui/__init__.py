@@ -7,8 +7,10 @@ __version__ = "1.0.0"
 
 # Loaded on first use, so that `splinefit --help` need not wait for NumPy.
 _HOMES = {
-    "fit": "api",
-    "sweep": "api",
+    "fit": "api.fitting",
+    "sweep": "api.fitting",
+    "fit_groups": "api.groups",
+    "check": "api.groups",
     "load_model": "project.models",
     "read_table": "data.reading",
     "read_tables": "data.reading",

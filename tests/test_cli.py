@@ -96,5 +96,5 @@ def test_divergence_exits_1(splinefit):
 
 
 def test_the_api_and_the_settings_load_neither_qt_nor_numba():
-    code = "import sys, splinefit_gui.api, splinefit_gui.cli.commands; print({'PySide6', 'numba', 'pandas'} & set(sys.modules))"
+    code = "import sys, splinefit_gui.api.fitting, splinefit_gui.api.groups, splinefit_gui.cli.commands; print({'PySide6', 'numba', 'pandas'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"

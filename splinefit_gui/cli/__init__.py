@@ -28,15 +28,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         if arguments.command == "window":
             from splinefit_gui.ui.app.application import open_window
 
-            return open_window(arguments.file)
+            return open_window(arguments.files)
         if arguments.command == "self-test":
             from splinefit_gui.ui.app.self_test import self_test
 
             return self_test(arguments.screenshots, arguments.data, arguments.method, arguments.seeds)
         from splinefit_gui.cli import commands
 
-        if out := getattr(arguments, "out", None):
-            refuse_overwriting(out, getattr(arguments, "data", None), getattr(arguments, "model", None))
+        data = getattr(arguments, "data", None)
+        for out in filter(None, (getattr(arguments, name, None) for name in ("out", "summary"))):
+            refuse_overwriting(out, *(data if isinstance(data, list) else [data]), getattr(arguments, "model", None))
         status: int = getattr(commands, arguments.command)(arguments)
         print(end="", flush=True)  # so that a full disk shows here, and not while Python shuts down
         return status

@@ -2,12 +2,14 @@
 
 import argparse
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
 from splinefit_gui import __version__
 from splinefit_gui.base.errors import InputError
 
-_DASHED_VALUES = ("--formula", "--missing", "--breakpoints")  # their values may well begin with a minus sign
+_LANGUAGES = ("python", "c", "matlab", "excel")
+_DASHED_VALUES = ("--where", "--formula", "--missing", "--breakpoints")  # their values may well begin with a minus sign
 
 
 class _Parser(argparse.ArgumentParser):
@@ -27,14 +29,25 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--rows-follow", metavar="NAME", help="the vector that runs down the rows of a square grid")
 
 
+def _add_c_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--prefix", default="model", help="begins the names in C; {group} in it stands for the group")
+    parser.add_argument("--precision", choices=("double", "float"), default="double", help="of the C code")
+
+
 def _add_fitting(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", nargs="?", metavar="DATA", help="a text file, workbook, .json, .parquet, .mat or .npz")
+    parser.add_argument("data", nargs="*", metavar="DATA", help="a text file, workbook, .json, .parquet, .mat or .npz")
     parser.add_argument(
         "--x", action="append", default=[], metavar="A,B", help="input columns (default: all but the output)"
     )
     parser.add_argument(
         "--y", action="append", default=[], metavar="Z,W", help="output columns (default: the last numeric one)"
     )
+    parser.add_argument("--sheets", action="store_true", help="take all the sheets, as if each were a file")
+    parser.add_argument(
+        "--category", action="append", default=[], metavar="A,B", help="numeric columns that only name things"
+    )
+    parser.add_argument("--column", action="append", default=[], metavar="NAME=FORMULA", help="add a calculated column")
+    parser.add_argument("--where", default="", metavar="CONDITION", help="fit only the rows that meet it")
     parser.add_argument("--weights", metavar="COLUMN", help="a column of weights")
     parser.add_argument("--sigma", metavar="COLUMN", help="a column of standard deviations")
     parser.add_argument("--hold-out-by", metavar="COLUMN", help="test on whole groups of rows, such as batches")
@@ -66,12 +79,21 @@ def _parser() -> tuple[_Parser, set[str]]:
     )
     parser.add_argument("--version", action="version", version=f"SplineFit {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", prog="splinefit")
-    commands.add_parser("window").add_argument("file", nargs="?")
+    commands.add_parser("window").add_argument("files", nargs="*")
     commands.add_parser("probe-opengl")
 
     fit = commands.add_parser("fit", help="fit a file, a formula or an example")
     _add_fitting(fit)
-    fit.add_argument("--out", metavar="MODEL.json", help="save the model")
+    fit.add_argument(
+        "--by", metavar="COLUMN",
+        help="a fit for each value of a column; or for each of the outputs, sheet or file (the default with several; none pools them)",
+    )  # fmt: skip
+    fit.add_argument(
+        "--out", metavar="MODEL.json", help="save the model; for groups, a folder for all models and a summary"
+    )
+    fit.add_argument("--to", choices=("model", *_LANGUAGES), default="model", help="what --out writes (default: model)")
+    fit.add_argument("--summary", metavar="FILE", help="for groups: a row for each, as .xlsx or .csv")
+    _add_c_options(fit)
 
     sweep = commands.add_parser("sweep", help="fit over a range of settings")
     _add_fitting(sweep)
@@ -96,6 +118,14 @@ def _parser() -> tuple[_Parser, set[str]]:
     predict.add_argument("--level", type=float, default=0.95, metavar="P", help="of the interval (default: 0.95)")
     _add_reading(predict)
 
+    check = commands.add_parser("check", help="hold a model against new measurements")
+    check.add_argument("model", metavar="MODEL", help="a model or a project")
+    check.add_argument("data", metavar="DATA")
+    check.add_argument("--tolerance", type=float, metavar="T", help="exit with 1 if a row's error is beyond this")
+    check.add_argument("--where", metavar="CONDITION", help="in place of the filter that the model was fitted with")
+    check.add_argument("--json", action="store_true")
+    _add_reading(check)
+
     inspect = commands.add_parser("inspect", help="show how a file is read")
     inspect.add_argument("data", metavar="DATA")
     inspect.add_argument("--json", action="store_true")
@@ -103,10 +133,9 @@ def _parser() -> tuple[_Parser, set[str]]:
 
     export = commands.add_parser("export", help="write a model as code, a workbook or a look-up table")
     export.add_argument("model", metavar="MODEL", help="a model or a project")
-    export.add_argument("--to", required=True, choices=("python", "c", "matlab", "excel", "table"))
+    export.add_argument("--to", required=True, choices=(*_LANGUAGES, "table"))
     export.add_argument("--out", required=True, metavar="FILE", help="for a table: .csv, .xlsx, .c or .h")
-    export.add_argument("--prefix", default="model", help="begins the names in C")
-    export.add_argument("--precision", choices=("double", "float"), default="double", help="of the C code")
+    _add_c_options(export)
     export.add_argument(
         "--breakpoints",
         nargs="+",
@@ -137,7 +166,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         else:
             words.append(word)
     if not words or not (words[0] in commands or words[0].startswith("-")):
-        if len(words) > 1:
+        if len(words) > 1 and not Path(words[0]).exists():
             parser.error(f"there is no command “{words[0]}”")
         words.insert(0, "window")
     return parser.parse_args(words)

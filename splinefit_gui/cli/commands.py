@@ -3,82 +3,26 @@
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
-from dataclasses import fields
 
 import numpy as np
 
 from splinefit_gui.base.errors import InputError
-from splinefit_gui.data.dataset import Dataset, Roles
-from splinefit_gui.data.problem import TableSource
-from splinefit_gui.data.reading import choose_table, read_tables
-from splinefit_gui.data.reading.options import ReadOptions
-from splinefit_gui.data.sampling import FormulaSource
-from splinefit_gui.data.selection import choose_columns, parse_ranges, parse_rows, select
-from splinefit_gui.data.table import Table
+from splinefit_gui.cli.groups import fit_groups
+from splinefit_gui.cli.sources import pairs_of, problem_of, table_of, tables_of
+from splinefit_gui.data.selection import choose_columns, select
+from splinefit_gui.export import export_model
 from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS, as_text
-from splinefit_gui.fitting.driver import Request, fit_dataset
-from splinefit_gui.fitting.methods.table import DEFAULT_METHOD, METHODS, complete_settings, method_named
+from splinefit_gui.fitting.driver import fit_dataset
+from splinefit_gui.fitting.methods.table import METHODS, complete_settings, method_named
 from splinefit_gui.fitting.sweep import Sweep, parse_values, summarise, variable_settings
+from splinefit_gui.models.questions.checking import check_model, with_columns_of
 from splinefit_gui.models.uncertainty import BAND_NAMES
-from splinefit_gui.project.examples import example_named
 from splinefit_gui.project.models import load_model
 from splinefit_gui.reporting.as_text import aligned, report_lines
+from splinefit_gui.reporting.checks import check_lines, check_verdict, checks_to_json
 from splinefit_gui.reporting.findings import Severity
 from splinefit_gui.reporting.numbers import number
 from splinefit_gui.reporting.report import Report
-
-
-def _tables(arguments: Namespace) -> list[Table]:
-    return read_tables(arguments.data, ReadOptions(**{f.name: getattr(arguments, f.name) for f in fields(ReadOptions)}))
-
-
-def _table(arguments: Namespace) -> Table:
-    return choose_table(_tables(arguments), arguments.table)
-
-
-def _columns(table: Table, given: Sequence[str]) -> list[str]:
-    """A name may itself hold a comma."""
-    return [name for text in given for name in ([text] if text in table else map(str.strip, text.split(",")))]
-
-
-def _pairs(texts: Sequence[str]) -> dict[str, str]:
-    for text in texts:
-        if "=" not in text:
-            raise InputError(f"Write “{text}” as KEY=VALUE.")
-    return {key.strip().replace("-", "_"): value for key, _, value in (text.partition("=") for text in texts)}
-
-
-def _problem(arguments: Namespace) -> tuple[Dataset, Request]:
-    if [arguments.data, arguments.formula, arguments.example].count(None) != 2:
-        raise InputError("Give one source: a data file, --formula with --domain, or --example.")
-    method, settings = arguments.method or DEFAULT_METHOD, {}
-    roles = Roles(**{role.name: getattr(arguments, role.name) for role in fields(Roles)})
-    if arguments.data is not None:
-        table = _table(arguments)
-        inputs, outputs, ranges = (
-            _columns(table, arguments.x),
-            _columns(table, arguments.y),
-            parse_ranges(",".join(arguments.range)),
-        )
-        source = TableSource(table, choose_columns(table, inputs, outputs, roles, ranges))
-        data = source.dataset(parse_rows(arguments.exclude, len(table)))
-    else:
-        if arguments.x or arguments.y or arguments.range or roles.given:
-            raise InputError("Options that name a column, such as --x and --sigma, apply to a data file only.")
-        if arguments.example is None:
-            data = FormulaSource(
-                arguments.formula, arguments.domain, arguments.samples, arguments.noise, arguments.scattered
-            ).dataset()
-        else:
-            example = example_named(arguments.example)
-            data, method = example.source.dataset(), arguments.method or example.method
-            shared = {setting.name for setting in PROBLEM_SETTINGS}
-            settings = {
-                name: value for name, value in example.settings.items() if method == example.method or name in shared
-            }
-        data = data.without(parse_rows(arguments.exclude, len(data) + data.dropped))
-    return data, Request(method, settings | _pairs(arguments.set), arguments.seed)
 
 
 def _value(value: float, is_date: bool) -> str:
@@ -93,10 +37,18 @@ def _print_report(report: Report, dates: frozenset[str]) -> None:
 
 
 def fit(arguments: Namespace) -> int:
-    data, request = _problem(arguments)
-    result = fit_dataset(data, request)
-    if arguments.out:
+    problem, request = problem_of(arguments)
+    if arguments.to != "model" and not arguments.out:
+        raise InputError("--to needs --out, which says where to write.")
+    if problem.by:
+        return fit_groups(arguments, problem, request)
+    if arguments.summary:
+        raise InputError("--summary is for groups. Give --by, or several files.")
+    result = fit_dataset(data := problem.dataset(), request)
+    if arguments.out and arguments.to == "model":
         result.model.save(arguments.out)
+    elif arguments.out:
+        export_model(result.model, arguments.to, arguments.out, prefix=arguments.prefix, precision=arguments.precision)
     if arguments.json:
         print(json.dumps(result.report, indent=2))
     else:
@@ -106,8 +58,9 @@ def fit(arguments: Namespace) -> int:
 
 
 def sweep(arguments: Namespace) -> int:
-    data, request = _problem(arguments)
-    declared, texts = variable_settings(request.method), _pairs(arguments.vary)
+    problem, request = problem_of(arguments)
+    data = problem.dataset()
+    declared, texts = variable_settings(request.method), pairs_of(arguments.vary)
     complete_settings(request.method, dict.fromkeys(texts.keys() - declared.keys()))  # names the unknown one
     values = {name: parse_values(declared[name], text) for name, text in texts.items()}
     plan, cells = Sweep(request, values, arguments.repeats), []
@@ -150,16 +103,33 @@ def predict(arguments: Namespace) -> int:
 
     bands = {"both": list(BAND_NAMES), "none": []}.get(arguments.band, [arguments.band])
     model = load_model(arguments.model)
-    table = table_for(model, _tables(arguments), arguments.table)
+    table = table_for(model, tables_of(arguments), arguments.table)
     write_table(predict_table(model, table, bands, arguments.level), arguments.out)
     for note in table.notes:
         print(note, file=sys.stderr)
     return 0
 
 
+def check(arguments: Namespace) -> int:
+    from splinefit_gui.export.tables.predictions import table_for
+
+    model = load_model(arguments.model)
+    table = table_for(model, tables_of(arguments), arguments.table)
+    checks = check_model(model, table, arguments.tolerance, arguments.where)
+    if arguments.json:
+        print(json.dumps(checks_to_json(checks), indent=2))
+    for each in () if arguments.json else checks:
+        print(aligned([("Output", each.output), *check_lines(each)]), check_verdict(each)[1], sep="\n")
+    if model.where and arguments.where is None:
+        print(f"Only the rows where {model.where} were checked, as in the fit.", file=sys.stderr)
+    for note in table.notes:
+        print(note, file=sys.stderr)
+    return int(any(each.passed is False for each in checks))
+
+
 def inspect(arguments: Namespace) -> int:
     described = []
-    for position, table in enumerate([_table(arguments)] if arguments.table else _tables(arguments), 1):
+    for position, table in enumerate([table_of(arguments)] if arguments.table else tables_of(arguments), 1):
         columns, rows = [], [["", "column", "missing", "least", "most"]]
         for name, values in table.columns.items():
             known = values[np.isfinite(values)]
@@ -186,15 +156,14 @@ def inspect(arguments: Namespace) -> int:
 
 
 def export(arguments: Namespace) -> int:
-    from splinefit_gui.export import export_model
     from splinefit_gui.export.tables.lookup import make_lookup, parse_breakpoints, write_lookup
 
     model = load_model(arguments.model)
     if arguments.to == "table":
         data = None
         if arguments.data:
-            table = _table(arguments)
-            data = select(table, choose_columns(table, model.inputs, model.outputs))
+            table = with_columns_of(model, table_of(arguments))
+            data = select(table, choose_columns(table, model.inputs, model.outputs, categories=list(model.categories)))
         lookup = make_lookup(model, parse_breakpoints(";".join(arguments.breakpoints), model), data, arguments.even)
         write_lookup(lookup, arguments.out, prefix=arguments.prefix, precision=arguments.precision)
         notes = lookup.notes

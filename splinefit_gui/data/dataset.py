@@ -1,7 +1,7 @@
 """The rows that a fit is asked to explain."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from splinefit_gui.base.arrays import Array, grid_points, grid_rows
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.categories import Levels, present_levels
 from splinefit_gui.data.frames import has_names, is_pandas, named_columns
 
 MOST_INPUTS = 200
@@ -42,6 +43,10 @@ class Dataset:
     flat_output: bool = True  # whether predictions have the shape (rows,)
     dates: frozenset[str] = field(default_factory=frozenset)  # columns that hold seconds since 1970
     remarks: tuple[str, ...] = ()  # sentences about the table that the rows came from
+    categories: Mapping[str, Levels] = field(default_factory=dict)  # the inputs that hold codes
+    spare_categories: Mapping[str, Array] = field(default_factory=dict)  # that are no inputs: a code for each id
+    formulas: Mapping[str, str] = field(default_factory=dict)  # of the calculated columns behind the rows
+    where: str = ""  # the filter that they have passed
 
     @cached_property
     def x(self) -> Array:
@@ -54,6 +59,16 @@ class Dataset:
     def is_exact(self) -> bool:
         """Whether the rows are a formula's own values."""
         return self.truth is not None and not self.noise
+
+    @cached_property
+    def levels(self) -> dict[int, Levels]:
+        """For the position of each category, the levels that these rows have."""
+        places = {self.inputs.index(name): levels for name, levels in self.categories.items()}
+        return {k: present_levels(places[k], self.x[:, k]) for k in sorted(places)}
+
+    @property
+    def named_levels(self) -> dict[str, Levels]:
+        return {self.inputs[k]: levels for k, levels in self.levels.items()}
 
     def row_ids(self, rows: Any = slice(None)) -> Array:
         if self.ids is not None:

@@ -9,13 +9,15 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.calculating import calculated, mentions
 from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.data.reading import choose_table, read_text
 from splinefit_gui.data.reading.options import ReadOptions
-from splinefit_gui.data.selection import Selection, column_of, typed_date
-from splinefit_gui.data.table import Table
+from splinefit_gui.data.selection import Selection
+from splinefit_gui.data.table import Table, column_of
 from splinefit_gui.data.typed import Lines, TypedCells
+from splinefit_gui.data.typing_in import typed_date
 from splinefit_gui.expressions.formula import parse_number
 
 MOST_EDITED_ROWS = 100_000
@@ -39,7 +41,17 @@ def blank_problem() -> Problem:
 def can_draw(problem: Problem | None) -> bool:
     source = problem and problem.source
     has_one_output = not isinstance(source, TableSource) or len(source.selection.outputs) == 1
-    return problem is not None and len(problem.inputs) == 1 and has_one_output
+    is_plain = not isinstance(source, TableSource) or not (
+        source.selection.by or source.selection.is_category(source.table, source.selection.inputs[0])
+    )
+    return problem is not None and len(problem.inputs) == 1 and has_one_output and is_plain
+
+
+def with_input_columns(source: TableSource) -> Table:
+    """The row number becomes a column, if it is an input."""
+    table = source.table
+    added = {name: column_of(table, name) for name in source.selection.inputs if name not in table.order}
+    return replace(table, columns=added | table.columns, order=(*added, *table.order))
 
 
 def editable(problem: Problem, shown: Dataset) -> Problem:
@@ -47,10 +59,7 @@ def editable(problem: Problem, shown: Dataset) -> Problem:
     source = problem.source
     _require_few(len(source.table) if isinstance(source, TableSource) else len(shown))
     if isinstance(source, TableSource):
-        table = source.table
-        added = {name: column_of(table, name) for name in source.selection.inputs if name not in table.columns}
-        table = replace(table, columns=added | table.columns, order=(*added, *table.order))
-        return Problem(replace(source, table=table), problem.excluded)
+        return Problem(replace(source, table=with_input_columns(source)), problem.excluded)
     cells = np.full((shown.row_ids()[-1] + 1, len(shown.inputs) + 1), np.nan)
     cells[shown.row_ids()] = np.hstack([shown.x, shown.y])
     table = Table(source.formula, dict(zip((*shown.inputs, *shown.outputs), cells.T.copy(), strict=True)))
@@ -59,27 +68,38 @@ def editable(problem: Problem, shown: Dataset) -> Problem:
 
 def _with_table(problem: Problem, excluded: Array, **changes: object) -> Problem:
     source = _source(problem)
-    return Problem(replace(source, table=replace(source.table, **changes), edited=True), excluded)  # type: ignore[arg-type]
+    table = calculated(replace(source.table, **changes), source.table.formulas)  # type: ignore[arg-type]
+    return Problem(replace(source, table=table, edited=True), excluded)
+
+
+def _require_measured(table: Table, names: Collection[str]) -> None:
+    for name in table.formulas.keys() & names:
+        raise InputError(tr("{name} is calculated. Change its formula, or the columns that it comes from.", name=name))
 
 
 def with_cells(problem: Problem, ids: Array, values: Mapping[str, Array]) -> Problem:
     """With new `values` for some columns of these rows."""
     table = _source(problem).table
-    columns = {**table.columns, **{name: table.columns[name].copy() for name in values}}
+    _require_measured(table, values)
+    columns, texts = dict(table.columns), dict(table.texts)
     for name, cells in values.items():
-        columns[name][ids] = cells
+        side = texts if name in texts else columns
+        side[name] = side[name].copy()
+        side[name][ids] = cells
     typed = table.typed and replace(
         table.typed, places={n: k for n, k in table.typed.places.items() if n not in values}
     )
-    return _with_table(problem, problem.excluded, columns=columns, typed=typed)
+    return _with_table(problem, problem.excluded, columns=columns, texts=texts, typed=typed)
 
 
 def with_rows(problem: Problem, values: Mapping[str, Array]) -> Problem:
     """With rows added at the end. A σ, a weight or any other column that the fit needs is that of the nearest row."""
     table, chosen = _source(problem).table, _source(problem).selection
-    along, places = next(iter(values.items()))
+    _require_measured(table, values)
+    along, places = next(pair for pair in values.items() if pair[0] in table.columns)
     _require_few(len(table) + len(places))
     needed = {*chosen.inputs, *chosen.outputs, *chosen.roles.given.values(), *(name for name, _, _ in chosen.ranges)}
+    needed |= {name for name in table.order if name in (chosen.by, table.stacked_by) or mentions(chosen.where, name)}
     nearest = np.empty(0, int)
     if borrowed := needed - values.keys():
         data = problem.all_rows()
@@ -100,17 +120,28 @@ def with_rows(problem: Problem, values: Mapping[str, Array]) -> Problem:
     return _with_table(problem, problem.excluded, columns=columns, texts=texts, typed=typed)
 
 
-def without_rows(problem: Problem, ids: Array) -> Problem:
+def with_copy_of(problem: Problem, row: int) -> Problem:
+    """At the end."""
     table = _source(problem).table
-    kept = np.delete(np.arange(len(table)), ids)
+    _require_few(len(table) + 1)
+    longer = only_rows(table, np.append(np.arange(len(table)), row))
+    return _with_table(problem, problem.excluded, columns=longer.columns, texts=longer.texts, typed=longer.typed)
+
+
+def only_rows(table: Table, kept: Array) -> Table:
     typed = None
     if table.typed and table.typed.places:
         cells = np.array([table.typed.column(name) for name in table.typed.places], object)[:, kept]
         places = {name: place for place, name in enumerate(table.typed.places)}
         typed = TypedCells((Lines.of(cells.T.tolist()),), places, table.typed.decimal)
     columns, texts = ({name: column[kept] for name, column in side.items()} for side in (table.columns, table.texts))
-    excluded = np.flatnonzero(np.isin(kept, problem.excluded)).astype(np.int32)
-    return _with_table(problem, excluded, columns=columns, texts=texts, typed=typed)
+    return replace(table, columns=columns, texts=texts, typed=typed)
+
+
+def without_rows(problem: Problem, ids: Array) -> Problem:
+    kept = np.delete(np.arange(len(_source(problem).table)), ids)
+    table, excluded = only_rows(_source(problem).table, kept), np.flatnonzero(np.isin(kept, problem.excluded))
+    return _with_table(problem, excluded.astype(np.int32), columns=table.columns, texts=table.texts, typed=table.typed)
 
 
 def read_cell(text: str, is_date: bool = False) -> float:
@@ -124,7 +155,9 @@ def read_cell(text: str, is_date: bool = False) -> float:
     return parse_number(re.sub(r"^([-+]?[0-9]+),([0-9]+)$", r"\1.\2", text)) if date is None else date
 
 
-def read_block(text: str, names: Sequence[str], first: int, dates: Collection[str] = ()) -> dict[str, Array]:
+def read_block(
+    text: str, names: Sequence[str], first: int, dates: Collection[str] = (), texts: Collection[str] = ()
+) -> dict[str, Array]:
     """Typed or pasted cells, for some of the columns `names`: by their header, or else from the `first` on."""
     misfit = InputError(
         tr("These cells do not fit here. The columns that can be changed are: {names}.", names=", ".join(names))
@@ -138,18 +171,17 @@ def read_block(text: str, names: Sequence[str], first: int, dates: Collection[st
 
     if "\n" in text.strip():
         table = choose_table(read_text(text, ReadOptions()))
-        if named := [name for name in names if name in table.columns]:
-            block = {name: table[name] for name in named}
-        elif table.texts:
+        named = [name for name in names if name in table.order]
+        places = dict(zip(named or names_for(len(table.order)), named or table.order, strict=True))
+        if any((name in texts) != (own in table.texts) for name, own in places.items()):
             raise misfit
-        else:
-            block = dict(zip(names_for(len(table.order)), map(table.__getitem__, table.order), strict=True))
+        block = {name: (table.texts if name in texts else table.columns)[own] for name, own in places.items()}
     else:
         cells = [cell.strip() for cell in text.strip().split("\t")]
         block = {
-            name: np.array([read_cell(cell, name in dates)])
+            name: np.array([cell], object) if name in texts else np.array([read_cell(cell, name in dates)])
             for name, cell in zip(names_for(len(cells)), cells, strict=True)
         }
-    if not np.isfinite(list(block.values())).all():
+    if not np.isfinite([cells for name, cells in block.items() if name not in texts]).all():
         raise InputError(tr("Every pasted cell must hold a number."))
     return block

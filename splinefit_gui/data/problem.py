@@ -3,18 +3,21 @@
 The window, the command line and Python each describe a source, and its `dataset` alone turns that into rows.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.data.categories import require_few_levels
 from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.data.domain import parse_domain
+from splinefit_gui.data.grouping import Groups, split
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.sampling import FormulaSource
-from splinefit_gui.data.selection import Selection, column_of, select
+from splinefit_gui.data.selection import Selection, select
 from splinefit_gui.data.table import Table
 
 
@@ -25,9 +28,20 @@ class TableSource:
     path: str | None = None  # None for pasted cells
     options: ReadOptions = field(default_factory=ReadOptions)
     edited: bool = False  # by hand, so that no file holds these rows
+    paths: tuple[str, ...] = ()  # in place of `path`, for several files
+    group: str | None = None  # where one group is looked at alone
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return (self.path,) if self.path else self.paths
 
     def dataset(self, excluded: Array | None = None) -> Dataset:
-        return select(self.table, self.selection, excluded)
+        if self.group is None:
+            return select(self.table, self.selection, excluded)
+        found = split(self.table, self.selection, excluded, self.group).get(self.group)
+        if not isinstance(found, Dataset):
+            raise found or InputError(tr("The ranges and exclusions leave no row."))
+        return found
 
 
 Source = FormulaSource | TableSource
@@ -45,6 +59,16 @@ def input_names(source: Source) -> tuple[str, ...]:
 @lru_cache(maxsize=2)
 def _all_rows(source: Source) -> Dataset:
     return source.dataset()
+
+
+@lru_cache(maxsize=2)
+def usable_groups(source: Source) -> dict[str, Dataset]:
+    """Those that have rows, with the excluded ones."""
+    assert isinstance(source, TableSource)
+    groups = split(source.table, source.selection)
+    if usable := {name: data for name, data in groups.items() if isinstance(data, Dataset)}:
+        return usable
+    raise InputError(str(next(iter(groups.values()), tr("The ranges and exclusions leave no row."))))
 
 
 @lru_cache(maxsize=2)
@@ -66,12 +90,35 @@ class Problem:
     def subject(self) -> tuple[object, ...]:
         """What stays the same while rows are edited, resampled or left out, or a formula's letters change."""
         if isinstance(source := self.source, TableSource):
-            return source.table.name, source.path, source.selection.inputs, source.selection.outputs
+            return (
+                source.table.name,
+                source.path,
+                source.selection.inputs,
+                source.selection.outputs,
+                source.selection.by,
+                source.group,
+            )
         return source.formula, self.inputs
 
     @property
     def is_blank(self) -> bool:
         return isinstance(self.source, TableSource) and self.source.edited and not len(self.source.table)
+
+    @property
+    def by(self) -> str | None:
+        """What the groups go by, if this stands for several fits."""
+        source = self.source
+        return source.selection.by if isinstance(source, TableSource) and source.group is None else None
+
+    def groups(self) -> Groups:
+        assert isinstance(self.source, TableSource)
+        return split(self.source.table, self.source.selection, self.excluded)
+
+    def of_group(self, name: str | None) -> "Problem":
+        """One group alone; or for None, all of them again."""
+        if not isinstance(self.source, TableSource) or self.source.group == name:
+            return self
+        return Problem(replace(self.source, group=name), self.excluded)
 
     def all_rows(self) -> Dataset:
         """With the excluded rows, which plots still show."""
@@ -79,6 +126,13 @@ class Problem:
             return _all_rows(self.source)
         except InputError:
             return self.dataset()  # the offending row, such as a zero σ, may be among the excluded
+
+    def require_rows(self) -> None:
+        """Raises InputError if there is nothing to fit."""
+        if self.by:
+            usable_groups(self.source)
+        else:
+            require_few_levels(self.all_rows().named_levels)
 
     def dataset(self) -> Dataset:
         return _fitted_rows(self)
@@ -92,21 +146,3 @@ class Problem:
         mask[self.excluded] = True
         mask[ids] = not mask[ids].all()
         return Problem(self.source, np.flatnonzero(mask).astype(np.int32), self.example)
-
-
-def follow_rows(before: Problem, table: Table) -> Array:
-    """The rows of `table` that were excluded before its file changed. They are known by their values, not their places."""
-    source = before.source
-    assert isinstance(source, TableSource)
-    names = (*source.selection.inputs, *source.selection.outputs)
-
-    def keys(rows: Table) -> Array:
-        values = np.column_stack([column_of(rows, name) for name in names])
-        return values.view(f"V{values.itemsize * len(names)}").ravel()
-
-    if not len(before.excluded):
-        return before.excluded
-    old, new = keys(source.table), keys(table)
-    if np.array_equal(old, new[: len(old)]):  # rows were only added
-        return before.excluded
-    return np.flatnonzero(np.isin(new, old[before.excluded])).astype(np.int32)

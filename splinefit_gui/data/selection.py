@@ -1,9 +1,8 @@
 """Which columns and rows of a table are fitted."""
 
-import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,14 +10,14 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.calculating import formulas_behind, mentions, passing
+from splinefit_gui.data.categories import MOST_LEVELS, coded, why_no_category
 from splinefit_gui.data.dataset import Dataset, Roles, from_arrays
-from splinefit_gui.data.reading.dates import parse_date
-from splinefit_gui.data.table import Table, listed, varies
-from splinefit_gui.expressions.formula import parse_number
+from splinefit_gui.data.table import ROW_NUMBER, Table, column_of, listed, varies
 
 Range = tuple[str, float, float]
 
-ROW_NUMBER = "row"  # an input that every table offers, unless it has a column of this name
+EACH_OUTPUT = "outputs"  # as the column to group by, unless the table has one of this name
 _ID_NAME = re.compile(
     r"(?i)#|№|n[or°º]\.?|id|idx|index|[ijkn]|order|pt|obs|rownames|unnamed.*|column1?|item|entry|line|case|trial|seq|序号|编号|(row|point|sample|run|record|serial)s?"
     r"|.*[ _.-](id|no\.?|nr\.?|#)|(row|point|sample|run|record|serial)[ _.-]?(number|num|index)|(?-i:.*[a-z]I[Dd])"
@@ -32,29 +31,32 @@ class Selection:
     outputs: tuple[str, ...]
     roles: Roles = field(default_factory=Roles)
     ranges: tuple[Range, ...] = ()
+    categories: tuple[str, ...] = ()  # the numeric columns that count as such; one of text always does
+    where: str = ""
+    by: str | None = None  # with this, each group is fitted apart
+
+    def is_category(self, table: Table, name: str) -> bool:
+        return name in self.categories or name in table.texts
 
 
-def _resolve(table: Table, name: str) -> str:
-    return name if name == ROW_NUMBER and name not in table else table.resolve(name)
+def _resolve(table: Table, name: str, may_be_text: bool = False) -> str:
+    if name == ROW_NUMBER and table.find_any(name) is None:
+        return name
+    return table.resolve_any(name) if may_be_text else table.resolve(name)
 
 
 def _resolve_role(table: Table, role: str, name: Any) -> str:
     if not isinstance(name, str):
         raise InputError(tr("With a table, {role} takes the name of a column.", role=role))
-    if role == "hold_out_by":
-        for text in table.texts:
-            if name not in table and text.casefold() == name.strip().casefold():
-                return text
-    return _resolve(table, name)
+    return _resolve(table, name, role == "hold_out_by")
 
 
-def _cells(table: Table, name: str) -> Array:
-    return table.texts[name] if name in table.texts else column_of(table, name)
+def _numbers(table: Table, name: str) -> Array:
+    return coded(table, name).codes if name in table.texts else column_of(table, name)
 
 
-def column_of(table: Table, name: str) -> Array:
-    """The column `name`, or the row numbers from 1 for ROW_NUMBER."""
-    return np.arange(1.0, len(table) + 1) if name == ROW_NUMBER and name not in table else table[name]
+def is_by_outputs(table: Table, by: str | None) -> bool:
+    return by == EACH_OUTPUT and by not in table.order
 
 
 def numbers_the_rows(name: str, values: Array) -> bool:
@@ -70,7 +72,7 @@ def numbers_the_rows(name: str, values: Array) -> bool:
 def _unfitness(table: Table, name: str, rows: Array | None = None) -> str:
     """Why a column is not chosen unasked, or nothing. An input must be known in most of the output's `rows`."""
     if name in table.texts:
-        return tr("text")
+        return why_no_category(table, name, np.ones(len(table), bool) if rows is None else rows)
     known = np.isfinite(values := table.columns[name])
     if rows is None:
         is_sparse = np.count_nonzero(known) < min(max(_FEWEST_VALUES, len(table) / 10), len(table) / 2)
@@ -90,26 +92,48 @@ def _default_output(table: Table, free: list[str], needs_input: bool) -> str:
     if not filled:
         raise InputError(tr("No numeric column is left to be the output."))
     fit = [name for name in filled if not _unfitness(table, name)]
+    # A calculated column, which comes last, is as often an input. The file's own last column stays the output.
+    fit = [name for name in fit if name not in table.formulas] or fit
     # In a table of two columns, a constant second one is the measurement all the same.
     choices = fit if fit and (len(filled) > 2 or len(fit) > needs_input) else filled
     return next((name for name in reversed(choices) if name not in table.dates), choices[-1])
 
 
-def _default_inputs(table: Table, free: list[str], output: str) -> list[str]:
-    rows = np.isfinite(column_of(table, output))
+def _default_inputs(table: Table, free: list[str], output: str, rows: Array) -> list[str]:
+    rows = rows & np.isfinite(column_of(table, output))
     free = [name for name in free if name not in table.responses] or free
     reasons = {name: _unfitness(table, name, rows) for name in free}
     identifiers = [name for name, reason in reasons.items() if reason == tr("an identifier")]
-    return [name for name, reason in reasons.items() if not reason] or identifiers[:1] or [ROW_NUMBER]
+    fit = [name for name, reason in reasons.items() if not reason]
+    if any(name in table.columns for name in fit):
+        return fit
+    return [*identifiers[:1], *fit] or [ROW_NUMBER]
 
 
-def remarks_on(table: Table, selection: Selection) -> tuple[str, ...]:
-    """The table's own notes, and the columns that would not be chosen unasked."""
-    used = {*selection.inputs, *selection.outputs, *selection.roles.given.values()}
+def _unused(table: Table, selection: Selection, kept: Array) -> dict[str, str]:
+    """The columns that have no part in the fit, each with why it would not be chosen unasked."""
+    used = {*selection.inputs, *selection.outputs, *selection.roles.given.values(), selection.by}
     unused = [name for name in table.order if name not in used]
-    rows = np.isfinite(column_of(table, selection.outputs[0])) if unused else None
-    reasons = [f"{name} ({reason})" for name in unused if (reason := _unfitness(table, name, rows))]
-    return (*table.notes, tr("Columns not used: {names}.", names=listed(reasons, 6))) if reasons else table.notes
+    rows = kept & np.isfinite(column_of(table, selection.outputs[0])) if unused else None
+    return {name: _unfitness(table, name, rows) for name in unused}
+
+
+def _remarks(table: Table, unused: dict[str, str], where: str) -> tuple[str, ...]:
+    reasons = [
+        f"{name} ({reason or tr('text')})"
+        for name, reason in unused.items()
+        if (reason or name in table.texts) and name.casefold() not in where.casefold()
+    ]
+    unread = [f"{name}: {reason}" for name, reason in table.unread.items()]
+    return *table.notes, *unread, *[tr("Columns not used: {names}.", names=listed(reasons, 6))] * bool(reasons)
+
+
+def _resolve_by(table: Table, by: str | None) -> str | None:
+    if by is None or is_by_outputs(table, by):
+        return by
+    if not isinstance(by, str):
+        raise InputError(tr("With a table, {role} takes the name of a column.", role="by"))
+    return table.resolve_any(by)
 
 
 def choose_columns(
@@ -118,29 +142,66 @@ def choose_columns(
     outputs: Sequence[str] = (),
     roles: Roles | None = None,
     ranges: Sequence[Range] = (),
+    categories: Sequence[str] = (),
+    where: str = "",
+    by: str | None = None,
 ) -> Selection:
     """Check the names that are given, and fill in the rest."""
-    inputs, outputs = (list(dict.fromkeys(_resolve(table, name) for name in side)) for side in (inputs, outputs))
+    inputs = list(dict.fromkeys(_resolve(table, name, True) for name in inputs))
+    outputs = list(dict.fromkeys(_resolve(table, name) for name in outputs))
     others = {role: _resolve_role(table, role, name) for role, name in (roles.given if roles else {}).items()}
+    by, marked = _resolve_by(table, by), [table.resolve_any(name) for name in categories]
     # A sweep's level, or the time, may well be an input too; so those two are set aside only beside other columns.
-    taken = [name for role, name in others.items() if role in ("weights", "sigma")]
+    taken = [by, *(name for role, name in others.items() if role in ("weights", "sigma") or name in table.texts)]
     for name in set(inputs) & set(outputs):
         raise InputError(tr("“{name}” cannot be both an input and an output.", name=name))
+    for name in set(outputs) & {by, *marked}:
+        raise InputError(tr("“{name}” is an output, so it cannot be a category or name the groups.", name=name))
+    inputs = [name for name in inputs if name != by]
     if not (inputs and outputs):
-        free = [name for name in table.columns if name not in (*inputs, *outputs, *taken)]
-        unclaimed = [name for name in free if name not in others.values()]
-        free = unclaimed if len(unclaimed) >= (not inputs) + (not outputs) else free
-        if not outputs:
-            outputs = [_default_output(table, free, not inputs)]
-            free.remove(outputs[0])
-        inputs = inputs or _default_inputs(table, free, outputs[0])
+        free = [name for name in table.order if name not in (*inputs, *outputs, *taken)]
+        amounts = [name for name in free if name in table.columns and name not in marked]
+        unclaimed = [name for name in amounts if name not in others.values()]
+        if len(unclaimed) >= (not inputs) + (not outputs):
+            free, amounts = [name for name in free if name not in others.values()], unclaimed
+        if not outputs and is_by_outputs(table, by):
+            fit = [name for name in amounts if not _unfitness(table, name)]
+            inputs, outputs = inputs or fit[:1], fit[not inputs :]
+        outputs = outputs or [_default_output(table, amounts, not inputs)]
+        if not inputs:
+            free = [name for name in free if name not in outputs and not is_source_of(table, name, outputs)]
+            chosen = {*_default_inputs(table, free, outputs[0], passing(table, where)), *marked} - {by}
+            inputs = [name for name in (ROW_NUMBER, *table.order) if name in chosen]
     ranges = tuple((_resolve(table, name), low, high) for name, low, high in ranges)
-    return Selection(tuple(inputs), tuple(outputs), Roles(**others), ranges)
+    marked = [name for name in marked if name in table.columns]
+    return Selection(
+        tuple(dict.fromkeys(inputs)), tuple(outputs), Roles(**others), ranges, tuple(marked), where.strip(), by
+    )
 
 
-def select(table: Table, selection: Selection, excluded: Array | None = None) -> Dataset:
-    """The chosen rows and columns. `excluded` holds row numbers from 0."""
-    kept = np.ones(len(table), bool)
+def regrouped(table: Table, chosen: Selection, by: str | None) -> Selection:
+    """With other groups. A column that no longer names them becomes a category, so that they are not simply pooled."""
+    inputs, outputs, categories = [name for name in chosen.inputs if name != by], chosen.outputs, chosen.categories
+    if is_by_outputs(table, by) and len(outputs) == 1:
+        curves = [name for name in inputs if not chosen.is_category(table, name)][1:]
+        inputs = [name for name in inputs if name not in curves]
+        outputs = tuple(name for name in table.order if name in (*curves, *outputs))
+    if by is None and chosen.by in table.order and len(coded(table, chosen.by).levels) <= MOST_LEVELS:
+        inputs.append(chosen.by)
+        categories += (chosen.by,) * (chosen.by in table.columns and chosen.by not in categories)
+    return replace(chosen, inputs=tuple(inputs) or (ROW_NUMBER,), outputs=outputs, categories=categories, by=by)
+
+
+def is_source_of(table: Table, name: str, others: Sequence[str]) -> bool:
+    """Whether one of `others` is calculated from this column, which would then explain it all too well."""
+    return any(mentions(text, name) for text in formulas_behind(table.formulas, others).values())
+
+
+def kept_rows(table: Table, selection: Selection, excluded: Array | None = None) -> Array:
+    """A mask of those within the ranges and the filter. `excluded` holds row numbers from 0."""
+    kept = passing(table, selection.where)
+    if len(kept) and not kept.any():
+        raise InputError(tr("No row meets the filter “{text}”.", text=selection.where))
     if excluded is not None and len(excluded):
         kept[excluded] = False
     for name, low, high in selection.ranges:
@@ -148,74 +209,40 @@ def select(table: Table, selection: Selection, excluded: Array | None = None) ->
         fitted = name in (*selection.inputs, *selection.outputs)
         # A fitted column's blanks stay for now, so that they are counted among the dropped rows.
         kept &= ((values >= low) & (values <= high)) | (np.isnan(values) & fitted)
-    ids = np.flatnonzero(kept)
-    if not len(ids):
-        raise InputError(tr("The ranges and exclusions leave no row."))
-    rows = slice(None) if len(ids) == len(table) else ids
-    x, y = (
-        np.array([column_of(table, name)[rows] for name in side]).T for side in (selection.inputs, selection.outputs)
-    )
-    return from_arrays(
-        x,
-        y[:, 0] if len(selection.outputs) == 1 else y,
-        Roles(**{role: _cells(table, name)[rows] for role, name in selection.roles.given.items()}),
-        inputs=selection.inputs,
-        outputs=selection.outputs,
-        ids=ids,
-        dates=table.dates & {*selection.inputs, *selection.outputs},
-        remarks=remarks_on(table, selection),
-    )
+    return kept
 
 
-def typed_date(text: str) -> float | None:
-    readings = {parse_date(text.strip(), order) for order in ("dmy", "mdy")} - {None}
-    if len(readings) > 1:
-        raise InputError(tr("“{text}” could be either of two days. Write it as year-month-day.", text=text.strip()))
-    return next(iter(readings), None)
+class Picker:
+    """Makes datasets of a table's chosen columns. What they have in common is worked out once, for all groups."""
+
+    def __init__(self, table: Table, selection: Selection, kept: Array) -> None:
+        names, unused = (*selection.inputs, *selection.outputs), _unused(table, selection, kept)
+        self.selection = selection
+        self.columns = {name: _numbers(table, name) for name in (*names, *selection.roles.given.values())}
+        spare = [name for name, reason in unused.items() if name in table.texts and not reason]
+        self.details: dict[str, Any] = {
+            "dates": table.dates & set(names) - set(selection.categories),
+            "remarks": _remarks(table, unused, selection.where),
+            "categories": {n: coded(table, n).levels for n in selection.inputs if selection.is_category(table, n)},
+            "spare_categories": {name: coded(table, name).codes for name in spare},
+            "formulas": formulas_behind(table.formulas, [*names, selection.where]),
+            "where": selection.where,
+        }
+
+    def pick(self, ids: Array, outputs: Sequence[str] = ()) -> Dataset:
+        """`ids` are rising row numbers from 0. Without `outputs`, it has all that were chosen."""
+        if not len(ids):
+            raise InputError(tr("The ranges and exclusions leave no row."))
+        chosen, outputs = self.selection, outputs or self.selection.outputs
+        rows = slice(None) if len(ids) == len(self.columns[outputs[0]]) else ids
+        x, y = (np.array([self.columns[name][rows] for name in side]).T for side in (chosen.inputs, outputs))
+        roles = Roles(**{role: self.columns[name][rows] for role, name in chosen.roles.given.items()})
+        y = y[:, 0] if len(outputs) == 1 else y
+        return from_arrays(x, y, roles, inputs=chosen.inputs, outputs=outputs, ids=ids, **self.details)
 
 
-def parse_value(text: str) -> float:
-    """A number, a constant expression or a date."""
-    date = typed_date(text)
-    return parse_number(text) if date is None else date
-
-
-def _ends(text: str) -> tuple[float, float] | None:
-    """Times of day hold colons too, so every colon is tried as the divider."""
-    for colon in re.finditer("[:：]", text[:200]):
-        low, high = text[: colon.start()].strip(), text[colon.end() :].strip()
-        try:
-            return parse_value(low) if low else -math.inf, parse_value(high) if high else math.inf
-        except InputError:
-            continue
-    return None
-
-
-def parse_ranges(text: str) -> tuple[Range, ...]:
-    """`A=0:10, B=:5, day=2024-01-01:2024-07-01`. A name may hold commas and equals signs."""
-    ranges, carried = [], ""
-    for piece in re.findall(r"[^,;，]+[,;，]?", text):
-        carried += piece
-        name, _, span = carried.rstrip(",;，").rpartition("=")
-        if name.strip() and (ends := _ends(span)):
-            if ends[0] > ends[1]:
-                raise InputError(tr("The range of {name} must run from low to high.", name=name.strip()))
-            ranges.append((name.strip(), *ends))
-            carried = ""
-        elif name.strip() and ":" in span:
-            break
-    if carried.strip():
-        raise InputError(tr("Write the range “{text}” as name=low:high.", text=carried.strip()))
-    return tuple(ranges)
-
-
-def parse_rows(text: str, count: int) -> Array:
-    """Row numbers from 0, given `3, 7-9` counted from 1."""
-    chosen = np.zeros(count, bool)
-    for part in filter(None, re.split(r"[,;，\s]+", re.sub(r"\s*[-–:]\s*", "-", text))):
-        match = re.fullmatch(r"([0-9]{1,12})(?:-([0-9]{1,12}))?", part)
-        first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
-        if not 1 <= first <= last <= count:
-            raise InputError(tr("“{text}” is not a row or a range of rows from 1 to {count}.", text=part, count=count))
-        chosen[first - 1 : last] = True
-    return np.flatnonzero(chosen)
+def select(table: Table, selection: Selection, excluded: Array | None = None) -> Dataset:
+    """The chosen rows and columns, of all groups together."""
+    kept = kept_rows(table, selection, excluded)
+    outputs = selection.outputs[:1] if is_by_outputs(table, selection.by) else ()
+    return Picker(table, selection, kept).pick(np.flatnonzero(kept), outputs)

@@ -1,10 +1,11 @@
 """A table as it was read from a file, before any column has been given a role."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.typed import TypedCells
 
+ROW_NUMBER = "row"  # an input that every table offers, unless it has a column of this name
 _UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
 
 
@@ -52,6 +54,9 @@ class Table:
     unusable: dict[str, str] = field(default_factory=dict)  # columns whose values the file lacks, and why
     responses: frozenset[str] = frozenset()  # columns that the layout shows to be no inputs
     hidden: bool = False  # whether its sheet is
+    formulas: dict[str, str] = field(default_factory=dict)  # of the columns that are calculated
+    stacked_by: str | None = None  # for several files or sheets: the column that names each row's own
+    unread: dict[str, str] = field(default_factory=dict)  # those of them that gave no rows, and why
 
     def __post_init__(self) -> None:
         if not self.order:
@@ -66,28 +71,70 @@ class Table:
     def __contains__(self, name: str) -> bool:
         return self.find(name) is not None
 
+    @cached_property
+    def memo(self) -> dict[Any, Any]:
+        """For what is worked out from the columns again and again. It dies with them."""
+        return {}
+
+    @property
+    def has_header(self) -> bool:
+        return not all(re.fullmatch(r"column\d*", name) for name in self.order)
+
     def find(self, name: str) -> str | None:
         """The one numeric column that `name` means, forgiving letter case and a unit that only one side gives."""
-        if name in self.columns:
-            return name
-        wanted = name.strip().casefold()
-        matches = [key for key in self.columns if key.casefold() == wanted] or [
-            key
-            for key in self.columns
-            if _UNIT.sub("", key.casefold()) == wanted or key.casefold() == _UNIT.sub("", wanted)
-        ]
-        return matches[0] if len(matches) == 1 else None
+        return _match(name, self.columns)
+
+    def find_any(self, name: str) -> str | None:
+        """The same, among the columns of text too."""
+        return name if name in self.texts else self.find(name) or _match(name, self.texts)
+
+    def resolve_any(self, name: str) -> str:
+        found = self.find_any(name)
+        if found is None:
+            raise InputError(
+                tr("There is no column “{name}”. Choose from: {names}.", name=name, names=listed(self.order))
+            )
+        return found if found in self.texts else self.resolve(found)
 
     def resolve(self, name: str) -> str:
         if (found := self.find(name)) in self.unusable:
             raise InputError(self.unusable[found])
         if found is not None:
             return found
-        if name in self.texts:
+        if self.find_any(name):
             raise InputError(tr("The column “{name}” holds text, not numbers.", name=name))
         raise InputError(
             tr("There is no column “{name}”. Choose from: {names}.", name=name, names=listed(self.columns))
         )
+
+
+def without_unit(name: str) -> str:
+    return _UNIT.sub("", name) or name
+
+
+def _match(name: str, names: Collection[str]) -> str | None:
+    if name in names:
+        return name
+    wanted = name.strip().casefold()
+    for matches in (
+        [key for key in names if without_unit(key) == name],  # T (°C) beside t (s)
+        [key for key in names if key.casefold() == wanted],
+        [key for key in names if without_unit(key.casefold()) == wanted or key.casefold() == without_unit(wanted)],
+    ):
+        if matches:
+            return matches[0] if len(matches) == 1 else None
+    return None
+
+
+def column_of(table: Table, name: str) -> Array:
+    """The column `name`, or for ROW_NUMBER the row numbers, from 1 in each file."""
+    if name != ROW_NUMBER or name in table:
+        return table[name]
+    rows = np.arange(len(table))
+    if table.stacked_by is None:
+        return rows + 1.0
+    sources = table.texts[table.stacked_by]
+    return rows + 1.0 - np.maximum.accumulate(rows * np.concatenate([[True], sources[1:] != sources[:-1]]))
 
 
 def varies(values: Array) -> bool:

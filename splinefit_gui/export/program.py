@@ -46,7 +46,11 @@ class Program:
         columns = []
         for scale, low, high, share in zip(self.model.scaling.inputs, support.low, support.high, shares.T, strict=True):
             start, end = scale.to_scaled(np.array([low, high]))
-            columns.append(scale.to_user(start + share * (end - start)) if high > low else np.full(len(share), low))
+            column = scale.to_user(start + share * (end - start)) if high > low else np.full(len(share), low)
+            if scale.codes:  # beyond the box, a level that was never seen
+                is_known = (share >= 0) & (share <= 1)
+                column = np.where(is_known, scale.from_scaled(share * len(scale.codes) - 0.5), min(low, 0) - 1)
+            columns.append(column)
         probes = np.column_stack(columns)
         supported = support.sample(400, random)  # among many inputs, the box may hold almost none
         probes[: len(supported)] = supported

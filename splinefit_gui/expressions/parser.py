@@ -189,6 +189,17 @@ class _Parser:
         return node if power is None else call("^", node, Number(power))
 
 
+def _parse(text: str, known: Collection[str], start: int, new_letters: bool, strict: bool, closer: str = "") -> Node:
+    if len(text) > LONGEST_FORMULA:
+        raise InputError(tr("A formula may have at most {count} characters.", count=LONGEST_FORMULA))
+    parser = _Parser(text, tokens_of(text, start, known, new_letters), known, strict)
+    parser.closer = closer
+    root = parser.expression()
+    if parser.ahead.kind != "end":
+        raise parser.error(tr("Expected an operator"))
+    return root
+
+
 def parse(
     text: str, known: Collection[str] = (), start: int = 0, new_letters: bool = True, strict: bool = False
 ) -> Node:
@@ -196,10 +207,9 @@ def parse(
 
     If `strict`, x/2a is refused: a fit would make up for either reading, and give a wrong parameter with no sign of it.
     """
-    if len(text) > LONGEST_FORMULA:
-        raise InputError(tr("A formula may have at most {count} characters.", count=LONGEST_FORMULA))
-    parser = _Parser(text, tokens_of(text, start, known, new_letters), known, strict)
-    root = parser.expression()
-    if parser.ahead.kind != "end":
-        raise parser.error(tr("Expected an operator"))
-    return root
+    return _parse(text, known, start, new_letters, strict)
+
+
+def parse_condition(text: str, known: Collection[str]) -> Node:
+    """A formula that names no result, so that a lone `=` can only be a test."""
+    return _parse(text, known, 0, new_letters=False, strict=True, closer="end")

@@ -1,8 +1,9 @@
 """The tree, and the one walk over it. A long sum makes a deep tree, so nothing here recurses."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, TypeVar
 
 from splinefit_gui.expressions.functions import FUNCTIONS
@@ -33,6 +34,11 @@ Node = Number | Name | Call
 
 def call(function: str, *operands: Node) -> Call:
     return Call(function, operands)
+
+
+def chained(function: str, operands: Iterable[Node]) -> Node:
+    """a + b + c"""
+    return reduce(lambda a, b: call(function, a, b), operands)
 
 
 def operands_of(node: Node) -> tuple[Node, ...]:

@@ -15,7 +15,7 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import Stopped, checkpoint, one_blas_thread, stoppable
 from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.fitting.core.job import Job
-from splinefit_gui.fitting.core.method import Ability, Method, abilities_needed
+from splinefit_gui.fitting.core.method import Ability, Levels, Method, abilities_needed
 from splinefit_gui.fitting.core.running import run_method
 from splinefit_gui.fitting.core.settings import Settings
 from splinefit_gui.fitting.core.steps import Outcome, Step, finish
@@ -46,6 +46,13 @@ class Update:
 
 
 def _require_abilities(method: Method, data: Dataset, settings: Settings) -> None:
+    if data.categories and method.levels == Levels.REFUSED:
+        message = tr(
+            "{method} takes no category, such as {name}. Leave that out, or fit a group for each of its levels.",
+            method=method.name,
+            name=next(iter(data.categories)),
+        )
+        raise InputError(message)
     needed = abilities_needed(settings, data.weights is not None)
     if method.validates_itself and (data.groups is not None or data.times is not None):
         needed.add(Ability.GROUPS)
@@ -132,39 +139,53 @@ def _needs_folds(prepared: Prepared, method: Method, outcome: Outcome) -> bool:
     return is_wanted and bool(job.scaling.used) and not (prepared.data.truth or method.validates_itself)
 
 
+def get_ready(data: Dataset, method: Method, settings: Settings, seed: int) -> Prepared:
+    """`settings` must be complete."""
+    _require_abilities(method, data, settings)
+    return prepare(data, method, settings, _checked_seed(seed))
+
+
 def run(data: Dataset, request: Request, stride: Callable[[], int] | None = None) -> Generator[Update, None, Result]:
     """Fit `data`. A watcher passes `stride`, the most iterations that the next step may cover.
 
     Inside `stoppable`, a stop ends the run with the best model so far, or raises `Stopped` if there is none.
     """
-    method, default = method_named(request.method), METHODS[DEFAULT_METHOD]
-    settings = complete_settings(method.name, request.settings)
-    _require_abilities(method, data, settings)
+    method, progress = method_named(request.method), _Progress()
     with one_blas_thread():
-        progress = _Progress()
-        prepared = prepare(data, method, settings, _checked_seed(request.seed))
-        try:
-            outcome = yield from progress.follow(
-                prepared, method, _watched(prepared, stride) if stride else prepared.job
-            )
-            assessment = Assessment(prepared, method, default, outcome, progress.history)
-        except Stopped:
-            if progress.best is None:
-                raise
-            outcome = replace(progress.best, stop_reason=StopReason.STOPPED, iterations=progress.iteration)
-            with stoppable(None):
-                assessment = Assessment(prepared, method, default, outcome, progress.history)
-                return assessment.result(_ready_validation(prepared, assessment), progress.seconds)
+        prepared = get_ready(data, method, complete_settings(method.name, request.settings), request.seed)
+        return (yield from _run(prepared, method, prepared.job, progress, stride))
 
-        seconds, validation = progress.seconds, None
-        if _needs_folds(prepared, method, outcome):
-            with suppress(Stopped):  # the model is complete; only its validation figure would be missing
-                if stride and outcome.unseen is None:
-                    result = assessment.result(Validation(), seconds)
-                    yield Update(Step(progress.iteration, 1.0, outcome.core), result.model, result)
-                validation = cross_validate(prepared, method.name, outcome)
+
+def fit_prepared(prepared: Prepared, method: Method, hints: Settings) -> Result:
+    """`hints` spare the method some work. They are no settings, and so are not reported."""
+    job = replace(prepared.job, settings={**prepared.job.settings, **hints})
+    return finish(_run(prepared, method, job, _Progress(), None))
+
+
+def _run(
+    prepared: Prepared, method: Method, job: Job, progress: _Progress, stride: Callable[[], int] | None
+) -> Generator[Update, None, Result]:
+    default = METHODS[DEFAULT_METHOD]
+    try:
+        outcome = yield from progress.follow(prepared, method, _watched(prepared, stride) if stride else job)
+        assessment = Assessment(prepared, method, default, outcome, progress.history)
+    except Stopped:
+        if progress.best is None:
+            raise
+        outcome = replace(progress.best, stop_reason=StopReason.STOPPED, iterations=progress.iteration)
         with stoppable(None):
-            return assessment.result(validation or _ready_validation(prepared, assessment), seconds)
+            assessment = Assessment(prepared, method, default, outcome, progress.history)
+            return assessment.result(_ready_validation(prepared, assessment), progress.seconds)
+
+    seconds, validation = progress.seconds, None
+    if _needs_folds(prepared, method, outcome):
+        with suppress(Stopped):  # the model is complete; only its validation figure would be missing
+            if stride and outcome.unseen is None:
+                result = assessment.result(Validation(), seconds)
+                yield Update(Step(progress.iteration, 1.0, outcome.core), result.model, result)
+            validation = cross_validate(prepared, method.name, outcome)
+    with stoppable(None):
+        return assessment.result(validation or _ready_validation(prepared, assessment), seconds)
 
 
 def assess_midway(data: Dataset, request: Request, model: Model, iteration: int) -> Result:

@@ -22,7 +22,7 @@ def follow(model: Model, report: Report, fitted: Dataset, moved: Dataset, change
     """What `model`, a fit of `fitted`, becomes for the same rows `moved`, or with `changes` to its settings."""
     model = replace(model, uncertainty=None)
     scaling, method = model.scaling, METHODS[report.method]
-    if not (len(fitted) == len(moved) <= MOST_FOLLOWED_ROWS and scaling.used):
+    if moved.categories or not (len(fitted) == len(moved) <= MOST_FOLLOWED_ROWS and scaling.used):
         return model
     order = np.lexsort(moved.x.T[::-1])
     weights = None if moved.weights is None else moved.weights[order] / moved.weights.mean()

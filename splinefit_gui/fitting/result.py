@@ -55,10 +55,11 @@ class Result:
     summary: Report
     history: History = field(default_factory=dict)
     out_of_fold: OutOfFold | None = None
+    group: str | None = None
 
     @cached_property
     def report(self) -> dict[str, Any]:
-        return report_to_json(self.summary)
+        return report_to_json(self.summary) | ({} if self.group is None else {"group": self.group})
 
     @cached_property
     def outliers(self) -> Array:

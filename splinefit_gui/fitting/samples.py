@@ -23,6 +23,7 @@ class Samples:
     points: Array | None
     weights: Array | None = None  # their mean is 1
     axes: tuple[Array, ...] | None = None
+    categories: tuple[int, ...] = ()  # the columns that hold the place of a level; they count last in the order
 
     @cached_property
     def u(self) -> Array:
@@ -31,6 +32,16 @@ class Samples:
     @property
     def inputs(self) -> int:
         return len(self.axes) if self.axes else int(self.u.shape[1])
+
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        """The columns that are no categories."""
+        return tuple(k for k in range(self.inputs) if k not in self.categories)
+
+    @property
+    def pooled(self) -> "Samples":
+        """Without the categories."""
+        return Samples(self.y, np.asfortranarray(self.u[:, self.numbers]), self.weights) if self.categories else self
 
     @property
     def is_large_grid(self) -> bool:
@@ -49,7 +60,9 @@ class Samples:
             points = grid_rows(self.axes, rows)
         else:
             points = self.u[rows]
-        return Samples(self.y[rows], points, None if self.weights is None else self.weights[rows])
+        return Samples(
+            self.y[rows], points, None if self.weights is None else self.weights[rows], None, self.categories
+        )
 
     def output(self, k: int) -> "Samples":
         return replace(self, y=self.y[:, k : k + 1])
@@ -69,7 +82,7 @@ class Samples:
         if not most / 2 < len(rows) < 2 * most:  # too few distinct rows for a fair draw
             rows = thinned(len(self), most)
         chosen = self.take(rows)
-        return rows[np.lexsort([chosen.y[:, 0], *chosen.u.T[::-1]])]
+        return rows[np.lexsort([chosen.y[:, 0], *chosen.u.T[[*self.numbers, *self.categories][::-1]]])]
 
     def thinned(self, most: int) -> "Samples":
         return self if len(self) <= most else self.take(self.thinned_rows(most))

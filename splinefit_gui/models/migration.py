@@ -37,5 +37,16 @@ def _from_1(saved: Saved) -> Saved:
     }
 
 
+def _from_2(saved: Saved) -> Saved:
+    def without_codes(scales: list[Saved]) -> list[Saved]:
+        return [{**scale, "codes": []} for scale in scales]
+
+    support = {**saved["support"], "scales": without_codes(saved["support"]["scales"]), "reaches": []}
+    sides = {side: without_codes(saved[side]) for side in ("inputs", "outputs")}
+    return {**saved, **sides, "version": 3, "support": support, "categories": {}, "formulas": {}, "where": ""}
+
+
 def migrated(saved: Saved) -> Saved:
-    return _from_1(saved) if saved["version"] == 1 else saved
+    for step in (_from_1, _from_2)[saved["version"] - 1 :]:
+        saved = step(saved)
+    return saved

@@ -2,8 +2,8 @@
 
 import json
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -13,13 +13,14 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import in_parallel
 from splinefit_gui.base.paths import PathLike, read_bytes, write_text
+from splinefit_gui.data.calculating import formulas_behind, repeated
+from splinefit_gui.data.categories import Levels, codes_for, column_codes, translated
 from splinefit_gui.data.dataset import as_columns, default_names
 from splinefit_gui.data.frames import has_names, is_pandas, named_columns, with_index
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.reading.records import named_table
-from splinefit_gui.data.selection import column_of
-from splinefit_gui.data.table import Table
-from splinefit_gui.models.cores import blend, bspline, equation, network, paper  # noqa: F401 - a core loads once it is imported
+from splinefit_gui.data.table import Table, column_of
+from splinefit_gui.models.cores import blend, bspline, equation, levels, network, paper  # noqa: F401 - a core loads once it is imported
 from splinefit_gui.models.cores.basis import BLOCK_ROWS
 from splinefit_gui.models.cores.core import Core, load_core, save_core
 from splinefit_gui.models.migration import migrated
@@ -28,7 +29,7 @@ from splinefit_gui.models.support import Support
 from splinefit_gui.models.uncertainty import BAND_NAMES, CONFIDENCE, PREDICTION, USUAL_LEVEL, Uncertainty
 
 FORMAT = "splinefit-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # What reading a mangled document can raise, short of a bug in the reader.
 DAMAGE = (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 
@@ -44,6 +45,8 @@ class Model:
     ----------
     inputs, outputs : tuple of str
         The columns' names, in the order that arrays hold them.
+    categories : dict
+        For each input that is a category, the code of each level. An array may hold either.
     """
 
     inputs: tuple[str, ...]
@@ -54,18 +57,47 @@ class Model:
     flat_output: bool = True
     uncertainty: Uncertainty | None = None
     dates: frozenset[str] = frozenset()  # the inputs that are seconds since 1970
+    categories: Mapping[str, Levels] = field(default_factory=dict)
+    formulas: Mapping[str, str] = field(default_factory=dict)  # of calculated columns, which new data may lack
+    where: str = ""  # the filter that the fitted rows had passed
 
     def inputs_from(self, table: Table) -> Array:
         """(rows, inputs), by name. Where the model or the table has no names of its own, order is all there is."""
         is_unnamed = self.inputs == default_names("x", len(self.inputs)) and len(table.columns) == len(self.inputs)
         if is_unnamed and not any(name in table for name in (*self.inputs, *self.outputs)):
             return np.column_stack(list(table.columns.values()))
-        return np.column_stack([column_of(table, name) for name in self.inputs])
+        table = repeated(table, formulas_behind(self.formulas, [n for n in self.inputs if n not in table.order]))
+        return np.column_stack(
+            [
+                column_codes(table, table.resolve_any(name), self.categories[name])
+                if name in self.categories
+                else column_of(table, name)
+                for name in self.inputs
+            ]
+        )
+
+    def recoded(self, points: Array, categories: Mapping[str, Levels]) -> Array:
+        """`points`, whose categories have the codes of another table, in the model's own codes."""
+        for name, own in self.categories.items():
+            if not own.items() <= categories.get(name, own).items():
+                points, k = points.copy(), self.inputs.index(name)
+                points[:, k] = translated(points[:, k], categories[name], own)
+        return points
+
+    def _with_codes(self, x: Any) -> Array:
+        """For an array that holds the names of levels."""
+        cells = np.array(x, object, order="C")
+        rows = cells.reshape(-1, len(self.inputs)) if cells.shape[-1:] == (len(self.inputs),) else cells.reshape(-1, 1)
+        for column, name in zip(rows.T, self.inputs, strict=False):
+            if name in self.categories:
+                is_text = np.array([isinstance(cell, str) for cell in column], bool)
+                column[is_text] = codes_for(self.categories[name], column[is_text])
+        return cells
 
     def _table_of(self, frame: Any) -> Table:
         """Text is slow to examine, so only columns that could be inputs are."""
         wanted = Table("", dict.fromkeys(self.inputs, np.empty(0)))
-        kept = [dtype.kind != "O" or str(name) in wanted for name, dtype in frame.dtypes.items()]
+        kept = [dtype.kind != "O" or bool(self.formulas) or str(name) in wanted for name, dtype in frame.dtypes.items()]
         return named_table("", named_columns(frame.loc[:, kept]), ReadOptions(), "")
 
     def _points(self, x: Any) -> Array:
@@ -75,6 +107,8 @@ class Model:
             x = self._table_of(with_index(x, self.inputs))
         if isinstance(x, Table):
             return self.inputs_from(x)
+        if self.categories and np.asarray(x).dtype.kind in "OU":
+            x = self._with_codes(x)
         points = as_columns([x] if np.ndim(x) == 0 else x, "X")
         if np.ndim(x) == 1 and len(points) == len(self.inputs):
             points = points.T
@@ -148,13 +182,9 @@ class Model:
         slopes[np.isnan(y)] = np.nan
         return self._shaped(slopes)
 
-    def band_columns(self, points: Array, kind: str, level: float = USUAL_LEVEL) -> Array | None:
-        """(rows, inputs) to lower and upper bounds, (2, rows, outputs)."""
-        if kind not in BAND_NAMES or not 0 < level < 1:
-            raise InputError(tr("A band is “confidence” or “prediction”, at a level between 0 and 1."))
-        if (uncertainty := self.uncertainty) is None:
-            return None
-        bounds = np.empty((2, len(points), len(self.outputs)))
+    def _plain_band(self, points: Array, kind: str, level: float) -> Array:
+        bounds, uncertainty = np.empty((2, len(points), len(self.outputs))), self.uncertainty
+        assert uncertainty
 
         def fill(block: slice) -> None:
             with np.errstate(all="ignore"):
@@ -165,6 +195,23 @@ class Model:
                 bounds[:, block] = self.scaling.to_user(centre - half), self.scaling.to_user(centre + half)
 
         in_parallel(fill, blocks(len(points), BLOCK_ROWS))
+        return bounds
+
+    def band_columns(self, points: Array, kind: str, level: float = USUAL_LEVEL) -> Array | None:
+        """(rows, inputs) to lower and upper bounds, (2, rows, outputs)."""
+        if kind not in BAND_NAMES or not 0 < level < 1:
+            raise InputError(tr("A band is “confidence” or “prediction”, at a level between 0 and 1."))
+        if self.uncertainty is None:
+            return None
+        bounds = self._plain_band(points, kind, level)
+        for k in self.support.categories:  # a level that was never seen may be like any of those that were
+            codes = self.support.scales[k].codes
+            rows = np.flatnonzero(~np.isin(points[:, k], codes) & np.isfinite(points[:, k]))
+            for code in codes if len(rows) else ():
+                known = points[rows]
+                known[:, k] = code
+                low, high = self._plain_band(known, kind, level)
+                bounds[:, rows] = np.minimum(bounds[0, rows], low), np.maximum(bounds[1, rows], high)
         return bounds
 
     def band(self, x: Any, kind: str = CONFIDENCE, level: float = USUAL_LEVEL) -> tuple[Array, Array] | None:
@@ -213,6 +260,9 @@ class Model:
             "limits": [limit if math.isfinite(limit) else None for limit in (scaling.lower_limit, scaling.upper_limit)],
             "flat_output": self.flat_output,
             "dates": sorted(self.dates),
+            "categories": {name: dict(own) for name, own in self.categories.items()},
+            "formulas": dict(self.formulas),
+            "where": self.where,
             "support": self.support.to_json(),
             "core": save_core(self.core),
             "uncertainty": self.uncertainty and self.uncertainty.to_json(),
@@ -233,7 +283,17 @@ class Model:
         support, core = Support.from_json(saved["support"]), load_core(saved["core"])
         uncertainty = Uncertainty.from_json(saved["uncertainty"]) if saved["uncertainty"] is not None else None
         model = cls(
-            inputs, outputs, scaling, support, core, bool(saved["flat_output"]), uncertainty, frozenset(saved["dates"])
+            inputs,
+            outputs,
+            scaling,
+            support,
+            core,
+            bool(saved["flat_output"]),
+            uncertainty,
+            frozenset(saved["dates"]),
+            {name: {label: float(code) for label, code in own.items()} for name, own in saved["categories"].items()},
+            {name: str(text) for name, text in saved["formulas"].items()},
+            str(saved["where"]),
         )
         model.require_whole()
         return model
@@ -244,6 +304,10 @@ class Model:
         slopes = self.core.gradient(self.scaling.scale_inputs(corner))
         if slopes.shape != (1, len(self.outputs), len(self.scaling.used)):
             raise ValueError("the core does not match the names")
+        if {name: tuple(own.values()) for name, own in self.categories.items()} != {
+            self.inputs[k]: self.support.scales[k].codes for k in self.support.categories
+        }:
+            raise ValueError("the levels do not match their codes")
         self.in_range(corner)
         self.band_columns(corner, PREDICTION)
 

@@ -4,7 +4,7 @@ An operation reads one vector and makes another. The first vector is `u`, the sc
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from splinefit_gui.base.arrays import Array
@@ -29,7 +29,7 @@ class Layer(Operation):
 
 @dataclass(frozen=True, eq=False)
 class Spline(Operation):
-    """One value: the tensor-product B-spline of `u`.
+    """One value: the tensor-product B-spline of its `source`.
 
     Every language finds the basis by de Boor's recursion at c, the input clamped to the knots' range. Only the last
     level uses c + degree·(u − c) instead, which continues each B-spline along its tangent with no derivative code.
@@ -38,6 +38,7 @@ class Spline(Operation):
     knots: tuple[Array, ...]
     degrees: tuple[int, ...]
     coefficients: Array
+    source: str = INPUTS
 
     @property
     def strides(self) -> list[int]:
@@ -63,6 +64,14 @@ class Expression(Operation):
     parameters: dict[str, float]
 
 
+@dataclass(frozen=True, eq=False)
+class Formulas(Operation):
+    """A value for each tree. Their names stand for elements of earlier vectors."""
+
+    trees: tuple[Node, ...]
+    elements: dict[str, tuple[str, int]]
+
+
 class Term(NamedTuple):
     """share × source[position]"""
 
@@ -81,3 +90,19 @@ class Lowered(NamedTuple):
 def ending_in(operations: list[Operation], outputs: int) -> Lowered:
     """Operations whose last vector is the outputs."""
     return Lowered(operations, [[Term(1.0, operations[-1].name, k)] for k in range(outputs)])
+
+
+def renamed(lowered: Lowered, suffix: str, inputs: str = INPUTS) -> Lowered:
+    """With `suffix` on the name of every vector that it makes, and reading the vector `inputs` in place of u."""
+    names = {INPUTS: inputs, **{operation.name: operation.name + suffix for operation in lowered.operations}}
+
+    def moved(operation: Operation) -> Operation:
+        if isinstance(operation, Layer | Spline):
+            operation = replace(operation, source=names[operation.source])
+        elif isinstance(operation, Formulas):
+            elements = {name: (names[source], k) for name, (source, k) in operation.elements.items()}
+            operation = replace(operation, elements=elements)
+        return replace(operation, name=names[operation.name])
+
+    sums = [[term._replace(source=names[term.source]) for term in terms] for terms in lowered.sums]
+    return Lowered(list(map(moved, lowered.operations)), sums)

@@ -23,8 +23,12 @@ class Scale:
     centre: float = 0.0
     spread: float = 1.0
     log_floor: float | None = None
+    codes: tuple[float, ...] = ()  # for a category. A code is scaled to its place among these, and any other to −1.
 
     def to_scaled(self, values: Array, out: Array | None = None) -> Array:
+        if self.codes:
+            places = np.searchsorted(self.codes[:-1], values)
+            values = np.where(np.array(self.codes)[places] == values, places, np.where(np.isnan(values), np.nan, -1.0))
         if floor := self.log_floor:
             values = np.log(np.maximum(values, floor)) + np.minimum(values / floor - 1, 0)
         out = np.subtract(values, self.centre, out=out)
@@ -38,6 +42,8 @@ class Scale:
 
     def from_scaled(self, scaled: Array) -> Array:
         """The exact inverse of `to_scaled`, for inputs. `to_user`, for outputs, stays positive below the floor."""
+        if self.codes:
+            return np.array(self.codes)[np.clip(np.rint(scaled), 0, len(self.codes) - 1).astype(int)]
         if not self.log_floor:
             return self.to_user(scaled)
         below = np.minimum(scaled * self.spread + self.centre - math.log(self.log_floor), 0)
@@ -54,7 +60,10 @@ def load_scales(saved: list[dict[str, Any]]) -> tuple[Scale, ...]:
         centre, spread, floor = finite_array([entry["centre"], entry["spread"], entry["log_floor"] or 0], 3).tolist()
         if spread <= 0 or floor < 0:
             raise ValueError("a scale is not positive")
-        scales.append(Scale(centre, spread, floor or None))
+        codes = finite_array(entry["codes"], -1)
+        if (np.diff(codes) <= 0).any():
+            raise ValueError("the codes do not rise")
+        scales.append(Scale(centre, spread, floor or None, tuple(codes.tolist())))
     return tuple(scales)
 
 
@@ -78,6 +87,11 @@ class Scaling:
     def is_identity(self) -> bool:
         """Whether cores see the user's own numbers, or their logarithms where the user asked for those."""
         return all((scale.centre, scale.spread) == (0, 1) for scale in (*self.inputs, *self.outputs))
+
+    @property
+    def categories(self) -> tuple[int, ...]:
+        """Their positions among the inputs that the core sees."""
+        return tuple(position for position, k in enumerate(self.used) if self.inputs[k].codes)
 
     def scale_inputs(self, x: Array) -> Array:
         return scale_columns([self.inputs[k] for k in self.used], [x[:, k] for k in self.used], len(x))

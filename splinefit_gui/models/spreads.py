@@ -9,6 +9,7 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.models.cores.bspline import BSpline
 from splinefit_gui.models.cores.core import Core, finite_array, load_core, save_core
+from splinefit_gui.models.cores.encodings import Combinations, Encoding
 from splinefit_gui.models.cores.equation import Equation
 
 
@@ -140,3 +141,60 @@ class Mixed(Spread):
     def from_json(cls, saved: dict[str, Any]) -> Self:
         parts = tuple(map(load_spread, saved["parts"]))
         return cls(parts, finite_array(saved["shares"], len(parts), -1))
+
+
+@dataclass(frozen=True, eq=False)
+class OfEncoded(Spread):
+    """Of a core that sees its inputs through an encoding."""
+
+    kind = "encoded"
+    encoding: Encoding
+    spread: Spread
+
+    def at(self, u: Array) -> Array:
+        return self.spread.at(self.encoding.apply(u))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"encoding": self.encoding.to_json(), "spread": save_spread(self.spread)}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        return cls(Encoding.from_json(saved["encoding"]), load_spread(saved["spread"]))
+
+
+@dataclass(frozen=True, eq=False)
+class OfLevels(Spread):
+    """One for each cell of levels."""
+
+    kind = "by level"
+    cells: Combinations
+    parts: tuple[Spread, ...]
+
+    def at(self, u: Array) -> Array:
+        outputs = max(part.at(u[:0]).shape[1] for part in self.parts)
+        return self.cells.mix(u, lambda cell, rows: self.parts[cell].at(rows), (outputs,))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"cells": self.cells.to_json(), "parts": list(map(save_spread, self.parts))}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        return cls(Combinations.from_json(saved["cells"]), tuple(map(load_spread, saved["parts"])))
+
+
+@dataclass(frozen=True, eq=False)
+class Independent(Spread):
+    """Of a sum of parts that err each in its own way."""
+
+    kind = "independent"
+    parts: tuple[Spread, ...]
+
+    def at(self, u: Array) -> Array:
+        return np.sqrt(sum(part.at(u) ** 2 for part in self.parts))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"parts": list(map(save_spread, self.parts))}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        return cls(tuple(map(load_spread, saved["parts"])))

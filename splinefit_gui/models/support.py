@@ -1,7 +1,7 @@
 """The region that the data supports: the part of its bounding box that is near the rows, in all inputs at once."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -74,15 +74,35 @@ def _load_region(saved: dict[str, Any], inputs: int) -> Region:
     return Balls(finite_array(saved["centres"], len(radii), inputs), radii, turn)
 
 
+class Reach(NamedTuple):
+    """One level of a category was measured only from `low` to `high` of another input."""
+
+    category: int
+    code: float
+    along: int
+    low: float
+    high: float
+
+
 @dataclass(frozen=True, eq=False)
 class Support:
-    """The points of the box from `low` to `high` that lie in every region, and in no switch's gap."""
+    """The points of the box from `low` to `high` that lie in every region, in no switch's gap, and at known levels."""
 
     low: Array
     high: Array
     scales: tuple[Scale, ...]  # from the inputs to s, which the regions work with
     regions: tuple[Region, ...] = ()
     switches: tuple[int, ...] = ()  # inputs that were measured only at their two ends, and are supported only there
+    reaches: tuple[Reach, ...] = ()
+
+    @property
+    def categories(self) -> list[int]:
+        return [k for k, scale in enumerate(self.scales) if scale.codes]
+
+    @property
+    def needs_scaled(self) -> bool:
+        """Whether any test beyond the box and the gaps applies."""
+        return bool(self.regions or self.categories)
 
     def gap(self, k: int) -> tuple[float, float]:
         """The open interval that a switch does not support."""
@@ -106,11 +126,17 @@ class Support:
         for k in self.switches:
             start, end = self.gap(k)
             depths.append(np.maximum(start - x[:, k], x[:, k] - end) / (end - start))
-        return np.min(depths, axis=0)
+        depths += [np.where(s[:, k] < 0, -1.0, 1.0) for k in self.categories]
+        depth = np.min(depths, axis=0)
+        for category, code, k, low, high in self.reaches:
+            rows = np.flatnonzero(x[:, category] == code)
+            within = np.minimum(x[rows, k] - low, high - x[rows, k]) / (self.high[k] - self.low[k])
+            depth[rows] = np.minimum(depth[rows], within)
+        return depth
 
     def contains(self, x: Array) -> Array:
         inside = np.asarray(((x >= self.low) & (x <= self.high)).all(axis=1))
-        if self.regions or self.switches:
+        if self.switches or self.needs_scaled:
             inside[inside] = self.depth(x[inside]) >= 0
         return inside
 
@@ -119,11 +145,13 @@ class Support:
         low, high = self.scaled(np.array([self.low, self.high]))
         s = random.uniform(low, high, (count, len(low)))
         balls = next((region for region in self.regions if isinstance(region, Balls)), None)
-        if balls and len(low) > 2:
+        if balls and len(low) - len(self.categories) > 2:
             chosen, directions = random.integers(len(balls.radii), size=count), random.standard_normal(s.shape)
             lengths = balls.radii[chosen] * random.random(count) ** (1 / len(low)) / np.linalg.norm(directions, axis=1)
             s = balls.centres[chosen] + directions * lengths[:, None]
-            s = s if balls.turn is None else s @ np.linalg.inv(balls.turn)
+            s = s if balls.turn is None else s @ np.linalg.pinv(balls.turn)
+        for k in self.categories:
+            s[:, k] = random.integers(len(self.scales[k].codes), size=count)
         x = self.unscaled(s)
         return x[self.contains(x)]
 
@@ -134,6 +162,7 @@ class Support:
             "scales": [vars(scale) for scale in self.scales],
             "regions": [region.to_json() for region in self.regions],
             "switches": list(self.switches),
+            "reaches": [reach._asdict() for reach in self.reaches],
         }
 
     @classmethod
@@ -141,4 +170,15 @@ class Support:
         scales = load_scales(saved["scales"])
         low, high = (finite_array(saved[end], len(scales)) for end in ("low", "high"))
         regions = tuple(_load_region(region, len(scales)) for region in saved["regions"])
-        return cls(low, high, scales, regions, tuple(range(len(scales))[k] for k in saved["switches"]))
+        places = range(len(scales))
+        reaches = tuple(
+            Reach(
+                places[each["category"]],
+                float(each["code"]),
+                places[each["along"]],
+                float(each["low"]),
+                float(each["high"]),
+            )
+            for each in saved["reaches"]
+        )
+        return cls(low, high, scales, regions, tuple(places[k] for k in saved["switches"]), reaches)

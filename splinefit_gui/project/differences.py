@@ -36,7 +36,7 @@ def _of_sampling(run: Run) -> dict[str, str]:
         facts[tr("Range")] = ", ".join(
             f"{name} {number(low)}:{number(high)}" for name, low, high in source.selection.ranges
         ) or tr("all")
-        facts |= source.selection.roles.given
+        facts |= {tr("Filter"): source.selection.where or tr("all"), **source.selection.roles.given}
     else:
         facts = {tr("Domain"): ranges_text(source.domain), tr("Noise"): as_text(source.noise)}
         facts |= {name: number(value) for name, value in parse_domain(source.domain, source.formula).letters.items()}
@@ -97,10 +97,15 @@ def distinct_names(runs: Sequence[Run]) -> list[str]:
 
 
 def listed_names(runs: Sequence[Run]) -> dict[Run, str]:
-    """Each run's title, with what tells it from others of that title."""
-    names = {}
+    """Each run's title, with what tells it from others of that title; and its file, if they have several."""
+    names, files = (
+        {},
+        {run: run.problem.source.table.name for run in runs if isinstance(run.problem.source, TableSource)},
+    )
     for title in {run.title for run in runs}:
         same = [run for run in runs if run.title == title]
         for run, name in zip(same, distinct_names(same) if len(same) > 1 else [title], strict=True):
             names[run] = title if name == title else f"{title}: {name}"
+            if len(set(files.values())) > 1 and not run.name and files.get(run, "") not in names[run]:
+                names[run] += f", {files[run]}"
     return names

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from splinefit_gui.data.problem import Problem, Source, TableSource, input_names
 from splinefit_gui.fitting.core.settings import AUTO, PROBLEM_SETTINGS, Settings, as_list, as_value
 from splinefit_gui.fitting.driver import Request
+from splinefit_gui.fitting.groups.grouped import Grouped
 from splinefit_gui.fitting.methods.table import complete_settings, settings_of
 from splinefit_gui.fitting.result import Result
 from splinefit_gui.fitting.splitting.folds import RANDOM_POINTS
@@ -48,6 +49,17 @@ class Swept(NamedTuple):
     cells: Sequence[Cell]
 
 
+class GroupRun(NamedTuple):
+    problem: Problem
+    request: Request
+    grouped: Grouped
+    is_whole: bool = True  # rather than stopped, or under way
+
+    def run_of(self, name: str | None) -> Run | None:
+        result = self.grouped.fitted.get(name or "")
+        return Run(0, self.problem.of_group(name), self.request, result) if result else None
+
+
 @dataclass(frozen=True, eq=False)
 class State:
     problem: Problem | None = None
@@ -57,6 +69,7 @@ class State:
     sweep: Swept | None = None
     notes: str = ""
     lesson: str | None = None  # the example that the work began from
+    groups: GroupRun | None = None
 
     @property
     def run(self) -> Run | None:
@@ -69,7 +82,7 @@ class State:
     @property
     def is_fitted(self) -> bool:
         """Whether the run on show belongs to the present data and settings."""
-        run = self.run
+        run = self.groups if self.problem and self.problem.by else self.run
         if run is None or self.problem is None or not run.problem.same_rows(self.problem):
             return False
         asked = run.request
@@ -138,7 +151,7 @@ class Document:
             saved.runs,
             saved.notes,
         )
-        if state.problem is None or (is_saved and state.sweep is saved.sweep):
+        if state.problem is None or (is_saved and state.sweep is saved.sweep and state.groups is saved.groups):
             return False
         if state.notes or state.sweep:
             return True
@@ -169,7 +182,7 @@ class Document:
         self.change(gesture, request=Request(method, complete_settings(method, {**kept, **settings}), request.seed))
 
     def change_source(self, source: Source, gesture: object = None) -> None:
-        """Other columns, or another formula. Settings for single inputs follow those inputs by name."""
+        """Other columns of the same table, or another formula. Settings for single inputs follow those inputs by name."""
         problem, request = self.state.problem, self.state.request
         assert problem
         before, after, settings = input_names(problem.source), input_names(source), self.state.settings
@@ -181,8 +194,8 @@ class Document:
                 settings[setting.name] = setting.default if AUTO in followed or not followed else as_value(followed)
             if setting.along_input and before != after:
                 settings[setting.name] = setting.default
-        same_table = isinstance(source, TableSource) and getattr(problem.source, "table", None) is source.table
-        changed = Problem(source, problem.excluded) if same_table else Problem(source)
+        same_rows = isinstance(source, TableSource) and isinstance(problem.source, TableSource)
+        changed = Problem(source, problem.excluded) if same_rows else Problem(source)
         self.change(gesture, problem=changed, request=replace(request, settings=settings))
 
     def add_run(self, run: Run, gesture: object = None) -> None:
@@ -206,6 +219,13 @@ class Document:
             self.change(**changes)
         else:
             self._become(replace(self.state, **changes))
+
+    def add_groups(self, groups: GroupRun, gesture: object = None) -> None:
+        """Like a run, they join the undo step of the edit that caused them."""
+        if gesture is None:
+            self.change(groups=groups)
+        else:
+            self._become(replace(self.state, groups=groups))
 
     def show_run(self, number: int) -> None:
         self._become(replace(self.state, current=number))

@@ -49,3 +49,11 @@ def migrate(saved: Saved) -> None:
         for problem in filter(None, (saved["problem"], *(run["problem"] for run in saved["runs"]))):
             if "table" in problem["source"]:
                 problem["source"]["edited"] = False
+    if saved["version"] <= 3:
+        saved["groups"] = None
+        for table in saved["tables"]:
+            table.update(formulas={}, stacked_by=None, unread={})
+        for holder in filter(None, (saved, saved["sweep"], *saved["runs"])):
+            if holder["problem"] and "table" in (source := holder["problem"]["source"]):
+                source["paths"] = []
+                source["selection"].update(categories=[], where="", by=None)

@@ -29,7 +29,14 @@ def load_model(path: PathLike) -> Model:
         return read_model_file(path)
     from splinefit_gui.project.storage import load_project  # it brings in every method
 
-    run = load_project(path)[0].run
+    state, view = load_project(path)
+    run = state.run
+    if state.problem and state.problem.by:
+        run = state.groups.run_of(view.get("group")) if state.groups else None
+        if run is None:
+            raise InputError(
+                tr("The project {path} shows many groups. Open one of them, and save it again.", path=path)
+            )
     if run is None:
         raise InputError(tr("The project {path} holds no fit.", path=path))
     return run.result.model

@@ -22,13 +22,17 @@ def _changed(request: Request) -> dict[str, Any]:
     return {name: value for name, value in request.settings.items() if value != defaults[name]}
 
 
-def _path(source: TableSource) -> str:
+def _paths(source: TableSource) -> tuple[str, ...]:
     """Rows that no file holds have to be saved under this name first."""
-    return "edited.csv" if source.edited else source.path or "pasted.csv"
+    return ("edited.csv",) if source.edited else source.files or ("pasted.csv",)
 
 
 def _read_options(source: TableSource) -> dict[str, Any]:
     return {name: value for name, value in asdict(source.options).items() if value is not None and not source.edited}
+
+
+def _formulas(source: TableSource) -> dict[str, str]:
+    return {} if source.edited else source.table.formulas
 
 
 def _spans(ids: Array) -> str:
@@ -54,16 +58,23 @@ def command_line(problem: Problem, request: Request) -> str:
             words.append("--scattered")
     else:
         chosen = source.selection
-        words.append(_path(source))
+        words += _paths(source)
         options += [(name.replace("_", "-"), value) for name, value in _read_options(source).items()]
         options += [*(("x", name) for name in chosen.inputs), *(("y", name) for name in chosen.outputs)]
         options += [
             *((role.replace("_", "-"), name) for role, name in chosen.roles.given.items()),
             *(("range", _range_text(*span)) for span in chosen.ranges),
+            *(("category", name) for name in chosen.categories),
+            *(("column", f"{name} = {text}") for name, text in _formulas(source).items()),
+            ("where", chosen.where or None),
         ]
+        if source.table.stacked_by and source.path and not source.edited:
+            words.append("--sheets")
+        is_pooled = source.table.stacked_by not in (None, *chosen.inputs) and not source.edited
+        options.append(("by", chosen.by or ("none" if is_pooled else None)))
     options += [("exclude", _spans(problem.excluded) if len(problem.excluded) else None), ("method", request.method)]
     options += [("set", f"{name}={as_text(value)}") for name, value in _changed(request).items()]
-    for name, value in [*options, ("seed", request.seed or None), ("out", "model.json")]:
+    for name, value in [*options, ("seed", request.seed or None), ("out", "models" if problem.by else "model.json")]:
         if value is not None:
             words += [f"--{name}={value}"] if str(value).startswith("-") else [f"--{name}", str(value)]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
@@ -78,29 +89,27 @@ def python_code(problem: Problem, request: Request) -> str:
         )
     else:
         chosen = source.selection
-        arguments = [
-            repr(_path(source)),
-            *(f"{name}={value!r}" for name, value in _read_options(source).items()),
-        ]
+        options = [f"{name}={value!r}" for name, value in _read_options(source).items()]
         ranges = {name: [end if math.isfinite(end) else repr(end) for end in ends] for name, *ends in chosen.ranges}
-        first = f"read_table({', '.join(arguments)})"
+        paths = _paths(source)
+        first = f"read_table({', '.join([repr(paths[0]), *options])})"
+        if source.table.stacked_by and not source.edited:
+            first = repr(list(paths)) if source.paths else f"read_tables({paths[0]!r})"
         keywords = {
             "x": list(chosen.inputs),
             "y": list(chosen.outputs),
             **chosen.roles.given,
             "ranges": ranges,
+            "categories": list(chosen.categories),
+            "columns": _formulas(source),
+            "where": chosen.where,
+            "by": chosen.by,
         }
     keywords |= {"exclude": problem.excluded.tolist(), "method": request.method, "seed": request.seed}
     keywords = {name: value for name, value in keywords.items() if value} | _changed(request)
     lines = [f"    {first},", *(f"    {name}={value!r}," for name, value in keywords.items())]
-    return "\n".join(
-        [
-            "from splinefit_gui import fit, read_table",
-            "",
-            "result = fit(",
-            *lines,
-            ")",
-            'print(result.report["validation_rmse"])',
-            "",
-        ]
-    )
+    function = "fit_groups" if problem.by else "fit"
+    readers = [name for name in ("read_table", "read_tables") if first.startswith(f"{name}(")]
+    shown = "result.summary()" if problem.by else 'result.report["validation_rmse"]'
+    opening = f"from splinefit_gui import {', '.join([function, *readers])}"
+    return "\n".join([opening, "", f"result = {function}(", *lines, ")", f"print({shown})", ""])

@@ -19,23 +19,25 @@ from splinefit_gui.data.dataset import Roles
 from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.sampling import FormulaSource
-from splinefit_gui.data.selection import Selection, column_of
-from splinefit_gui.data.table import Table
+from splinefit_gui.data.selection import Selection
+from splinefit_gui.data.table import Table, column_of
 from splinefit_gui.data.typed import Lines, TypedCells
 from splinefit_gui.fitting.driver import Request
+from splinefit_gui.fitting.groups.grouped import Grouped
 from splinefit_gui.fitting.methods.table import complete_settings
 from splinefit_gui.fitting.result import OutOfFold, Result
 from splinefit_gui.fitting.sweep import Cell, Sweep
 from splinefit_gui.models.cores.core import load_core, save_core
 from splinefit_gui.models.model import DAMAGE, Model, NewerFormat, require_version
-from splinefit_gui.project.document import Run, State, Swept
+from splinefit_gui.project.document import GroupRun, Run, State, Swept
 from splinefit_gui.project.migration import migrate
 from splinefit_gui.reporting.as_json import report_from_json, report_to_json
+from splinefit_gui.reporting.findings import Finding
 from splinefit_gui.reporting.report import Report
 
 SUFFIX = ".splinefit"
 FORMAT = "splinefit-project"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _DOCUMENT = "project.json"
 _LARGEST_UNPACKED = 8 << 30
 
@@ -99,6 +101,9 @@ class _Writer:
                 "summary": table.summary,
                 "notes": table.notes,
                 "typed": table.typed and self.typed(table.typed),
+                "formulas": table.formulas,
+                "stacked_by": table.stacked_by,
+                "unread": table.unread,
             }
         return list(self.tables).index(table)
 
@@ -109,6 +114,7 @@ class _Writer:
                 "table": self.table(source.table),
                 "selection": asdict(source.selection),
                 "path": source.path,
+                "paths": source.paths,
                 "options": asdict(source.options),
                 "edited": source.edited,
             }
@@ -119,19 +125,37 @@ class _Writer:
             saved = asdict(source)
         return {"source": saved, "excluded": self.array(problem.excluded), "example": problem.example}
 
+    def result(self, result: Result) -> dict[str, Any]:
+        return {
+            "model": result.model.to_json(),
+            **_report(result.summary),
+            "history": {name: self.array(rows) for name, rows in result.history.items()},
+            "out_of_fold": result.out_of_fold and list(map(self.array, result.out_of_fold)),
+        }
+
+    def groups(self, groups: GroupRun) -> dict[str, Any]:
+        grouped = groups.grouped
+        return {
+            "problem": self.problem(groups.problem),
+            "request": asdict(groups.request),
+            "is_whole": groups.is_whole,
+            "by": grouped.by,
+            "results": {
+                name: each if isinstance(each, str) else self.result(each) for name, each in grouped.results.items()
+            },
+            "findings": [finding.to_json() for finding in grouped.findings],
+            "comparisons": list(grouped.comparisons),
+        }
+
     def run(self, run: Run) -> dict[str, Any]:
-        result = run.result
         return {
             "number": run.number,
             "name": run.name,
             "pinned": run.pinned,
             "problem": self.problem(run.problem),
             "request": asdict(run.request),
-            "model": result.model.to_json(),
-            **_report(result.summary),
+            **self.result(run.result),
             "timeline": self.timeline(run),
-            "history": {name: self.array(rows) for name, rows in result.history.items()},
-            "out_of_fold": result.out_of_fold and list(map(self.array, result.out_of_fold)),
         }
 
 
@@ -146,6 +170,7 @@ def save_project(path: PathLike, state: State, view: dict[str, Any]) -> None:
             "runs": [writer.run(run) for run in state.runs],
             "current": state.current,
             "sweep": state.sweep and writer.sweep(state.sweep),
+            "groups": state.groups and writer.groups(state.groups),
             "notes": state.notes,
             "lesson": state.lesson,
             "view": view,
@@ -185,6 +210,9 @@ class _Reader:
             str(saved["summary"]),
             saved["typed"] and self.typed(saved["typed"]),
             notes=tuple(map(str, saved["notes"])),
+            formulas={name: str(text) for name, text in saved["formulas"].items()},
+            stacked_by=saved["stacked_by"],
+            unread={name: str(reason) for name, reason in saved["unread"].items()},
         )
 
     def problem(self, saved: dict[str, Any]) -> Problem:
@@ -196,11 +224,14 @@ class _Reader:
             )
         table, chosen = self.tables[source["table"]], source["selection"]
         ranges = tuple((name, float(low), float(high)) for name, low, high in chosen["ranges"])
-        selection = Selection(tuple(chosen["inputs"]), tuple(chosen["outputs"]), Roles(**chosen["roles"]), ranges)
-        for name in (*selection.inputs, *selection.outputs):
-            column_of(table, name)[excluded]
-        options = ReadOptions(**source["options"])
-        return Problem(TableSource(table, selection, source["path"], options, bool(source["edited"])), excluded)
+        inputs, outputs, categories = (tuple(chosen[key]) for key in ("inputs", "outputs", "categories"))
+        selection = Selection(
+            inputs, outputs, Roles(**chosen["roles"]), ranges, categories, str(chosen["where"]), chosen["by"]
+        )
+        for name in (*inputs, *outputs):
+            (table.texts[name] if name in table.texts else column_of(table, name))[excluded]
+        options, paths = ReadOptions(**source["options"]), tuple(map(str, source["paths"]))
+        return Problem(TableSource(table, selection, source["path"], options, bool(source["edited"]), paths), excluded)
 
     def timeline(self, name: str, final: Model) -> list[tuple[int, Model]]:
         cores = [(int(k), load_core(core)) for k, core in orjson.loads(self.archive.read(name))]
@@ -220,11 +251,20 @@ class _Reader:
             cells.append(Cell(place, plan.request(place), report, str(cell["failure"]), glimpse))
         return Swept(self.problem(saved["problem"]), plan, cells)
 
-    def run(self, saved: dict[str, Any]) -> Run:
+    def result(self, saved: dict[str, Any], group: str | None = None) -> Result:
         report = report_from_json(saved["report"], saved["figure_labels"])
         history = {name: self.array(member, float).reshape(-1, 2) for name, member in saved["history"].items()}
         out_of_fold = saved["out_of_fold"] and OutOfFold(*map(self.array, saved["out_of_fold"], (int, float)))
-        result = Result(Model.from_json(saved["model"]), report, history, out_of_fold)
+        return Result(Model.from_json(saved["model"]), report, history, out_of_fold, group)
+
+    def groups(self, saved: dict[str, Any]) -> GroupRun:
+        results = {n: each if isinstance(each, str) else self.result(each, n) for n, each in saved["results"].items()}
+        findings = list(map(Finding.from_json, saved["findings"]))
+        grouped = Grouped(str(saved["by"]), results, findings, list(saved["comparisons"]))
+        return GroupRun(self.problem(saved["problem"]), _request(saved["request"]), grouped, bool(saved["is_whole"]))
+
+    def run(self, saved: dict[str, Any]) -> Run:
+        result = self.result(saved)
         return Run(
             int(saved["number"]),
             self.problem(saved["problem"]),
@@ -254,8 +294,9 @@ def load_project(path: PathLike) -> tuple[State, dict[str, Any]]:
             problem = reader.problem(saved["problem"]) if saved["problem"] is not None else None
             runs, sweep = tuple(map(reader.run, saved["runs"])), saved["sweep"] and reader.sweep(saved["sweep"])
             lesson = saved["lesson"] and str(saved["lesson"])
+            groups = saved["groups"] and reader.groups(saved["groups"])
             state = State(
-                problem, _request(saved["request"]), runs, saved["current"], sweep, str(saved["notes"]), lesson
+                problem, _request(saved["request"]), runs, saved["current"], sweep, str(saved["notes"]), lesson, groups
             )
             return state, dict(saved["view"])
     except NewerFormat:

@@ -53,6 +53,8 @@ def report_to_json(report: Report) -> dict[str, Any]:
         saved["parameters"] = [parameter._asdict() for parameter in report.parameters]
     if report.derived:
         saved["derived"] = [quantity._asdict() for quantity in report.derived]
+    if report.categories:
+        saved["categories"] = {name: dict(levels) for name, levels in report.categories.items()}
     if report.leaderboard:
         saved["leaderboard"] = [asdict(entry) for entry in report.leaderboard]
     return saved
@@ -101,4 +103,5 @@ def report_from_json(saved: dict[str, Any], figure_labels: Mapping[str, str | No
         findings=[Finding.from_json(finding) for finding in saved["findings"]],
         outlier_rows=list(saved["outlier_rows"]),
         leaderboard=[Entry(**entry) for entry in saved.get("leaderboard", ())],
+        categories={name: dict(levels) for name, levels in saved.get("categories", {}).items()},
     )

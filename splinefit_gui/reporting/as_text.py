@@ -24,7 +24,9 @@ def error_lines(report: Report, output: int, dates: Collection[str] = ()) -> lis
     own, lines = report.outputs[output], list[Line]()
 
     def largest(title: str, errors: Errors) -> list[Line]:
-        where = tr("at {place}", place=place(report.inputs, errors.where, dates, 4, most=_MOST_NAMED_INPUTS))
+        where = tr(
+            "at {place}", place=place(report.inputs, errors.where, dates, 4, _MOST_NAMED_INPUTS, report.categories)
+        )
         return [(title, number(errors.largest, 3)), ("", where)]
 
     if own.validation:

@@ -27,6 +27,10 @@ class Remedy:
     label: str  # a phrase
     settings: Mapping[str, Any] = field(default_factory=dict)
     method: str | None = None
+    input: str | None = None  # a column to add
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name != "input" or value}
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,7 @@ class Finding:
             "severity": self.severity.name.lower(),
             "values": dict(self.values),
             "sentence": self.sentence,
-            "remedy": self.remedy and asdict(self.remedy),
+            "remedy": self.remedy and self.remedy.to_json(),
         }
 
     @classmethod

@@ -1,11 +1,12 @@
 """Numbers, durations and dates as people read them."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.categories import Levels, level_name
 from splinefit_gui.data.table import listed
 
 
@@ -53,10 +54,23 @@ def moment(stamp: float) -> str:
         return number(stamp)
 
 
+def level_of(code: float, levels: Levels) -> str:
+    return next((level_name(label) for label, own in levels.items() if own == code), tr("(unseen)"))
+
+
 def place(
-    names: Sequence[str], values: Sequence[float], dates: Collection[str] = (), digits: int = 5, most: int = 200
+    names: Sequence[str],
+    values: Sequence[float],
+    dates: Collection[str] = (),
+    digits: int = 5,
+    most: int = 200,
+    categories: Mapping[str, Levels] | None = None,
 ) -> str:
     """`speed = 1200, torque = 3.5`"""
-    pairs = zip(names, values, strict=True)
-    texts = [f"{name} = {moment(value) if name in dates else number(value, digits)}" for name, value in pairs]
-    return listed(texts, most)
+
+    def text(name: str, value: float) -> str:
+        if categories and name in categories:
+            return level_of(value, categories[name])
+        return moment(value) if name in dates else number(value, digits)
+
+    return listed([f"{name} = {text(name, value)}" for name, value in zip(names, values, strict=True)], most)

@@ -1,7 +1,7 @@
 """The typed report: the one source for the window, the terminal, JSON and saved projects."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -111,6 +111,7 @@ class Report:
     outlier_rows: Sequence[int] = ()  # from 1
     leaderboard: Sequence[Entry] = ()
     derived: Sequence[Parameter] = ()  # quantities that follow from the parameters
+    categories: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # each level's code
 
     @property
     def verdict(self) -> Finding:

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from splinefit_gui.data.problem import Problem, TableSource
+from splinefit_gui.data.problem import Problem, TableSource, usable_groups
 from splinefit_gui.fitting.core.steps import SampleUpdate
 from splinefit_gui.fitting.driver import Update
 from splinefit_gui.models.model import Model
-from splinefit_gui.project.document import Run, State
+from splinefit_gui.project.document import GroupRun, Run, State
 from splinefit_gui.ui.scene import Scene, cloud_of, own_cloud
 from splinefit_gui.ui.tasks import FitTask
 
@@ -28,6 +28,8 @@ class Moment(NamedTuple):
     scrubbed: tuple[int, Model] | None
     sample: SampleUpdate | None
     compared: tuple[int, ...]
+    groups: GroupRun | None
+    group: str | None  # the one that is open
 
 
 def _with_fit_of(scene: Scene, other: Scene) -> Scene:
@@ -56,11 +58,32 @@ def _with_run(scene: Scene, run: Run, others: list[Run]) -> Scene:
     return replace(scene, compared=tuple(alike))
 
 
+def _with_floors(scene: Scene) -> Scene:
+    if (model := scene.model) is None:
+        return scene
+    inputs = model.support.scales if scene.method.has_own_inputs else model.scaling.inputs
+    return replace(scene, floors=tuple(scale.log_floor for scale in (*inputs, model.scaling.outputs[scene.output])))
+
+
+def _of_group(state: State, moment: Moment, output: int) -> Scene:
+    """The group that is open; or else the first, for the tabs that show one at a time."""
+    problem, groups = state.problem, moment.groups
+    assert problem
+    usable = usable_groups(problem.source)
+    name = moment.group if moment.group in usable else next(iter(usable))
+    scene = Scene(problem.of_group(name), cloud_of(usable[name]), output, request=state.request, groups=groups)
+    if run := groups and groups.run_of(name):
+        return _with_run(scene, run, [])
+    return scene
+
+
 def compose(state: State, moment: Moment, before: Scene | None, output: int) -> Scene | None:
     task, update, carried = moment.task, moment.update, moment.carried
     problem = carried.problem if carried and carried.held else state.problem
     if problem is None or problem.is_blank:
         return None
+    if state.problem and state.problem.by and not (carried and carried.held):
+        return _with_floors(_of_group(state, moment, output))
     scene = Scene(problem, cloud_of(problem.all_rows()), output, request=state.request)
     if carried and carried.problem.source != problem.source:
         carried = None
@@ -90,8 +113,4 @@ def compose(state: State, moment: Moment, before: Scene | None, output: int) -> 
         return scene
     if (cloud := own_cloud(scene.cloud, scene.request.method, model)) is not scene.cloud:
         scene = replace(scene, problem=Problem(problem.source), cloud=cloud, own_grid=True)
-    scales = (
-        *(model.support.scales if scene.method.has_own_inputs else model.scaling.inputs),
-        model.scaling.outputs[output],
-    )
-    return replace(scene, floors=tuple(scale.log_floor for scale in scales))
+    return _with_floors(scene)

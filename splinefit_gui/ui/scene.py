@@ -7,6 +7,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from splinefit_gui.base.arrays import Array, column_ranges, thinned
+from splinefit_gui.base.language import tr
+from splinefit_gui.data.categories import Levels, level_name
 from splinefit_gui.data.dataset import Dataset, find_grid
 from splinefit_gui.data.problem import Problem
 from splinefit_gui.fitting.core.method import Method
@@ -17,10 +19,11 @@ from splinefit_gui.fitting.methods.table import METHODS, complete_settings
 from splinefit_gui.fitting.preparing.own_grid import rows_used
 from splinefit_gui.fitting.result import Result
 from splinefit_gui.models.cores.equation import Equation
+from splinefit_gui.models.cores.levels import ByLevel
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.scaling import Scale
 from splinefit_gui.project.differences import distinct_names
-from splinefit_gui.project.document import Run
+from splinefit_gui.project.document import GroupRun, Run
 from splinefit_gui.reporting.numbers import moment, number
 
 MOST_DRAWN_POINTS = 4000
@@ -36,18 +39,29 @@ class Quantity:
     whole: bool = False
     floor: float | None = None  # for a log axis that must reach zero: below this, it runs on evenly
     levels: tuple[str, ...] = ()  # for an axis of choices, which stand at 0, 1, 2…
+    codes: tuple[float, ...] = ()  # if those are a category's levels
+
+    @classmethod
+    def of_levels(cls, name: str, levels: Levels) -> "Quantity":
+        return cls(name, levels=tuple(map(level_name, levels)), codes=tuple(levels.values()))
 
     def to_plot(self, values: Array) -> Array:
+        if self.codes:
+            return Scale(codes=self.codes).to_scaled(values)
         if self.floor:
             return Scale(0, np.log(10), self.floor).to_scaled(values)
         return np.log10(np.maximum(values, 1e-300)) if self.log else values
 
     def from_plot(self, places: Array) -> Array:
+        if self.codes:
+            return Scale(codes=self.codes).from_scaled(places)
         if self.floor:
             return Scale(0, np.log(10), self.floor).from_scaled(np.atleast_1d(places)).reshape(np.shape(places))
         return 10.0 ** np.clip(places, -300, 300) if self.log else places
 
     def text(self, value: float, digits: int = 5) -> str:
+        if self.codes:
+            return self.levels[self.codes.index(value)] if value in self.codes else tr("(unseen)")
         return moment(value) if self.date else number(value, digits)
 
 
@@ -115,6 +129,8 @@ class Scene:
     compared: tuple[Run, ...] = ()
     selected: tuple[int, ...] = ()  # row ids
     sample: SampleUpdate | None = None
+    groups: GroupRun | None = None  # where the rows are those of one among many
+    coloured: str | None = None  # the category by which the user chose to colour the rows
     floors: tuple[float | None, ...] = ()  # of the model's log scales: each input's, then that of the output on show
 
     @property
@@ -127,7 +143,21 @@ class Scene:
 
     @property
     def equation(self) -> Equation | None:
-        return self.model.core if self.model and isinstance(self.model.core, Equation) else None
+        """With levels, that of the first."""
+        core = self.model and self.model.core
+        core = core.parts[0] if isinstance(core, ByLevel) else core
+        return core if isinstance(core, Equation) else None
+
+    @property
+    def colour_by(self) -> int:
+        """The position of the category that colours the rows, if there is any."""
+        chosen = (k for k in self.data.levels if self.data.inputs[k] == self.coloured)
+        return next(chosen, next(iter(self.data.levels), 0))
+
+    @property
+    def numbers(self) -> list[int]:
+        """The inputs that are no categories."""
+        return [k for k in range(self.inputs) if k not in self.data.levels]
 
     @property
     def chart(self) -> Chart:
@@ -158,6 +188,8 @@ class Scene:
         return self.held or (self.running and not self.paused)
 
     def input(self, k: int) -> Quantity:
+        if k in self.data.levels:
+            return Quantity.of_levels(self.data.inputs[k], self.data.levels[k])
         name, floor, low = self.data.inputs[k], self.floors[k] if self.floors else None, self.cloud.low[k]
         return Quantity(name, bool(floor and low >= 0), name in self.data.dates, floor=floor if low == 0 else None)
 
@@ -169,6 +201,8 @@ class Scene:
 
     def span(self, k: int, margin: float = 0.0) -> tuple[float, float]:
         """The data's extent along input k, as plotted."""
+        if k in self.data.levels:
+            return -0.5, len(self.data.levels[k]) - 0.5
         boxes = [self.cloud, *(run.result.model.support for run in self.compared)]
         ends = min(box.low[k] for box in boxes), max(box.high[k] for box in boxes)  # type: ignore[attr-defined]
         low, high = self.input(k).to_plot(np.array(ends)).tolist()
@@ -201,7 +235,15 @@ class Scene:
 
     def predict(self, x: Array, model: Model | None = None) -> Array:
         model = model or self.model
-        return np.full(len(x), np.nan) if model is None else model.predict_columns(x)[:, self.output]
+        return (
+            np.full(len(x), np.nan)
+            if model is None
+            else model.predict_columns(self.for_model(x, model))[:, self.output]
+        )
+
+    def for_model(self, x: Array, model: Model) -> Array:
+        """A compared run may come from a table whose levels have other codes."""
+        return model.recoded(x, self.data.categories)
 
     def rows_of(self, ids: Array) -> Array:
         """The dataset's rows with these ids."""

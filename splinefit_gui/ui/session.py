@@ -1,5 +1,6 @@
 """The controller. It owns the document and every running task; panels and views observe it, never each other."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -15,13 +16,14 @@ from splinefit_gui.fitting.core.steps import SampleUpdate
 from splinefit_gui.fitting.driver import Request, Update
 from splinefit_gui.fitting.sweep import Sweep
 from splinefit_gui.models.model import Model
-from splinefit_gui.project.document import Document, Run, State, Swept
+from splinefit_gui.project.document import Document, GroupRun, Run, State, Swept
 from splinefit_gui.reporting.report import Entry
 from splinefit_gui.ui.composing import Carried, Moment, compose
 from splinefit_gui.ui.scene import Scene, chart_of
-from splinefit_gui.ui.tasks import BatchTask, FitTask, Task, describe
+from splinefit_gui.ui.tasks import BatchTask, FitTask, GroupsTask, Task, describe
 
 FRAME_MILLISECONDS = 31
+_GROUPS_FRAME_SECONDS = 0.6  # many curves take a while to draw
 
 Tool = Literal["", "exclude", "draw"]
 _LASTING_VIEW = ("tab", "surface")  # choices that carry over from one set of data to the next
@@ -51,6 +53,8 @@ class Session(QObject):
         self.document.observers.append(self._document_changed)
         self.scene: Scene | None = None
         self.fitting: FitTask | None = None
+        self.grouping: GroupsTask | None = None
+        self._groups_drawn: tuple[float, GroupRun | None] = (0.0, None)  # when, and what
         self.batch: BatchTask | None = None  # while it runs; views come and go without it
         self.tasks: dict[Task, Callable[[Task], None] | None] = {}  # each with what to do when it ends
         self.failure = ""
@@ -97,7 +101,7 @@ class Session(QObject):
 
     def close(self) -> None:
         self._timer.stop()
-        self.fitting = self._waiting = None
+        self.fitting = self.grouping = self._waiting = None
         for task in self.tasks:
             self.abandon(task)
         for task in self.tasks:
@@ -113,6 +117,9 @@ class Session(QObject):
         if self.fitting and self.fitting.newest is not self._drawn:
             self._samples = []
             self.redraw()
+        if self.grouping and time.monotonic() > self._groups_drawn[0] + _GROUPS_FRAME_SECONDS:
+            self._groups_drawn = time.monotonic(), self.grouping.so_far
+            self.redraw()
         if self._waiting and (self.fitting is None or self.fitting.newest):
             self.fit(gesture=self._waiting)
         if not self.tasks:
@@ -123,13 +130,19 @@ class Session(QObject):
 
     def _drop_fit(self) -> None:
         self.abandon(self.fitting)
-        self.fitting = self._waiting = self._drawn = self._scrubbed = self._queued = None
+        self.abandon(self.grouping)
+        self.fitting = self.grouping = self._waiting = self._drawn = self._scrubbed = self._queued = None
         self._samples, self.failure = [], ""
 
     def fit(self, paused: bool = False, gesture: object = None, paced: bool = True) -> None:
         if (problem := self.state.problem) and not problem.is_blank:
             self._drop_fit()
             self.compared, pace = (), self.pace if paced else None
+            if problem.by:
+                self.grouping = GroupsTask(problem, self.state.request, gesture, self.state.groups, self._woken.emit)
+                self._groups_drawn = time.monotonic(), self._finished_groups
+                self._begin(self.grouping, self._groups_ended)
+                return
             self.fitting = FitTask(problem, self.state.request, pace, paused, gesture, self._woken.emit)
             self._begin(self.fitting, self._fit_ended)
 
@@ -145,6 +158,49 @@ class Session(QObject):
         elif not self._waiting:
             self.failure = describe(task.error) if task.error else tr("The fit was stopped before it had a model.")
             self.redraw()
+
+    def _groups_ended(self, task: Task) -> None:
+        assert isinstance(task, GroupsTask)
+        self.grouping = self._carried = None
+        if (groups := task.so_far) and groups.grouped.fitted:
+            self.document.add_groups(groups, task.gesture)
+        else:
+            self.failure = describe(task.error) if task.error else tr("The fit was stopped before it had a model.")
+            self.redraw()
+
+    @property
+    def _finished_groups(self) -> GroupRun | None:
+        groups, problem = self.state.groups, self.state.problem
+        return groups if groups and problem and groups.problem.source == problem.source else None
+
+    @property
+    def groups(self) -> GroupRun | None:
+        """Of the data on show: those fitted so far, or else the last."""
+        return self._groups_drawn[1] if self.grouping else self._finished_groups
+
+    @property
+    def shows_all_groups(self) -> bool:
+        is_grouped = self.scene and self.state.problem and self.state.problem.by
+        return bool(is_grouped and self.view.get("tab", "Fit") == "Fit" and self.view.get("group") != self.group)
+
+    @property
+    def group(self) -> str | None:
+        """The one whose rows the scene holds."""
+        return getattr(self.scene.problem.source, "group", None) if self.scene else None
+
+    @property
+    def problem_on_show(self) -> Problem | None:
+        return self.state.problem and self.state.problem.of_group(self.group)
+
+    @property
+    def run_on_show(self) -> Run | None:
+        """Never one left from other data, or one that a running fit is about to replace."""
+        run, problem = self.state.run, self.state.problem
+        if not problem or self.fitting or self.grouping:
+            return None
+        if problem.by:
+            return self.groups and self.groups.run_of(self.group)
+        return run if run and run.problem.source == problem.source else None
 
     def compare(self, requests: Sequence[Request], fitted: Sequence[Run] = ()) -> None:
         """Fit each in turn, at full speed, and then show them together."""
@@ -176,8 +232,8 @@ class Session(QObject):
 
     def stop(self) -> None:
         self._waiting = self._queued = None
-        if self.fitting:
-            self.fitting.stop()
+        if task := self.fitting or self.grouping:
+            task.stop()
 
     def set_pace(self, pace: float | None) -> None:
         self.pace = pace
@@ -210,9 +266,9 @@ class Session(QObject):
     def start_batch(self, plan: Sweep) -> None:
         """Raises InputError, and starts nothing, if the plan is unsound."""
         plan.check()
-        if self.state.problem:
+        if problem := self.problem_on_show:
             self.abandon(self.batch)
-            self.batch = BatchTask(self.state.problem, plan, self._woken.emit)
+            self.batch = BatchTask(problem, plan, self._woken.emit)
             self._begin(self.batch, self._batch_ended)
 
     def _batch_ended(self, task: Task) -> None:
@@ -226,7 +282,7 @@ class Session(QObject):
     @property
     def sweep(self) -> Swept | None:
         """The one under way, or else the last, if it is of the data on show."""
-        batch, problem = self.batch, self.state.problem
+        batch, problem = self.batch, self.problem_on_show
         swept = Swept(batch.problem, batch.plan, list(batch.cells)) if batch else self.state.sweep
         return swept if swept and problem and swept.problem.subject == problem.subject else None
 
@@ -276,12 +332,14 @@ class Session(QObject):
         self, request: Request, always: bool = True, problem: Problem | None = None, paced: bool = True
     ) -> None:
         gesture = object()
-        self.document.change(gesture, request=request, problem=problem or self.state.problem)
+        self.document.change(
+            gesture, request=request, problem=problem.of_group(None) if problem else self.state.problem
+        )
         self._edited(gesture, always, paced)
 
     def change_source(self, source: Source, gesture: object = None) -> None:
         """Raises InputError, and changes nothing, if the source gives no rows."""
-        Problem(source).all_rows()
+        Problem(source).require_rows()
         gesture, scene = gesture or object(), self.scene
         self._carried = Carried(Problem(source), scene) if scene and scene.subject == Problem(source).subject else None
         self.document.change_source(source, gesture)
@@ -316,7 +374,7 @@ class Session(QObject):
             problem.dataset()
         gesture, followed = object(), bool(self._carried and self._carried.held)
         self._carried = Carried(problem, self.scene, followed=followed) if self.scene else None
-        self.document.change(gesture, problem=problem)
+        self.document.change(gesture, problem=problem.of_group(None))
         if settings:
             self.document.configure(settings, gesture=gesture)
         if self.live:
@@ -380,7 +438,8 @@ class Session(QObject):
     def checkpoints(self) -> Sequence[tuple[int, Model]]:
         if self.fitting:
             return self.fitting.checkpoints
-        return self.state.run.checkpoints if self.state.run and self.scene and self.scene.result else ()
+        run = self.state.run
+        return run.checkpoints if run and self.scene and self.scene.result and not self.scene.groups else ()
 
     @property
     def leaderboard(self) -> Sequence[Entry]:
@@ -409,10 +468,11 @@ class Session(QObject):
     def redraw(self) -> None:
         self._drawn = self.fitting.newest if self.fitting else None
         sample = self._samples[-1] if self._samples else None
-        moment = Moment(self.fitting, self._drawn, self._carried, self._scrubbed, sample, self.compared)
+        groups = self.groups, self.view.get("group")
+        moment = Moment(self.fitting, self._drawn, self._carried, self._scrubbed, sample, self.compared, *groups)
         try:
             scene = compose(self.state, moment, self.scene, self.output)
-            self.scene = scene and replace(scene, selected=self.selected)
+            self.scene = scene and replace(scene, selected=self.selected, coloured=self.view.get("colour by"))
         except InputError as error:
             self.scene, self.failure = None, str(error)
         self.scene_changed.emit()

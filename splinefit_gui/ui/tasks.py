@@ -12,13 +12,16 @@ import numpy as np
 from splinefit_gui.base.arrays import Array, grid_points, thinned
 from splinefit_gui.base.errors import FitError, InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.base.parallel import Stopped, stoppable
+from splinefit_gui.base.parallel import Stopped, checkpoint, stoppable
 from splinefit_gui.data.dataset import Dataset
-from splinefit_gui.data.problem import Problem
+from splinefit_gui.data.problem import Problem, usable_groups
 from splinefit_gui.fitting.driver import Request, Update, run
+from splinefit_gui.fitting.groups.fitting import GroupFit
+from splinefit_gui.fitting.groups.grouped import Grouped
 from splinefit_gui.fitting.result import Result
 from splinefit_gui.fitting.sweep import Cell, Sweep
 from splinefit_gui.models.model import Model
+from splinefit_gui.project.document import GroupRun
 
 MOST_CHECKPOINTS = 120
 _CHECKPOINT_WEIGHTS = 300_000  # for one run
@@ -181,3 +184,36 @@ class FitTask(Task):
             self._keep(update)
             if update.result is None:
                 self._wait(since, min(max(update.step.iteration - before, 1), stride))
+
+
+class GroupsTask(Task):
+    """A fit for each group. `last` lends the results of groups whose rows and settings have not changed."""
+
+    def __init__(
+        self, problem: Problem, request: Request, gesture: object, last: GroupRun | None, wake: Callable[[], None]
+    ) -> None:
+        super().__init__(lambda _: self._fit_all(last), wake)
+        self.problem, self.request, self.gesture = problem, request, gesture
+        self.fitting: GroupFit | None = None
+
+    @property
+    def so_far(self) -> GroupRun | None:
+        return (
+            GroupRun(self.problem, self.request, self.fitting.so_far, self.value is not None) if self.fitting else None
+        )
+
+    def _fit_all(self, last: GroupRun | None) -> Grouped:
+        assert self.problem.by
+        known = {}
+        if last and self.gesture and (last.problem.source, last.request) == (self.problem.source, self.request):
+            changed, rows = (
+                np.setxor1d(last.problem.excluded, self.problem.excluded),
+                usable_groups(self.problem.source),
+            )
+            fitted = last.grouped.fitted.items()
+            known = {name: result for name, result in fitted if not np.isin(rows[name].row_ids(), changed).any()}
+        self.fitting = GroupFit(self.problem.groups(), self.problem.by, self.request, known)
+        for _ in self.fitting.steps():
+            checkpoint()
+            self.progress = self.fitting.done / len(self.fitting.groups)
+        return self.fitting.so_far

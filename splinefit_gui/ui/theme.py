@@ -35,6 +35,7 @@ class Theme:
     unseen: str  # validation
     mark: str  # what is picked or pointed at
     series: tuple[str, ...]
+    levels: tuple[str, ...]  # of a category, or of groups
 
 
 THEMES = {
@@ -42,11 +43,13 @@ THEMES = {
         "#eef1f5", "#ffffff", "#ffffff", "#edf0f5", "#d8dde6", "#1b2330", "#5b6678", "#a3acbb",
         "#2563eb", "#2563eb", "#1d4ed8", "#e3ecfd", "#e2f5e9", "#fdf1d7", "#fde5e7", "#d1344b", "#4b5668", "#e8820c",
         "#9b4fd8", "#d6249f", ("#0f9d8a", "#c2389b", "#7a8b1c", "#8a5a2b", "#0e91c2", "#5b6678"),
+        ("#2563eb", "#e8820c", "#0f9d8a", "#c2389b", "#7a8b1c", "#7c4fd8", "#8a5a2b", "#0fb0dc", "#5b6678", "#c9a60a"),
     ),
     "dark": Theme(
         "#12151b", "#1c212a", "#161a21", "#272e3a", "#323a48", "#e5e9f0", "#9aa5b6", "#5f6a7c",
         "#6aa2ff", "#3572ee", "#4b83f3", "#22324f", "#1b3529", "#3e331a", "#432229", "#ff7a8a", "#b4bdcc", "#ffab45",
         "#c58cf5", "#ff6ad0", ("#34d1b8", "#f08ad0", "#bccf4f", "#c9a27c", "#4cc3f0", "#9aa5b6"),
+        ("#6aa2ff", "#ffab45", "#34d1b8", "#f08ad0", "#bccf4f", "#b597ff", "#c9a27c", "#7fe0ff", "#9aa5b6", "#f5e06a"),
     ),
 }  # fmt: skip
 
@@ -56,6 +59,10 @@ _line_scale = [1.0]
 
 def theme() -> Theme:
     return _current[0]
+
+
+def level_colour(position: int) -> str:
+    return theme().levels[position % len(theme().levels)]
 
 
 def colour(name: str, alpha: float = 1.0) -> QColor:

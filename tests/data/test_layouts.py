@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from splinefit_gui import InputError, fit, read_table, read_tables
 from splinefit_gui.data.reading import names_by_encoding, read_text
 from splinefit_gui.data.reading.options import AmbiguousFile, ReadOptions
-from splinefit_gui.data.selection import choose_columns, remarks_on
+from splinefit_gui.data.selection import choose_columns, select
 
 
 def pasted(text, **options):
@@ -179,7 +179,7 @@ def test_the_first_choice_of_columns(random, names, inputs, output, unused):
     table = pasted("\n".join([names, *map(",".join, zip(*columns, strict=True))]))
     chosen = choose_columns(table)
     assert (chosen.inputs, chosen.outputs) == (inputs, (output,))
-    assert [unused in remark for remark in remarks_on(table, chosen)] == [True] * bool(unused)
+    assert [unused in remark for remark in select(table, chosen).remarks] == [True] * bool(unused)
 
 
 def test_a_fit_says_which_table_it_took_and_what_it_left():

@@ -5,8 +5,9 @@ import pytest
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.data.dataset import Roles
-from splinefit_gui.data.selection import choose_columns, parse_ranges, parse_rows, select
+from splinefit_gui.data.selection import choose_columns, select
 from splinefit_gui.data.table import Table
+from splinefit_gui.data.typing_in import parse_ranges, parse_rows
 
 NAN = np.nan
 A, B = [0.5, 0.1, 0.7, 0.2], [3.0, 1.0, 4.0, 1.5]

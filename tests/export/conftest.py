@@ -1,4 +1,4 @@
-"""Models of every kind, built from random weights so that no fit is needed."""
+"""Models of every kind, most of them built from random weights so that no fit is needed."""
 
 import math
 from dataclasses import replace
@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from splinefit_gui import fit
+from splinefit_gui.data.table import Table
 from splinefit_gui.expressions.equation import read_equation
 from splinefit_gui.expressions.functions import NAMED
 from splinefit_gui.expressions.library import entry_named
@@ -90,12 +92,34 @@ def build_cases():
         scaling = replace(plain.model.scaling, inputs=(Scale(),) * len(spans))
         return plain._replace(model=replace(plain.model, core=core, scaling=scaling))
 
+    def with_levels(method, inputs, **settings):
+        """Fitted, with awkward labels, a category of numbers, and a level that covers only part of the range."""
+        kind, run = random.integers(3, size=150), random.choice([-1, 20240101, 20240102], 150)
+        t = random.uniform(0, 1, 150) * np.where(kind == 2, 0.4, 1)
+        y = (1 + kind) * np.exp(-(1 + 2 * kind) * t) + 0.2 * (run > 0) + random.normal(0, 0.02, 150)
+        labels = np.array(["=a*/", 'b"\\', "?*"], object)[kind]
+        table = Table("", {"t": t, "run": 1.0 * run, "y": y}, texts={"kind": labels})
+        model = fit(
+            table, "y", method, x=inputs, categories="run" if "run" in inputs else None, validation=0, **settings
+        ).model
+        choices = {
+            "kind": [0, 1, 2, 2, -1],
+            "run": [-1, 20240101, 20240102, 20240102, 7],
+            "t": random.uniform(-0.1, 1.1, 99),
+        }
+        x = np.column_stack([random.choice(choices[name], 100) for name in inputs])
+        return Case(model, np.vstack([x, np.full(len(inputs), np.nan)]).astype(float))
+
     unary = [name for name, function in NAMED.items() if function.operands == 1 and name != "acosh"]
     every_function = " + ".join(f"{name}(0.4 + k*x/5)" for name in unary) + (
         " + acosh(2 + x) + atan2(x, k) + hypot(x, k) + min(x, 0) - max(x, k) + mod(x, k) + if(x > 0, int, x) + cbrt(x)"
         " + (x < 0.2 and x != 0)*lambda - (not x >= 0.5 or x == 1)/λ + (-x^2) + 2^-x + (x - k)^3 + 1/2*NAN"
     )
     return {
+        "level_splines": with_levels("spline", ["kind", "t", "run"]),
+        "level_network": with_levels("bp", ["t", "kind", "run"], hidden=3, epochs=20),
+        "level_equations": with_levels("equation", ["kind", "t"], equation="a*exp(-k*x) + c", shared="c"),
+        "levels_alone": with_levels("spline", ["kind"]),
         "functions": equation(every_function, [UNIT]),
         "names": equation("a + A*x2/1000 + y + u - -R1^2", [UNIT, SPEED], (Scale(), Scale(log_floor=1e-9))),
         "far": equation(entry_named("poly10").filled([STAMP]), [STAMP]),

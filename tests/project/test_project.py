@@ -14,7 +14,8 @@ import pytest
 
 from splinefit_gui import InputError, load_model, read_table
 from splinefit_gui.cli import main
-from splinefit_gui.data.problem import Problem, TableSource, follow_rows
+from splinefit_gui.data.carrying import follow_rows
+from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.data.selection import Selection
 from splinefit_gui.data.table import Table
 from splinefit_gui.fitting.driver import Request, fit_dataset

@@ -6,7 +6,8 @@ import threading
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QMessageBox, QPlainTextEdit, QWidget
 from shiboken6 import delete
@@ -113,8 +114,18 @@ class User:
         np.savetxt(path, np.column_stack([x, y]), "%.5f", ",", header=",".join([*"abcde"[:inputs], "z"]), comments="")
         return path
 
-    def open(self, path):
+    def drop(self, *paths):
+        content = QMimeData()
+        content.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        self.window.dropEvent(QDropEvent(QPointF(300, 300), Qt.CopyAction, content, Qt.LeftButton, Qt.NoModifier))
+        return self.settle()
+
+    def will_open(self, path):
         self.monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
+        self.monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(path)], ""))
+
+    def open(self, path):
+        self.will_open(path)
         self.menu("open")
         return self.settle()
 

@@ -16,7 +16,7 @@ from splinefit_gui.export.code.equations import Language, identifiers
 from splinefit_gui.export.code.single import float_error
 from splinefit_gui.export.program import Program
 from splinefit_gui.expressions.tree import names_in
-from splinefit_gui.models.operations import Expression, Layer, Spline
+from splinefit_gui.models.operations import Expression, Formulas, Layer, Spline
 from splinefit_gui.models.support import Balls
 
 _DOUBLE = printing.Dialect("log exp fmax fmin fabs tanh", "{}[{}]".format)
@@ -123,7 +123,9 @@ def _spline(step: Spline, file: CFile) -> list[str]:
     lines = [f"{file.real} {', '.join(f'b{k}[{degree + 1}]' for k, degree in enumerate(step.degrees))};"]
     for k, (knots, degree) in enumerate(zip(step.knots, step.degrees, strict=True)):
         table = file.table(f"{step.name}_knots{k}", knots)
-        lines.append(f"const long first{k} = {file.prefix}_basis({table}, {len(knots)}, {degree}, u[{k}], b{k});")
+        lines.append(
+            f"const long first{k} = {file.prefix}_basis({table}, {len(knots)}, {degree}, {step.source}[{k}], b{k});"
+        )
     index = " + ".join(f"(first{k} + i{k}) * {stride}" for k, stride in enumerate(step.strides)).removesuffix(" * 1")
     loops: list[str] = []
     term = f"{file.table(step.name, step.coefficients)}[{index}]"
@@ -148,7 +150,20 @@ def _equation(step: Expression, file: CFile) -> str:
     )
 
 
-_PRINTERS: dict[type, Callable[[Any, CFile], list[str]]] = {Layer: _layer, Spline: _spline, Expression: _expression}
+def _formulas(step: Formulas, file: CFile) -> list[str]:
+    cast = "(float)({})" if file.real == "float" else "{}"
+    lines = [
+        f"{step.name}[{k}] = {cast.format(text)};" for k, text in enumerate(_EQUATIONS.values(step, _DOUBLE.element))
+    ]
+    return [f"{file.real} {step.name}[{max(len(lines), 1)}] = {{0}};", *lines]
+
+
+_PRINTERS: dict[type, Callable[[Any, CFile], list[str]]] = {
+    Layer: _layer,
+    Spline: _spline,
+    Expression: _expression,
+    Formulas: _formulas,
+}
 
 
 def _predict(program: Program, file: CFile) -> list[str]:
@@ -156,7 +171,7 @@ def _predict(program: Program, file: CFile) -> list[str]:
     if used:
         unknown = " || ".join(f"!isfinite(x[{k}])" for k in used)
         lines = [braced(f"if ({unknown})", [f"for (int i = 0; i < {len(program.sums)}; i++) y[i] = NAN;", "return;"])]
-    if used and not program.has(Expression):
+    if used and not all(isinstance(step, Expression) for step in program.operations):
         # Scaling stays in double: a float cannot tell timestamps that are a minute apart.
         cast = "(float)({})" if file.real == "float" else "{}"
         lines += [f"{file.real} u[{len(used)}];"]
@@ -194,9 +209,10 @@ def _in_range(program: Program, file: CFile) -> list[str]:
         )
     ]
     lines += [f"if ({x} > {start} && {x} < {end}) return 0;" for x, start, end in _DOUBLE.gaps(support)]
-    if support.regions:
+    if support.needs_scaled:
         lines.append(f"double s[{len(support.low)}];")
         lines += [f"s[{k}] = {formula};" for k, formula in enumerate(_DOUBLE.support_inputs(support))]
+    lines += [f"if (!({test})) return 0;" for test in _DOUBLE.level_tests(support)]
     for number, region in enumerate(support.regions):
         if isinstance(region, Balls):
             lines += _in_balls(region, file)
@@ -228,6 +244,7 @@ def _self_test(program: Program, prefix: str, tolerance: float) -> str:
 
 def write(program: Program, path: PathLike, prefix: str, precision: str) -> list[str]:
     file = CFile(prefix, precision)
+    file.real = "double" if program.has(Expression) else file.real
     functions = {
         f"void {prefix}_predict(const double *x, double *y)": _predict(program, file),
         f"int {prefix}_in_range(const double *x)": _in_range(program, file),

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from splinefit_gui.expressions.printing import Binding, Notation, Piece
-from splinefit_gui.expressions.tree import Call, Name, Node, Number, call, rewritten, substituted
-from splinefit_gui.models.operations import Expression
+from splinefit_gui.expressions.tree import Call, Name, Node, Number, call, names_in, rewritten, substituted
+from splinefit_gui.models.operations import Expression, Formulas
 
 _ZERO, _ONE = Number(0.0), Number(1.0)
 
@@ -61,7 +61,14 @@ class Language(Notation):
     signs: Mapping[str, str] = field(default_factory=dict)
 
     def write(self, step: Expression, names: Mapping[str, str]) -> str:
-        return self.print(substituted(rewritten(step.tree, _simpler), {old: Name(new) for old, new in names.items()}))
+        return self._write(step.tree, names)
+
+    def values(self, step: Formulas, element: Callable[[str, int], str]) -> list[str]:
+        names = {name: element(*place) for name, place in step.elements.items()}
+        return [self._write(tree, names) for tree in step.trees]
+
+    def _write(self, tree: Node, names: Mapping[str, str]) -> str:
+        return self.print(substituted(rewritten(tree, _simpler), {name: Name(names[name]) for name in names_in(tree)}))
 
     def number(self, value: float, symbol: str) -> Piece:
         return Piece(repr(value))

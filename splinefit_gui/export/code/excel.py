@@ -14,6 +14,7 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.base.paths import PathLike
+from splinefit_gui.data.categories import Levels, level_name, unseen_code
 from splinefit_gui.export.code import printing
 from splinefit_gui.export.code.equations import Language, identifiers
 from splinefit_gui.export.program import Program
@@ -28,8 +29,10 @@ from splinefit_gui.export.sheets import (
     workbook,
     write_names,
 )
-from splinefit_gui.models.operations import INPUTS, Expression, Layer, Spline
+from splinefit_gui.models.model import Model
+from splinefit_gui.models.operations import INPUTS, Expression, Formulas, Layer, Spline
 from splinefit_gui.models.support import Balls
+from splinefit_gui.reporting.numbers import level_of
 
 _ROW = "@"  # stands for the row number in a formula
 _FIRST_ROW = 2
@@ -57,25 +60,41 @@ class _Calculation:
         self.working: list[tuple[str, str]] = []
         model = program.model
         given = [f"${xl_col_to_name(k)}{_ROW}" for k in range(len(model.inputs))]
-        # Rounding undoes the error of holding a date in days, so that the data's own last date is in range.
-        self.vectors = {
-            "x": [
-                self._column("seconds", f"ROUND(({cell}-{DAY_OF_1970})*{DAY},5)") if name in model.dates else cell
-                for name, cell in zip(model.inputs, given, strict=True)
-            ]
-        }
+        self.vectors = {"x": [self._input(model, name, cell) for name, cell in zip(model.inputs, given, strict=True)]}
         self.constant = cache(lambda value: self._weights("constant", [value], 0, 0))
-        self.dialect = printing.Dialect("LN EXP MAX MIN ABS TANH", lambda name, k: self.vectors[name][k], self.constant)
+        self.dialect = printing.Dialect(
+            "LN EXP MAX MIN ABS TANH", lambda name, k: self.vectors[name][k], self.constant, equals="="
+        )
         self.vectors[INPUTS] = [self._column(INPUTS, formula) for formula in self.dialect.inputs(program)]
         printers: dict[type, Callable[[Any], list[str]]] = {
             Layer: self._layer,
             Spline: self._spline,
             Expression: self._expression,
+            Formulas: self._formulas,
         }
         for step, printer in program.paired(printers, "Excel"):
             self.vectors[step.name] = printer(step)
         results = [*self.dialect.outputs(program), self._in_range(program)]
-        self.results = [f'IF(COUNT({given[0]}:{given[-1]})<{len(given)},"",{formula})' for formula in results]
+        levels = [cell for name, cell in zip(model.inputs, given, strict=True) if name in model.categories]
+        filled = f"COUNT({given[0]}:{given[-1]})" + "".join(f"+ISTEXT({cell})" for cell in levels)
+        self.results = [f'IF({filled}<{len(given)},"",{formula})' for formula in results]
+
+    def _input(self, model: Model, name: str, cell: str) -> str:
+        """As the model takes it: a date in seconds, and a level as its code."""
+        if name in model.dates:
+            # Rounding undoes the error of holding a date in days, so that the data's own last date is in range.
+            return self._column("seconds", f"ROUND(({cell}-{DAY_OF_1970})*{DAY},5)")
+        if name not in model.categories:
+            return cell
+        k, levels = model.inputs.index(name) + 1, model.categories[name]
+        labels = self._table(f"levels_of_input{k}", np.array(list(map(level_name, levels)), object))
+        codes, unseen = self._table(f"codes_of_input{k}", np.array(list(levels.values()))), f"({unseen_code(levels)!r})"
+        # MATCH would take ? and * in a name for wildcards.
+        named = f"SUMPRODUCT(EXACT({labels},{cell})*({codes}-{unseen}))+{unseen}"
+        return self._column("code", f"IF(ISNUMBER({cell}),{cell},{named})")
+
+    def _formulas(self, step: Formulas) -> list[str]:
+        return [self._column(step.name, text) for text in _EQUATIONS.values(step, self.dialect.element)]
 
     def _column(self, name: str, formula: str) -> str:
         self.working.append((name, formula))
@@ -92,18 +111,23 @@ class _Calculation:
         return "Weights!" + xl_range_abs(row, first + 1, row, last + 1)
 
     def _table(self, name: str, values: Array) -> str:
-        """Store a column of numbers under a defined name."""
+        """Store a column under a defined name."""
         column = self.table_columns
         self.table_columns += 1
         require_room(len(values) + 1, column + 1)
         self.tables.write_string(0, column, name)
         for row, value in enumerate(values.tolist(), 1):
-            self.tables.write_number(row, column, Exact(value))
+            if isinstance(value, str):
+                self.tables.write_string(row, column, value)
+            else:
+                self.tables.write_number(row, column, Exact(value))
         self.book.define_name(name, "=Tables!" + xl_range_abs(1, column, len(values), column))
         return name
 
     def _layer(self, step: Layer) -> list[str]:
         source, neurons = self.vectors[step.source], []
+        if not source:
+            return [self._column(step.name, self.constant(bias)) for (bias,) in step.weights.tolist()]
         for row in step.weights:
             weights = self._weights(step.name, row, 0, len(source) - 1)
             bias = "Weights!" + xl_rowcol_to_cell(self.weight_rows - 1, len(row), True, True)
@@ -136,7 +160,7 @@ class _Calculation:
         return first, basis
 
     def _spline(self, step: Spline) -> list[str]:
-        axes = enumerate(zip(self.vectors[INPUTS], step.knots, step.degrees, strict=True), 1)
+        axes = enumerate(zip(self.vectors[step.source], step.knots, step.degrees, strict=True), 1)
         firsts, bases = zip(*(self._basis(f"{step.name}_knots{k}", *axis) for k, axis in axes), strict=True)
         start = self._column("start", "+".join(f"{f}*{stride}" for f, stride in zip(firsts, step.strides, strict=True)))
         table = self._table(f"{step.name}_coefficients", step.coefficients.ravel())
@@ -164,8 +188,9 @@ class _Calculation:
         bounds = zip(self.vectors["x"], support.low, support.high, strict=True)
         tests = [f"AND({x}>={self.constant(low)},{x}<={self.constant(high)})" for x, low, high in bounds]
         tests += [f"OR({x}<={start},{x}>={end})" for x, start, end in self.dialect.gaps(support)]
-        if support.regions:
+        if support.needs_scaled:
             self.vectors["s"] = [self._column("s", formula) for formula in self.dialect.support_inputs(support)]
+        tests += self.dialect.level_tests(support)
         for region in support.regions:
             if isinstance(region, Balls):
                 tests.append(self._in_balls(region))
@@ -184,6 +209,11 @@ def _write_row(sheet: Any, row: int, calculation: _Calculation, results: list[An
     for column, (formula, value) in cells:
         sheet.write_formula(row, column, formula.replace(" ", "").replace(_ROW, str(row + 1)), None, value)
     checkpoint()
+
+
+def _numbered(levels: Levels) -> list[float]:
+    """The codes that are their own names."""
+    return [code for label, code in levels.items() if label == f"{code:.15g}"]
 
 
 def _verdict(program: Program) -> str:
@@ -225,9 +255,15 @@ def write(program: Program, path: PathLike) -> None:
                     value = float(x[min(k, filled - 1), column])
                     style = dated if name in model.dates and value >= FIRST_DATE else entry
                     value = serial_day(value) if name in model.dates else value
-                    sheet.write(_FIRST_ROW + k, column, Exact(value) if k < filled else None, style)
+                    if name in model.categories and k < filled and value not in _numbered(model.categories[name]):
+                        sheet.write_string(_FIRST_ROW + k, column, level_of(value, model.categories[name]), style)
+                    else:
+                        sheet.write(_FIRST_ROW + k, column, Exact(value) if k < filled else None, style)
                 is_stored = k < filled and sheet is predict  # a stored result would let the check pass uncalculated
                 results = [*y[k].tolist(), bool(inside[k])] if is_stored else [""] * len(calculation.results)
                 _write_row(sheet, _FIRST_ROW + k, calculation, results)
+        for column in model.support.categories:
+            choice = {"validate": "list", "source": f"=levels_of_input{column + 1}", "show_error": False}
+            predict.data_validation(_FIRST_ROW, column, _FIRST_ROW + ready - 1, column, choice)
         for k, values in enumerate(y.tolist()):
             check.write_row(_FIRST_ROW + k, len(names), map(Exact, values))

@@ -14,7 +14,7 @@ from splinefit_gui.export.code import printing
 from splinefit_gui.export.code.equations import Language, identifiers
 from splinefit_gui.export.program import Program
 from splinefit_gui.expressions.functions import NAMED
-from splinefit_gui.models.operations import Expression, Layer, Spline
+from splinefit_gui.models.operations import Expression, Formulas, Layer, Spline
 from splinefit_gui.models.support import Balls
 
 _MATLAB = printing.Dialect("log exp max min abs tanh", lambda name, k: f"{name}(:, {k + 1})")
@@ -156,7 +156,7 @@ def _spline(step: Spline) -> list[str]:
         "knots = {};",
         *(_matrix(f"knots{{{k}}}", knots) for k, knots in enumerate(step.knots, 1)),
         _matrix("coefficients", step.coefficients.ravel()),
-        f"{step.name} = splinefit_spline(u, knots, {list(step.degrees)}, {step.strides}, coefficients);",
+        f"{step.name} = splinefit_spline({step.source}, knots, {list(step.degrees)}, {step.strides}, coefficients);",
     ]
 
 
@@ -164,7 +164,7 @@ def _expression(step: Expression) -> list[str]:
     given = ", ".join(_MATLAB.element("u", k) for k in range(len(step.inputs)))
     return [
         f"{step.name} = zeros(rows, 1) + splinefit_{step.name}({given});",
-        f"known = known & imag({step.name}) == 0;  % where the equation is undefined, MATLAB gives complex numbers",
+        f"{step.name}(imag({step.name}) ~= 0) = NaN;  % where the equation is undefined, MATLAB gives complex numbers",
         f"{step.name} = real({step.name});",
     ]
 
@@ -176,7 +176,17 @@ def _equation(step: Expression) -> str:
     return f"\nfunction result = splinefit_{step.name}({', '.join(names[name] for name in step.inputs)})\n{body}\nend"
 
 
-_PRINTERS: dict[type, Callable[[Any], list[str]]] = {Layer: _layer, Spline: _spline, Expression: _expression}
+def _formulas(step: Formulas) -> list[str]:
+    lines = [f"{step.name}(:, {k}) = {text};" for k, text in enumerate(_EQUATIONS.values(step, _MATLAB.element), 1)]
+    return [f"{step.name} = zeros(rows, {len(lines)});", *lines]
+
+
+_PRINTERS: dict[type, Callable[[Any], list[str]]] = {
+    Layer: _layer,
+    Spline: _spline,
+    Expression: _expression,
+    Formulas: _formulas,
+}
 
 
 def _predict(program: Program) -> list[str]:
@@ -212,9 +222,10 @@ def _in_range(program: Program) -> list[str]:
     lines = [_matrix("low", support.low[None]), _matrix("high", support.high[None])]
     lines.append("in_range = all(x >= low & x <= high, 2);")
     lines += [f"in_range = in_range & ({x} <= {start} | {x} >= {end});" for x, start, end in _MATLAB.gaps(support)]
-    if support.regions:
+    if support.needs_scaled:
         lines.append("s = x;")
         lines += [f"s(:, {k}) = {formula};" for k, formula in enumerate(_MATLAB.support_inputs(support), 1)]
+    lines += [f"in_range = in_range & ({test});" for test in _MATLAB.level_tests(support)]
     for region in support.regions:
         if isinstance(region, Balls):
             lines += _in_balls(region)
@@ -258,7 +269,7 @@ def write(program: Program, path: PathLike) -> None:
         textwrap.indent("\n".join([*body, "", *_in_range(program)]), "    "),
         "end",
         *equations,
-        _CHOICE if any("splinefit_if" in text for text in equations) else "",
+        _CHOICE if any("splinefit_if" in text for text in (*equations, *body)) else "",
         _SPLINE if program.has(Spline) else "",
     ]
     write_text(path, "\n".join(parts))

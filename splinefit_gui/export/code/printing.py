@@ -32,6 +32,7 @@ class Dialect:
     element: Callable[[str, int], str]  # of a vector, counted from 0
     number: Callable[[float], str] = literal
     half: str = "0.5"
+    equals: str = "=="
 
     def _fill(self, formula: str, **fields: str | float) -> str:
         names = dict(zip(("log", "exp", "max", "min", "abs", "tanh"), self.functions.split(), strict=True))
@@ -44,6 +45,10 @@ class Dialect:
     def scaled(self, scale: Scale, k: int) -> str:
         """Input `k` on `scale`, in the order of operations of Scale.to_scaled."""
         x = self.element("x", k)
+        if scale.codes:
+            tests = (f"{place} * ({x} {self.equals} {literal(code)})" for place, code in enumerate(scale.codes, 1))
+            # The product keeps a missing value missing.
+            return f"{' + '.join(tests)} - 1 + 0 * {x}"
         if scale.log_floor:
             x = self._fill("{log}({max}({x}, {floor})) + {min}({x} / {floor} - 1, 0)", x=x, floor=scale.log_floor)
         return self._fill("({x} - {centre}) * {gain}", x=x, centre=scale.centre, gain=1 / scale.spread)
@@ -62,6 +67,14 @@ class Dialect:
             (self.element("x", k), self.number(support.gap(k)[0]), self.number(support.gap(k)[1]))
             for k in support.switches
         ]
+
+    def level_tests(self, support: Support) -> list[str]:
+        """Conditions that must all hold: each level is known, and was measured so far."""
+        tests = [f"{self.element('s', k)} >= 0" for k in support.categories]
+        for category, code, k, low, high in support.reaches:
+            x, is_level = self.element("x", k), f"({self.element('x', category)} {self.equals} {literal(code)})"
+            tests.append(f"2 * {is_level} + ({x} < {self.number(low)}) + ({x} > {self.number(high)}) < 3")
+        return tests
 
     def cell(self, region: Cells, rounded_down: str) -> str:
         """The place, from 0, of s in the region's digits. `rounded_down` is a formula that rounds {} down."""
@@ -116,6 +129,13 @@ def description(program: Program, element: Callable[[str, int], str], usage: Seq
     ranges = zip(model.inputs, model.support.low, model.support.high, strict=True)
     equations = [quoted(Notation().print(step.tree)) for step in program.operations if isinstance(step, Expression)]
     kind = "an equation" if equations else model.core.label.replace("×", "x")
+    inputs = []
+    for k, (name, low, high) in enumerate(ranges):
+        if name in model.categories:
+            inputs.append(f"  {element('x', k)}  {quoted(name)}, as a code. Any other stands for an average level.")
+            inputs += [f"          {code:.15g} for {quoted(label)}" for label, code in model.categories[name].items()]
+        else:
+            inputs.append(f"  {element('x', k)}  {quoted(name)}, {low:.12g} to {high:.12g}")
     return [
         f"A model ({kind}) exported by SplineFit {__version__}.",
         *(f"The equation is {text}." for text in dict.fromkeys(equations)),
@@ -123,9 +143,7 @@ def description(program: Program, element: Callable[[str, int], str], usage: Seq
         *usage,
         "",
         "All values are in the data's own units; dates are seconds since 1970.",
-        *(
-            f"  {element('x', k)}  {quoted(name)}, {low:.12g} to {high:.12g}"
-            for k, (name, low, high) in enumerate(ranges)
-        ),
+        *inputs,
         *(f"  {element('y', k)}  {quoted(name)}" for k, name in enumerate(model.outputs)),
+        *(f"{quoted(name)} was calculated as {quoted(text)}." for name, text in model.formulas.items()),
     ]

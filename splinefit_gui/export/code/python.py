@@ -13,7 +13,7 @@ from splinefit_gui.export.code.equations import Language, identifiers
 from splinefit_gui.export.program import Program
 from splinefit_gui.expressions.functions import TRIGONOMETRIC
 from splinefit_gui.models.cores.paper import ON_LINE
-from splinefit_gui.models.operations import CellMeans, Expression, Layer, Spline
+from splinefit_gui.models.operations import CellMeans, Expression, Formulas, Layer, Spline
 from splinefit_gui.models.support import Balls
 
 _NUMPY = printing.Dialect("np.log np.exp np.maximum np.minimum np.abs np.tanh", lambda name, k: f"{name}[:, {k}]")
@@ -89,6 +89,17 @@ def _paper(u, x_nodes, y_nodes, jump, weights, on_line={ON_LINE}):
 ''',
 }
 
+_NAMED_LEVELS = """
+def _with_codes(x):
+    if np.asarray(x).dtype.kind not in "OU":
+        return x
+    x = np.array(x, object, order="C")
+    for name, codes in LEVELS.items():
+        column = x.reshape(-1, len(INPUTS))[:, INPUTS.index(name)]
+        column[:] = [codes.get(c, min(0, *codes.values()) - 1) if isinstance(c, str) else c for c in column]
+    return x
+"""
+
 _CHECK = """
 if __name__ == "__main__":
     error = np.max(np.abs(predict(TEST_X).reshape(TEST_Y.shape) - TEST_Y) / OUTPUT_RANGES)
@@ -114,7 +125,7 @@ def _layer(step: Layer, table: str) -> Printed:
 
 def _spline(step: Spline, table: str) -> Printed:
     knots = {f"{table}_KNOTS{k}": values for k, values in enumerate(step.knots)}
-    call = f"_spline(u, [{', '.join(knots)}], {list(step.degrees)}, {table})"
+    call = f"_spline({step.source}, [{', '.join(knots)}], {list(step.degrees)}, {table})"
     return {**knots, table: step.coefficients}, [f"{step.name} = {call}"]
 
 
@@ -125,6 +136,12 @@ def _cell_means(step: CellMeans, table: str) -> Printed:
 
 def _expression(step: Expression, _: str) -> Printed:
     return {}, [f"{step.name} = np.zeros((len(x), 1)) + _{step.name}(*u.T[:, :, None])"]
+
+
+def _formulas(step: Formulas, _: str) -> Printed:
+    lines = [f"{step.name}[:, {k}] = {text}" for k, text in enumerate(_EQUATIONS.values(step, _NUMPY.element))]
+    quietly = ['with np.errstate(all="ignore"):', *("    " + line for line in lines)] if lines else []
+    return {}, [f"{step.name} = np.empty((len(x), {len(lines)}))", *quietly]
 
 
 def _equation(step: Expression) -> str:
@@ -139,6 +156,7 @@ _PRINTERS: dict[type, Callable[[Any, str], Printed]] = {
     Spline: _spline,
     CellMeans: _cell_means,
     Expression: _expression,
+    Formulas: _formulas,
 }
 
 
@@ -165,9 +183,10 @@ def _in_range(program: Program) -> tuple[list[str], str]:
     tables = [_array("_LOW", support.low), _array("_HIGH", support.high)]
     lines = ["inside = ((x >= _LOW) & (x <= _HIGH)).all(axis=1)"]
     lines += [f"inside &= ({x} <= {start}) | ({x} >= {end})" for x, start, end in _NUMPY.gaps(support)]
-    if support.regions:
+    if support.needs_scaled:
         lines += ["x = np.where(inside[:, None], x, _LOW)", "s = np.empty(x.shape)"]
         lines += [f"s[:, {k}] = {formula}" for k, formula in enumerate(_NUMPY.support_inputs(support))]
+    lines += [f"inside &= {test}" for test in _NUMPY.level_tests(support)]
     for number, region in enumerate(support.regions):
         if isinstance(region, Balls):
             tables += [_array("_CENTRES", region.centres), _array("_RADII", region.radii)]
@@ -192,12 +211,15 @@ def write(program: Program, path: PathLike) -> None:
     opening = printing.comment("#", printing.description(program, _NUMPY.element, _USAGE))
     equations = [_equation(step) for step in program.operations if isinstance(step, Expression)]
     imports = "import math\n\n" * any("(math." in text for text in equations) + "import numpy as np"
+    codes = {name: dict(own) for name, own in program.model.categories.items()}
+    levels = f"\nLEVELS = {codes!r}" * bool(codes)
     parts = [
-        f"{opening}\n\n{imports}\n\nINPUTS = {program.model.inputs!r}\nOUTPUTS = {program.model.outputs!r}",
+        f"{opening}\n\n{imports}\n\nINPUTS = {program.model.inputs!r}\nOUTPUTS = {program.model.outputs!r}{levels}",
         *equations,
         _predict(program, [line for _, lines in steps for line in lines]),
         in_range,
-        _ROWS,
+        _ROWS.replace("asarray(x,", "asarray(_with_codes(x),") if codes else _ROWS,
+        *[_NAMED_LEVELS] * bool(codes),
         *(code for kind, code in _HELPERS.items() if program.has(kind)),
         "\n".join([*regions, *(_array(name, values) for name, values in arrays.items())]),
         _CHECK,

@@ -8,8 +8,9 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.export.program import Program
+from splinefit_gui.expressions.tree import Evaluator
 from splinefit_gui.models.cores.network import ACTIVATIONS
-from splinefit_gui.models.operations import INPUTS, Layer, Spline
+from splinefit_gui.models.operations import INPUTS, Formulas, Layer, Spline
 
 
 def _layer(step: Layer, vectors: dict[str, Array]) -> Array:
@@ -35,7 +36,7 @@ def _basis(u: Array, knots: Array, degree: int) -> tuple[Array, list[Array]]:
 
 
 def _spline(step: Spline, vectors: dict[str, Array]) -> Array:
-    axes = zip(vectors[INPUTS].T, step.knots, step.degrees, strict=True)
+    axes = zip(vectors[step.source].T, step.knots, step.degrees, strict=True)
     bases = [_basis(column, knots.astype(np.float32), degree) for column, knots, degree in axes]
     coefficients = step.coefficients.astype(np.float32)
 
@@ -48,7 +49,12 @@ def _spline(step: Spline, vectors: dict[str, Array]) -> Array:
     return total()[:, None]
 
 
-_RUNNERS: dict[type, Callable[[Any, dict[str, Array]], Array]] = {Layer: _layer, Spline: _spline}
+def _formulas(step: Formulas, vectors: dict[str, Array]) -> Array:
+    values = Evaluator(step.trees)({name: vectors[source][:, k] for name, (source, k) in step.elements.items()})
+    return np.array(values, np.float32).reshape(len(values), len(vectors[INPUTS])).T
+
+
+_RUNNERS: dict[type, Callable[[Any, dict[str, Array]], Array]] = {Layer: _layer, Spline: _spline, Formulas: _formulas}
 
 
 def float_error(program: Program) -> float:

@@ -10,8 +10,8 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.data.selection import parse_value
 from splinefit_gui.data.table import Table
+from splinefit_gui.data.typing_in import parse_value
 from splinefit_gui.models.model import Model
 
 Breakpoints = Sequence[int | Array]  # for each input: how many to place, or the values
@@ -49,7 +49,10 @@ def check_breakpoints(breakpoints: Breakpoints, model: Model) -> None:
     if len(breakpoints) != len(model.inputs):
         raise InputError(tr("Give breakpoints for each of: {names}.", names=", ".join(model.inputs)))
     for name, axis in zip(model.inputs, breakpoints, strict=True):
-        if (axis < 2) if isinstance(axis, int) else (len(axis) < 2 or not (np.diff(axis) > 0).all()):
+        if name in model.categories:
+            if not np.array_equal(axis, list(model.categories[name].values())):
+                raise InputError(tr("{name} is a category, so its breakpoints are its levels.", name=name))
+        elif (axis < 2) if isinstance(axis, int) else (len(axis) < 2 or not (np.diff(axis) > 0).all()):
             raise InputError(tr("{name} needs at least two breakpoints, in rising order.", name=name))
     _require_cells(math.prod(axis if isinstance(axis, int) else len(axis) for axis in breakpoints))
 
@@ -61,12 +64,17 @@ def parse_breakpoints(text: str, model: Model) -> Breakpoints:
     if re.fullmatch(r"\s*[0-9]+\s*([xX×*]\s*[0-9]+\s*)*", text):
         axes = [_axis(part) for part in re.split("[xX×*]", text)]
         axes *= count if len(axes) == 1 else 1
+        for k in model.support.categories if len(axes) == count - len(model.categories) else ():
+            axes.insert(k, 2)
     else:
         names = Table("", dict.fromkeys(model.inputs, np.empty(0)))
         for position, part in enumerate(filter(str.strip, re.split("[;；\n]", text))):
             name, _, values = part.rpartition("=")
             k = model.inputs.index(names.resolve(name.strip())) if name.strip() else position
             axes[k : k + 1] = [_axis(values)]
+    for k in model.support.categories:
+        if k < len(axes) and isinstance(axes[k], int):
+            axes[k] = np.array(model.support.scales[k].codes)
     check_breakpoints(axes, model)
     return axes
 
@@ -77,6 +85,9 @@ def probe_points(model: Model, axes: Sequence[Array], count: int) -> Array:
     points = np.column_stack(
         [np.interp(share, np.linspace(0, 1, len(axis)), axis) for share, axis in zip(shares, axes, strict=True)]
     )
+    for k in model.support.categories:
+        codes = np.array(model.support.scales[k].codes)
+        points[:, k] = codes[np.minimum(shares[k] * len(codes), len(codes) - 1).astype(int)]
     inside = model.in_range(points)
     return points[inside] if inside.any() else points
 

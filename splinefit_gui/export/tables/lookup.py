@@ -1,6 +1,6 @@
 """A model as a look-up table, to be read by linear interpolation along each axis."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
@@ -11,6 +11,7 @@ from splinefit_gui.base.arrays import Array, grid_points, rms
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.base.paths import PathLike
+from splinefit_gui.data.categories import Levels
 from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.export.tables.breakpoints import (
     Breakpoints,
@@ -44,6 +45,7 @@ class Lookup:
     axes: tuple[Array, ...]
     values: Array  # (len(axes[0]), len(axes[1]), …, outputs)
     supported: Array  # the same shape, without the outputs
+    categories: Mapping[str, Levels] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def predict(self, points: Array) -> Array:
@@ -87,7 +89,7 @@ def _tabulate(model: Model, axes: Sequence[Array]) -> tuple[Lookup, Array]:
     probes = np.vstack([probe_points(model, lines, _PROBES) for lines in (axes, [axis[[0, -1]] for axis in axes])])
     exact = model.predict_columns(probes)
     values = _tame(model.predict_columns(nodes).reshape(*shape, -1), supported, axes, probes, exact)
-    lookup = Lookup(model.inputs, model.outputs, tuple(axes), values, supported)
+    lookup = Lookup(model.inputs, model.outputs, tuple(axes), values, supported, model.categories)
     return lookup, lookup.predict(probes) - exact
 
 
@@ -99,7 +101,7 @@ def make_lookup(model: Model, breakpoints: Breakpoints, data: Dataset | None = N
         candidates.append(_tabulate(model, placed_axes(model, breakpoints)))
     spreads = np.array([np.ptp(column) or 1.0 for column in candidates[0][0].values.reshape(-1, len(model.outputs)).T])
     lookup, errors = min(candidates, key=lambda candidate: np.round(np.abs(candidate[1] / spreads).max(), 12))
-    misfit = None if data is None else lookup.predict(data.x) - data.y
+    misfit = None if data is None else lookup.predict(model.recoded(data.x, data.categories)) - data.y
     for k, name in enumerate(model.outputs):
         worst = np.abs(errors[:, k]).max()
         lookup.notes.append(

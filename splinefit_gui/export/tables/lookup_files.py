@@ -13,6 +13,7 @@ from splinefit_gui.export.code import printing
 from splinefit_gui.export.code.c import CFile, braced
 from splinefit_gui.export.sheets import Exact, require_room, workbook
 from splinefit_gui.export.tables.writing import add_sheet, write_table
+from splinefit_gui.reporting.numbers import level_of
 
 if TYPE_CHECKING:
     from splinefit_gui.export.tables.lookup import Lookup
@@ -36,7 +37,15 @@ static long $_locate(const double *axis, long count, double x, REAL *along)
 def _long_form(lookup: "Lookup") -> Table:
     values = lookup.values.reshape(-1, len(lookup.outputs))
     columns = [*grid_points(lookup.axes).T, *values.T, lookup.supported.ravel().astype(float)]
-    return Table("", dict(zip(unique_names([*lookup.inputs, *lookup.outputs, "supported"]), columns, strict=True)))
+    names = unique_names(
+        [*lookup.inputs, *lookup.outputs, "supported", *(f"{name}_level" for name in lookup.categories)]
+    )
+    labels = [
+        np.array(list(levels), object)[np.searchsorted(list(levels.values()), columns[lookup.inputs.index(name)])]
+        for name, levels in lookup.categories.items()
+    ]
+    texts = dict(zip(names[len(columns) :], labels, strict=True))
+    return Table("", dict(zip(names, columns, strict=False)), texts=texts)
 
 
 def write_csv(lookup: "Lookup", path: PathLike) -> None:
@@ -50,8 +59,13 @@ def _add_matrix(book: Any, lookup: "Lookup", output: int) -> None:
     bold, shaded = book.add_format({"bold": True}), book.add_format({"bg_color": "#D9D9D9", "italic": True})
     sheet.write_string(0, 0, lookup.outputs[output], bold)
     sheet.write_string(1, 0, " \\ ".join(lookup.inputs), bold)
-    sheet.write_row(1, 1, map(Exact, across), bold)
-    sheet.write_column(2, 0, map(Exact, down), bold)
+    places = [(k + 2, 0) for k in range(len(down))], [(1, k + 1) for k in range(len(across))]
+    for name, axis, cells in zip(lookup.inputs, lookup.axes, places, strict=True):
+        for cell, value in zip(cells, axis.tolist(), strict=True):
+            if name in lookup.categories:
+                sheet.write_string(*cell, level_of(value, lookup.categories[name]), bold)
+            else:
+                sheet.write_number(*cell, Exact(value), bold)
     for (i, j), value in np.ndenumerate(lookup.values[..., output]):
         sheet.write_number(i + 2, j + 1, Exact(value), None if lookup.supported[i, j] else shaded)
     sheet.set_column(0, 0, 28)
@@ -77,6 +91,8 @@ def _interpolation(lookup: "Lookup", file: CFile) -> list[str]:
         table = file.table(f"axis{k}", axis, "double")  # float cannot hold timestamps
         lines.append(f"first += strides[{k}] * {file.prefix}_locate({table}, {len(axis)}, x[{k}], &along[{k}]);")
         lines.append(f"supported &= x[{k}] >= {table}[0] && x[{k}] <= {table}[{len(axis) - 1}];")
+        if lookup.inputs[k] in lookup.categories:
+            lines.append(f"supported &= along[{k}] == 0 || along[{k}] == 1;")
     values, flags = file.table("values", lookup.values), file.table("supported", lookup.supported, "unsigned char")
     each_axis = [
         "const int upper = (corner >> k) & 1;",
@@ -104,6 +120,11 @@ def write_c(lookup: "Lookup", path: PathLike, prefix: str, precision: str) -> No
         f"{prefix}_lookup interpolates linearly, and returns 1 if the data supports every cell that it used.",
         f"In {prefix}_values the outputs vary fastest, and then the last axis.",
         *(f"  x[{k}]  {printing.quoted(name)}" for k, name in enumerate(lookup.inputs)),
+        *(
+            f"          {code:.15g} for {printing.quoted(name)} = {printing.quoted(label)}"
+            for name, levels in lookup.categories.items()
+            for label, code in levels.items()
+        ),
         *(f"  y[{k}]  {printing.quoted(name)}" for k, name in enumerate(lookup.outputs)),
         *(printing.quoted(note)[1:-1] for note in lookup.notes),
     ]

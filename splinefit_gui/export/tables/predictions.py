@@ -1,12 +1,12 @@
 """Predictions beside a table's own columns."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from splinefit_gui.data.reading import choose_table
 from splinefit_gui.data.table import Table, unique_names
 from splinefit_gui.models.model import Model
+from splinefit_gui.models.questions.checking import with_columns_of
 from splinefit_gui.models.uncertainty import PREDICTION, USUAL_LEVEL
 
 
@@ -14,7 +14,9 @@ def table_for(model: Model, tables: Sequence[Table], wanted: str | None = None) 
     """The table that is `wanted`; or else the likeliest of those that have most of the model's columns."""
 
     def matches(table: Table) -> tuple[int, int]:
-        return sum(name in table for name in model.inputs), sum(name in table for name in model.outputs)
+        return sum(table.find_any(name) is not None for name in model.inputs), sum(
+            name in table for name in model.outputs
+        )
 
     most = max(map(matches, tables))
     return choose_table(tables if wanted else [table for table in tables if matches(table) == most], wanted)
@@ -24,12 +26,7 @@ def predict_table(
     model: Model, table: Table, bands: Sequence[str] = (PREDICTION,), level: float = USUAL_LEVEL
 ) -> Table:
     """`table` with predictions, `in_range`, residuals for the outputs that it has, and an interval of each kind."""
-    names = [*model.inputs, *model.outputs]
-    unnamed = all(re.fullmatch(r"column\d*", name) for name in table.columns)
-    source = table
-    if unnamed and len(table.columns) in (len(model.inputs), len(names)) and model.inputs[0] not in table:
-        # Only order is left to go by.
-        source = Table(table.name, dict(zip(names, table.columns.values(), strict=False)))
+    source = with_columns_of(model, table)
     x = model.inputs_from(source)
     predicted = dict(zip(model.outputs, model.predict_columns(x).T, strict=True))
     added = {f"{name}_predicted": values for name, values in predicted.items()}
@@ -42,6 +39,7 @@ def predict_table(
             for k, name in enumerate(model.outputs):
                 stem = f"{name}_{kind}{100 * level:g}"
                 added[f"{stem}_low"], added[f"{stem}_high"] = bounds[:, :, k]
+    added = {name: source[name] for name in source.formulas if name not in table.order} | added
     order = unique_names([*table.order, *added])
     columns = table.columns | dict(zip(order[len(table.order) :], added.values(), strict=True))
     return replace(table, columns=columns, order=tuple(order))

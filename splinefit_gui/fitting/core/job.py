@@ -1,7 +1,7 @@
 """What a method is given."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,8 @@ class Job:
     has_sigma: bool = False  # whether the weights came from σ
     unit_sigma: float | None = None  # if so, and for one output: that of a row of weight 1
     output_names: tuple[str, ...] = ()
+    level_names: Mapping[int, tuple[str, ...]] = field(default_factory=dict)  # for each category in `samples`
+    owners: tuple[int, ...] = ()  # where levels have become inputs: a number for each input, shared within a category
     drift_span: float = 1.0  # how many rows hold as much news as one independent row would
     truth: Callable[[Array], Array] | None = None  # a noise-free formula, scaled
     probe: Samples | None = None  # points off the training rows, only ever used for the error curve
@@ -55,13 +57,17 @@ class Job:
     def in_user_units(self) -> "Job":
         """For a method that needs raw data, within one that does not."""
         old, samples = self.scaling, self.samples
-        scaling = replace(old, inputs=(Scale(),) * len(old.inputs), outputs=(Scale(),) * len(old.outputs))
+        scaling = replace(
+            old, inputs=tuple(Scale(codes=scale.codes) for scale in old.inputs), outputs=(Scale(),) * len(old.outputs)
+        )
         y = np.column_stack([scale.to_user(column) for scale, column in zip(old.outputs, samples.y.T, strict=True)])
         weights = samples.weights
         if weights is not None and self.has_sigma:
             weights = weights / log_weights(y, old)
             weights /= weights.mean()
-        raw = Samples(y, old.inputs_to_user(samples.u), weights)
+        u = old.inputs_to_user(samples.u)
+        u[:, samples.categories] = samples.u[:, samples.categories]
+        raw = Samples(y, u, weights, None, samples.categories)
         return replace(self, samples=raw, scaling=scaling, splitter=None, truth=None, probe=None)
 
     def per_input(self, name: str) -> list[Any]:

@@ -1,9 +1,11 @@
 """What a method declares about itself, so that no shared code needs its name."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import Enum, auto
+from typing import Any
 
+from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.settings import Setting, Settings, as_list
@@ -22,6 +24,15 @@ class Ability(Enum):
     ROBUST = phrase("discount outliers")
     DRIFT = phrase("tell a trend from drift")
     GROUPS = phrase("hold out the groups or stretches that you name")
+
+
+class Levels(Enum):
+    """How a method meets categories."""
+
+    APART = auto()  # it never sees them: the levels get offsets, or a fit each
+    AS_INPUTS = auto()  # each level is an input of its own
+    ITSELF = auto()
+    REFUSED = auto()
 
 
 def abilities_needed(settings: Settings, weighted: bool) -> set[Ability]:
@@ -49,6 +60,29 @@ class Candidate:
     finale: Callable[[Job, float, int], Settings] = lambda *_: {}
 
 
+SOLVED = "solved"  # among a group's settings: its outcome from `fit_alike`
+
+
+@dataclass(frozen=True)
+class Alike:
+    """What a method makes of all groups at once, before each is finished on its own."""
+
+    outcomes: Sequence[Outcome | None]  # None for one that it has left
+    chosen: Settings = field(default_factory=dict)  # what `auto` came to, for all
+    hints: Settings = field(default_factory=dict)
+    are_plain: bool = False  # whether it has seen that their residuals are only noise
+    findings: Sequence[Finding] = ()  # of the groups against each other
+    comparisons: Sequence[Mapping[str, Any]] = ()
+
+
+class LevelFailed(InputError):
+    """The rows of one level, or one group, cannot be fitted."""
+
+    def __init__(self, label: str, reason: str) -> None:
+        super().__init__(f"{label}: {reason}")
+        self.label, self.reason = label, reason
+
+
 @dataclass(frozen=True)
 class Method:
     """A way of fitting. Only the first six fields are needed."""
@@ -66,6 +100,9 @@ class Method:
     # Given the training rows of one fold, and the work that all its candidates together may spend on them
     candidates: Callable[[Job, Samples, float], Sequence[Candidate]] = lambda *_: ()
     diagnose: Callable[[Report], Iterable[Finding]] = lambda _: ()  # findings that need the errors
+    levels: Levels = Levels.APART
+    # Given each group's job, and a way to get one job of all their rows, with the group as its last category
+    fit_alike: Callable[[Sequence[Job], Callable[[], Job]], Alike] | None = None
     has_bands: bool = True
     validates_itself: bool = False
     watching: Watching = field(default_factory=Watching)

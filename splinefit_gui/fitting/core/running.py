@@ -1,13 +1,16 @@
 """Running any method on a job, and on a fold of it."""
 
 from dataclasses import replace
+from functools import partial
+from operator import attrgetter
 
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.parallel import in_parallel
 from splinefit_gui.fitting.core.job import Job
-from splinefit_gui.fitting.core.method import Method
+from splinefit_gui.fitting.core.levels import encoded_job, encoded_samples, pooled_job, run_on_indicators, run_on_levels
+from splinefit_gui.fitting.core.method import Candidate, Levels, Method
 from splinefit_gui.fitting.core.settings import Settings
 from splinefit_gui.fitting.core.simplest import constant_outcome, plane_outcome
 from splinefit_gui.fitting.core.steps import Outcome, Steps, finish, relay
@@ -46,12 +49,30 @@ def run_method(method: Method, job: Job) -> Steps[Outcome]:
     samples = job.samples
     if samples.inputs == 0 or not (np.ptp(samples.y[:100], axis=0).any() or np.ptp(samples.y, axis=0).any()):
         return constant_outcome(samples)
+    if samples.categories and method.levels != Levels.ITSELF:
+        bring_levels = run_on_indicators if method.levels == Levels.AS_INPUTS else run_on_levels
+        return (yield from bring_levels(partial(run_method, method), job))
     if len(samples) < method.fewest_rows(samples.inputs) and job.truth is None:
         return plane_outcome(job)
     outcome = yield from method.run(job)
     if outcome.spread is None and job.delivered and method.has_bands and outcome.stop_reason != StopReason.DIVERGED:
         outcome = replace(outcome, spread=_spread_by_refitting(method, job, outcome))
     return outcome
+
+
+def candidates_of(method: Method, job: Job, training: Samples, budget: float) -> list[Candidate]:
+    """They are chosen, and their work is reckoned, on the rows as the method will see them."""
+    if not training.categories or method.levels == Levels.ITSELF:
+        return list(method.candidates(job, training, budget))
+    as_inputs = method.levels == Levels.AS_INPUTS
+    seen_job, seen = (encoded_job, encoded_samples) if as_inputs else (pooled_job, attrgetter("pooled"))
+
+    def adapted(own: Candidate) -> Candidate:
+        return replace(
+            own, work=lambda rows: own.work(seen(rows)), finale=lambda whole, *rest: own.finale(seen_job(whole), *rest)
+        )
+
+    return list(map(adapted, method.candidates(seen_job(job), seen(training), budget)))
 
 
 def run_within(method: Method, job: Job) -> Steps[Outcome]:

@@ -20,6 +20,7 @@ _TEXT_FORMS = {
     "text": phrase("formulas, parted by semicolons"),
     "equation": phrase("auto, a name from the library, or a formula"),
     "values": phrase("values by name, as in a=1, k=0.5"),
+    "names": phrase("names, as in K, n"),
     "ranges": phrase("ranges by name, as in k=0:10, a=0:"),
 }
 
@@ -29,7 +30,7 @@ class Setting:
     name: str
     label: str
     help: str
-    kind: Literal["int", "float", "choice", "bool", "text", "equation", "values", "ranges"]
+    kind: Literal["int", "float", "choice", "bool", "text", "equation", "names", "values", "ranges"]
     default: Any
     limits: tuple[float, float] = (-math.inf, math.inf)
     slider: tuple[float, float] | None = None  # the useful part of the limits
@@ -76,6 +77,11 @@ class Setting:
         if value is None or (isinstance(value, str) and value.strip().lower() in ("", "none", AUTO)) or value == {}:
             return self.default
         try:
+            if self.kind == "names":
+                return (
+                    list(parse_named(re.sub(r"[\s\[\]]+", ",", value) if isinstance(value, str) else value, False))
+                    or None
+                )
             if self.kind in ("values", "ranges"):
                 return parse_named(value, self.kind == "ranges")
             if isinstance(value, Mapping):

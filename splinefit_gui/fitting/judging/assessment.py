@@ -9,12 +9,15 @@ import numpy as np
 from splinefit_gui.base.arrays import Array, rms, thinned
 from splinefit_gui.base.errors import FitError
 from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.data.dataset import Dataset
+from splinefit_gui.fitting.comparing import COMPARISONS, FTest
 from splinefit_gui.fitting.core.job import log_weights
 from splinefit_gui.fitting.core.method import Ability, Method
 from splinefit_gui.fitting.core.steps import History, Outcome
 from splinefit_gui.fitting.judging.calibration import Fitted, Tested, calibrate
 from splinefit_gui.fitting.judging.case import Case
 from splinefit_gui.fitting.judging.diagnosis import diagnose
+from splinefit_gui.fitting.judging.levels import compare_curves, ignored_categories
 from splinefit_gui.fitting.judging.residuals import Residuals, find_outliers
 from splinefit_gui.fitting.judging.trimming import trimmed
 from splinefit_gui.fitting.preparing.own_grid import rows_used
@@ -65,6 +68,10 @@ def _measure(residuals: Array, inputs_at: Callable[[Array], Array], left_out: Ar
         where = inputs_at(np.array([worst]))[0]
         errors.append(Errors(float(rms(column) * growth), float(abs(column[worst])), where.tolist()))
     return errors
+
+
+def data_findings(data: Dataset) -> list[Finding]:
+    return [*(_REMARK(sentence=each) for each in data.remarks), *[_DROPPED(count=data.dropped)] * bool(data.dropped)]
 
 
 def _one_output(rows: Residuals, k: int) -> Residuals:
@@ -134,7 +141,13 @@ class Assessment:
     def _residuals(self, x: Array, y: Array, predicted: Array, rows: Array | None) -> Residuals:
         scaling = self.model.scaling
         weights = np.ones(len(y)) if self._weights is None or rows is None else self._weights[rows]
-        return Residuals(scaling.scale_inputs(x), scaling.scale_outputs(y), scaling.scale_outputs(predicted), weights)
+        return Residuals(
+            scaling.scale_inputs(x),
+            scaling.scale_outputs(y),
+            scaling.scale_outputs(predicted),
+            weights,
+            scaling.categories,
+        )
 
     def _final(self, rows: Array) -> Residuals:
         """The delivered model's residuals at these rows of the dataset."""
@@ -211,9 +224,15 @@ class Assessment:
     @cached_property
     def _runs(self) -> tuple[Residuals, Residuals | None]:
         used = self.model.scaling.used
-        return self._run_of_rows(self.data.times), self._run_of_rows(self.data.x[:, used[0]]) if len(
-            used
-        ) == 1 else None
+        is_curve = len(used) == 1 and not self.model.scaling.categories
+        return self._run_of_rows(self.data.times), self._run_of_rows(self.data.x[:, used[0]]) if is_curve else None
+
+    @cached_property
+    def _comparison(self) -> tuple[str, FTest] | None:
+        """Unless the method has made its own."""
+        if self.is_stopped or not self.data.categories or any(each.key == COMPARISONS for each in self.outcome.figures):
+            return None
+        return compare_curves(self.model, self.data.inputs_at(self.sample[self.kept]), self.rows)
 
     def _remedy(self, label: str, setting: str, ability: Ability) -> Remedy:
         is_able = ability in self.method.abilities(self.job.settings)
@@ -257,10 +276,11 @@ class Assessment:
                 drift,
                 self._robust_remedy,
             )
-            findings += [*diagnose(case), *self._remarks()]
-        findings += [_REMARK(sentence=sentence) for sentence in self.data.remarks]
-        if self.data.dropped:
-            findings.append(_DROPPED(count=self.data.dropped))
+            pooled = ignored_categories(self.data, self.model, self.sample[self.kept], self.rows)
+            findings += [*pooled, *diagnose(case), *self._remarks()]
+            if self._comparison:
+                findings.append(self._comparison[1].of_curves(self._comparison[0]))
+        findings += data_findings(self.data)
         # One word of praise is enough, and none stands beside a doubt.
         gravest = max(finding.severity for finding in findings)
         praise = [finding for finding in findings if finding.severity == Severity.PRAISE]
@@ -288,6 +308,8 @@ class Assessment:
             figures.append(
                 Figure("reduced_chi_squared", phrase("Reduced χ²"), fitted.variance / fitted.stated_noise**2)
             )
+        if self._comparison:
+            figures.append(Figure(COMPARISONS, None, [self._comparison[1].to_json(None)]))
         report = Report(
             method=self.method.name,
             model=outcome.core.label,
@@ -307,6 +329,7 @@ class Assessment:
             figures=figures,
             outlier_rows=(data.row_ids(self.sample[self.suspects]) + 1).tolist(),
             leaderboard=list(outcome.leaderboard),
+            categories=self.model.categories,
         )
         report = replace(report, findings=self._findings(report, held, unseen, levels))
         model = replace(self.model, uncertainty=self._uncertainty(held, unseen, final))

@@ -59,4 +59,4 @@ class Case:
         return bool(self.rows.rms[self.worst] > NEGLIGIBLE * self.rows.spread[self.worst])
 
     def place(self, x: list[float]) -> str:
-        return place(self.model.inputs, x, self.data.dates, digits=4, most=4)
+        return place(self.model.inputs, x, self.data.dates, digits=4, most=4, categories=self.model.categories)

@@ -42,7 +42,7 @@ _NO_BETTER = declare("no_better", _DOUBT, phrase("The fit is no better than the 
 _CONSTANT = declare(
     "constant", _DOUBT, phrase("The output is constant, and so is the model. Check the choice of columns.")
 )
-_UNTESTED = declare("untested", _DOUBT, phrase("The fit follows its rows, but has not been tested on unseen points."))
+UNTESTED = declare("untested", _DOUBT, phrase("The fit follows its rows, but has not been tested on unseen points."))
 _FEW_TESTS = declare(
     "few",
     _DOUBT,
@@ -164,7 +164,7 @@ def _quality(case: Case) -> Iterator[Finding]:
     if share > WEAK:
         yield _NO_BETTER(case.other_method)
     elif case.unseen is None:
-        yield _UNTESTED()
+        yield UNTESTED()
     elif share > SOUND:
         yield _WEAK_FIT(case.other_method, share=100 * (1 - share**2))
     elif scale.log_floor:

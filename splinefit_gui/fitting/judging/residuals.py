@@ -22,6 +22,7 @@ class Residuals:
     y: Array  # (rows, outputs)
     predicted: Array
     weights: Array
+    categories: tuple[int, ...] = ()  # among the inputs
 
     def __len__(self) -> int:
         return len(self.y)
@@ -48,12 +49,13 @@ class Residuals:
 
     @cached_property
     def unit_points(self) -> Array:
-        """The inputs as shares of their ranges, for finding neighbours."""
+        """The inputs as shares of their ranges, for finding neighbours. Another level is a whole range away."""
         spans = np.ptp(self.u, axis=0)
+        spans[list(self.categories)] = 1
         return (self.u - self.u[0]) / np.where(spans > 0, spans, 1)
 
     def take(self, rows: Array) -> "Residuals":
-        return Residuals(self.u[rows], self.y[rows], self.predicted[rows], self.weights[rows])
+        return Residuals(self.u[rows], self.y[rows], self.predicted[rows], self.weights[rows], self.categories)
 
 
 def resolution(values: Array) -> float:

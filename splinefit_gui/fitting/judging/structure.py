@@ -101,6 +101,8 @@ def _dependence(case: Case) -> Finding | None:
             return _STREAKS(None if curve else case.drift_remedy)
     if curve is not None:
         return _DRIFT(case.drift_remedy) if kind != SET_POINTS and _curve_drifts(case, curve, k) else None
+    if series.categories:
+        return None
     # Along a path through the inputs, a fine grid can follow the drift and leave no streak.
     could_follow = case.freedom > len(case.data) / _ROWS_IN_WIGGLE and case.model.support.regions and _is_path(series.u)
     return (

@@ -59,7 +59,7 @@ def trimmed(model: Model, x: Array, y: Array) -> Model:
     """`x` holds the rows, which stay in range, and `y` their scaled outputs."""
     support, random = model.support, np.random.default_rng(0)
     balls = next((region for region in support.regions if isinstance(region, Balls)), None)
-    if balls is None or len(model.scaling.used) < _FEWEST_INPUTS:
+    if balls is None or len(model.scaling.used) - len(model.scaling.categories) < _FEWEST_INPUTS:
         return model
     turn = np.eye(x.shape[1]) if balls.turn is None else balls.turn
     for _ in range(_ROUNDS):

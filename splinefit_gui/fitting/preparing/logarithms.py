@@ -46,7 +46,7 @@ def choose_logarithms(
     """Fill in whichever of `inputs` and `outputs` is None. `low` holds each input's least value."""
     rows = thinned(len(data), MOST_SORTED_ROWS if len(data) <= MOST_SORTED_ROWS else 5000)
     x, y = data.inputs_at(rows), data.y[rows]
-    crowded = inputs or [low[k] >= 0 and spans_decades(x[:, k]) for k in range(len(low))]
+    crowded = inputs or [k not in data.levels and low[k] >= 0 and spans_decades(x[:, k]) for k in range(len(low))]
     decades = outputs or [
         y[:, k].min() > 0 and spans_decades(y[:, k]) and data.y[:, k].min() > 0 for k in range(y.shape[1])
     ]
@@ -67,6 +67,8 @@ def choose_logarithms(
         u = np.column_stack([Scale(log_floor=log_floor(v)).to_scaled(v) if log else v for v, log in columns])
         spans = np.ptp(u, axis=0)
         u = (2 * (u - u.min(axis=0)) - spans) / np.where(spans > 0, spans, 1)
+        numbers = np.delete(u, list(data.levels), axis=1)
+        u = np.hstack([numbers, *(x[:, k, None] == np.unique(x[:, k]) for k in data.levels)])
         values = y[:, output] / (np.abs(y[:, output]).max() or 1.0)
         if not logged:
             return pilot.weigh(u, values, weights)

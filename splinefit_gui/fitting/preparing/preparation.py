@@ -11,12 +11,14 @@ from splinefit_gui.base.arrays import Array, blocks, column_ranges, thinned
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint, in_parallel
+from splinefit_gui.data.categories import level_name, require_few_levels
 from splinefit_gui.data.dataset import Dataset, find_grid
 from splinefit_gui.fitting.core.job import Job, log_weights
 from splinefit_gui.fitting.core.method import Method
 from splinefit_gui.fitting.core.settings import AUTO, Settings, as_value
 from splinefit_gui.fitting.preparing.drift import FEWEST_ROWS, measure_drift, series_without_trend
 from splinefit_gui.fitting.preparing.region import MOST_SUPPORTING_ROWS, find_support
+from splinefit_gui.fitting.preparing.region.levels import of_numbers, with_levels
 from splinefit_gui.fitting.preparing.scales import choose_scaling
 from splinefit_gui.fitting.samples import MOST_SORTED_ROWS, Samples
 from splinefit_gui.fitting.splitting.folds import GROUPS, STRETCHES, Splitter, drawn_rows, held_share
@@ -71,14 +73,23 @@ class Prepared:
         data, box = self.data, self.box
         if data.truth or not self.job.scaling.used:
             return box
-        if len(self.job.scaling.used) > 1:  # a curve through two points is there to join them; a finding says the rest
+        numbers = [k for k in range(len(box.low)) if k not in data.levels]
+        # A curve through two points is there to join them; a finding says the rest.
+        if len(self.job.samples.numbers) > 1:
             columns = data.axes or data.x.T
-            box = replace(box, switches=tuple(k for k, column in enumerate(columns) if is_switch(column)))
-        if self.is_grid:
+            box = replace(box, switches=tuple(k for k in numbers if is_switch(columns[k])))
+        if self.is_grid or not self.job.samples.numbers:
             return box
         # Gaps along one input are cheap to find among all the rows.
-        rows = thinned(len(data), len(data) if len(box.low) == 1 else MOST_SUPPORTING_ROWS)
-        return find_support(box, data.x[self.data_rows(rows)], lambda: self.splitter.find_units().take(rows))
+        rows = thinned(len(data), len(data) if len(numbers) == 1 else MOST_SUPPORTING_ROWS)
+        x = data.x[self.data_rows(rows)]
+
+        def units() -> Units:
+            return self.splitter.find_units().take(rows)
+
+        if not data.levels:
+            return find_support(box, x, units)
+        return with_levels(box, numbers, find_support(of_numbers(box, numbers), x[:, numbers], units), x)
 
     @property
     def support(self) -> Support:
@@ -90,7 +101,8 @@ class Prepared:
         support = self.box if hurried and not is_known else self.support
         data = self.data
         scaling, dates = scaling or self.job.scaling, data.dates & set(data.inputs)
-        return Model(data.inputs, data.outputs, scaling, support, core, data.flat_output, dates=dates)
+        origin = data.named_levels, data.formulas, data.where
+        return Model(data.inputs, data.outputs, scaling, support, core, data.flat_output, None, dates, *origin)
 
 
 def _scaled(table: Array, scales: dict[int, Scale], order: Array | None) -> Array:
@@ -129,7 +141,9 @@ def _samples(data: Dataset, scaling: Scaling, axes: tuple[Array, ...] | None, or
     y = _scaled(data.y, dict(enumerate(scaling.outputs)), order)
     if axes and scaling.used:
         return Samples(y, None, weights, tuple(scaling.inputs[k].to_scaled(axes[k]) for k in scaling.used))
-    return Samples(y, _scaled(data.x, {k: scaling.inputs[k] for k in scaling.used}, order), weights)
+    return Samples(
+        y, _scaled(data.x, {k: scaling.inputs[k] for k in scaling.used}, order), weights, None, scaling.categories
+    )
 
 
 def _unit_sigma(data: Dataset, scaling: Scaling, samples: Samples, order: Array | None) -> float | None:
@@ -145,7 +159,9 @@ def _stretches(data: Dataset, scaling: Scaling, unit_scales: dict[int, Scale]) -
 
     Time is the order column, or else a curve's input, or else the order of the file.
     """
-    times = data.x[:, scaling.used[0]] if data.times is None and len(scaling.used) == 1 else data.times
+    times = (
+        data.x[:, scaling.used[0]] if data.times is None and len(scaling.used) == 1 and not data.levels else data.times
+    )
     in_order = np.arange(len(data)) if times is None else np.argsort(times, kind="stable")
     span = 1.0
     if len(data) >= FEWEST_ROWS:
@@ -158,7 +174,15 @@ def _stretches(data: Dataset, scaling: Scaling, unit_scales: dict[int, Scale]) -
 
 
 def _find_units(samples: Samples, scaling: Scaling, box: Support) -> Units:
-    """Distances count in shares of each input's range, even for a method that takes raw data."""
+    """Distances count in shares of each input's range, even for a method that takes raw data.
+
+    Levels have no say. Others measured at the same point would give a held row away, and a new point has none.
+    """
+    if samples.categories:
+        scaling = replace(scaling, used=tuple(scaling.used[k] for k in samples.numbers))
+        samples = samples.pooled
+    if not scaling.used:
+        return Units()
     if samples.axes is None and scaling.inputs != box.scales:
         x = scaling.inputs_to_user(samples.u)
         samples = replace(samples, points=_scaled(x, dict(enumerate(box.scales[k] for k in scaling.used)), None))
@@ -171,16 +195,17 @@ def prepare(data: Dataset, method: Method, settings: Settings, seed: int) -> Pre
         raise InputError(tr("The data holds a value beyond ±1e150. If it marks a missing value, leave that row out."))
     if data.groups is not None and data.groups.min() == data.groups.max():
         raise InputError(tr("The column to hold out by has only one value, so nothing would be left to fit."))
+    require_few_levels(data.named_levels)
     scaling, scales, findings = choose_scaling(data, method, settings, low, high)
     box = Support(low, high, scales)
     used, unit_scales = list(scaling.used), {k: box.scales[k] for k in scaling.used}
     share = None if settings["validation"] in (AUTO, 0) else settings["validation"]
 
     axes, order, first_held = data.axes, None, None
-    if axes is None and len(used) > 1 and (grid := find_grid(data.x)):
+    if axes is None and len(used) > 1 and not data.levels and (grid := find_grid(data.x)):
         axes, order = grid
     if axes is None and len(data) <= MOST_SORTED_ROWS:
-        order = np.lexsort([*data.y.T, *data.x.T[used[::-1]]])
+        order = np.lexsort([*data.y.T, *data.x.T[sorted(used, key=data.levels.__contains__)[::-1]]])
     elif axes is None and used and settings["validation"] != 0:
         order, first_held = _held_rows_last(data, unit_scales, held_share(len(data), share), seed)
     checkpoint()
@@ -206,6 +231,7 @@ def prepare(data: Dataset, method: Method, settings: Settings, seed: int) -> Pre
         has_sigma=data.sigma is not None,
         unit_sigma=_unit_sigma(data, scaling, samples, order),
         output_names=data.outputs,
+        level_names={position: tuple(map(level_name, data.levels[used[position]])) for position in scaling.categories},
         drift_span=span if settings["drift"] else 1.0,
     )
     if (truth := data.truth) and not data.noise and len(used) == len(data.inputs):

@@ -73,6 +73,7 @@ def _logarithms(
     if len(outputs) not in (1, count):
         raise InputError(tr("log_output has {given} values for {count} outputs.", given=len(outputs), count=count))
     outputs *= count // len(outputs)
+    inputs = [False if k in data.levels else value for k, value in enumerate(inputs)]
     for k in range(len(low)):
         if inputs[k] is True and low[k] < 0:
             raise _refuse_log(data.inputs[k], float(low[k]))
@@ -121,15 +122,17 @@ def choose_scaling(
         rows = data.inputs_at(thinned(len(data), 5000))
         logged_inputs = [bool(low[k] >= 0 and spans_decades(column)) for k, column in enumerate(rows.T)]
     floors = [
-        log_floor(data.axes[k] if data.axes else data.x[:, k]) if log else None for k, log in enumerate(logged_inputs)
+        log_floor(data.axes[k] if data.axes else data.x[:, k]) if log and k not in data.levels else None
+        for k, log in enumerate(logged_inputs)
     ]
-    inputs = units = list(map(unit_scale, low, high, floors))
+    coded = {k: Scale(codes=tuple(levels.values())) for k, levels in data.levels.items()}
+    inputs = units = [coded.get(k, scale) for k, scale in enumerate(map(unit_scale, low, high, floors))]
     used, idle = _used_inputs(data, settings, high - low > 1e-14 * np.abs(high), inputs)
     scales_data = method.scales_data(settings)
     if not scales_data:
-        inputs = [Scale(log_floor=floor) for floor in floors]
+        inputs = [coded.get(k, Scale(log_floor=floor)) for k, floor in enumerate(floors)]
     if method.has_own_inputs:
-        inputs, used, idle = [Scale()] * len(low), list(range(len(low))), []
+        inputs, used, idle = [coded.get(k, Scale()) for k in range(len(low))], list(range(len(low))), []
         findings += [_IN_SECONDS(name=name) for name in data.inputs if name in data.dates]
     outputs = [_output_scale(y, log, scales_data) for y, log in zip(data.y.T, logged_outputs, strict=True)]
     return Scaling(tuple(inputs), tuple(outputs), tuple(used), lower, upper), tuple(units), findings + idle

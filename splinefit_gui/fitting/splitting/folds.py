@@ -100,7 +100,7 @@ class Splitter:
         count, rows = int(labels.max()) + 1, len(labels)
         units, random = np.arange(count), np.random.default_rng(self.seed)
         if spare_ends and count >= FEWEST_UNITS:
-            centres = centroids(self.samples.u, labels)
+            centres = centroids(self.samples.pooled.u, labels)
             centres -= centres.mean(axis=0)
             along = np.linalg.eigh(centres.T @ centres)[1][:, -1]
             units = np.argsort(centres @ along * np.sign(along[np.abs(along).argmax()]), kind="stable")[1:-1]
@@ -135,7 +135,7 @@ class Splitter:
         if self.named:
             kind, named = self.named
             is_series = kind == STRETCHES
-            return self._deal(kind, named, in_turn=is_series, spare_ends=is_series and samples.inputs == 1)
+            return self._deal(kind, named, in_turn=is_series, spare_ends=is_series and len(samples.numbers) == 1)
         if samples.axes and samples.is_large_grid and (split := _split_grid(samples.axes, self._share)):
             return split
         units = self.find_units()
@@ -146,7 +146,7 @@ class Splitter:
             split = self._by_rows()
             return split and split._replace(kind=REPEATED_ROWS)
         kind = SET_POINTS if units.jittered else CROSS_VALIDATION
-        return self._deal(kind, labels, in_turn=units.jittered, spare_ends=samples.inputs == 1)
+        return self._deal(kind, labels, in_turn=units.jittered, spare_ends=len(samples.numbers) == 1)
 
     @cached_property
     def outer(self) -> Split | None:
@@ -154,7 +154,9 @@ class Splitter:
         sweeps = None if self.named else self.find_units().sweeps
         if sweeps is None:
             return self.inner
-        return self._deal(SWEEPS if self.samples.inputs > 1 else SET_POINTS, sweeps, in_turn=True, spare_ends=True)
+        return self._deal(
+            SWEEPS if len(self.samples.numbers) > 1 else SET_POINTS, sweeps, in_turn=True, spare_ends=True
+        )
 
     @cached_property
     def at_levels(self) -> Split | None:
@@ -184,6 +186,10 @@ class Splitter:
 
         def find_units() -> Units:
             units = self.find_units().take(rows)
-            return units._replace(repeats=samples.replicates) if units.repeats is None else units
+            return (
+                units._replace(repeats=samples.pooled.replicates)
+                if units.repeats is None and samples.numbers
+                else units
+            )
 
         return Splitter(samples, find_units, None, self.seed, named)

@@ -24,6 +24,9 @@ def _evaluator(tree: Node, is_logged: bool, names: tuple[str, ...] | None) -> Ev
     return Evaluator([root] if names is None else [derivative(root, name) for name in names])
 
 
+_text = lru_cache(maxsize=64)(Notation().print)
+
+
 @dataclass(frozen=True, eq=False)
 class Equation(Core):
     """It sees the user's own numbers. Each output has its own values."""
@@ -42,7 +45,7 @@ class Equation(Core):
 
     @property
     def label(self) -> str:
-        text = self.name or Notation().print(self.tree)
+        text = self.name or _text(self.tree)
         return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1].rstrip() + "…"
 
     def with_value(self, output: int, parameter: str, value: float) -> "Equation":

@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import sys
+from collections.abc import Sequence
 from types import TracebackType
 
 from PySide6.QtCore import QEvent, QObject, QTimer
@@ -49,7 +50,7 @@ def _warm_up(_: object) -> None:
     """Load what the first fit will need, and compile its kernels if this is the first launch."""
     import numpy as np
 
-    from splinefit_gui.api import fit
+    from splinefit_gui.api.fitting import fit
 
     x = np.linspace(0, 1, 12)
     fit(x, np.sin(9 * x), "spline", grid=6, validation=0)
@@ -69,7 +70,7 @@ class _FinderOpens(QObject):
         return False
 
 
-def launch(path: str | None) -> MainWindow:
+def launch(paths: Sequence[str]) -> MainWindow:
     application, window = prepare_application(), MainWindow()
 
     def unexpected(_: type[BaseException], error: BaseException, __: TracebackType | None) -> None:
@@ -79,8 +80,8 @@ def launch(path: str | None) -> MainWindow:
     def settle_in() -> None:
         window.session.start(_warm_up, None)
         window.projects.offer_recovery()
-        if path:
-            window.opener.open(path)
+        if paths:
+            window.opener.open(*paths)
         window.workspace  # noqa: B018 - builds it
         window.graphics.probe()
 
@@ -99,9 +100,9 @@ def launch(path: str | None) -> MainWindow:
     return window
 
 
-def open_window(path: str | None) -> int:
+def open_window(paths: Sequence[str]) -> int:
     start_log()
-    window = launch(path)
+    window = launch(paths)
     status = QApplication.exec()
     window.deleteLater()
     return status

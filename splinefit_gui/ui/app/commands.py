@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from splinefit_gui.ui.app.window import MainWindow
 
 
+_FOR_ALL_GROUPS = ("python", "c", "c float", "matlab", "excel", "model")
+_FOR_ONE_GROUP = ("lookup", "residuals", "predictions")
+
+
 class Commands(QObject):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
@@ -32,7 +36,14 @@ class Commands(QObject):
             build()
         for signal in (self.session.document_changed, self.session.activity_changed):
             signal.connect(self._enable)
+        self._shown_group: object = None
+        self.session.scene_changed.connect(self._follow_group)
         self._enable()
+
+    def _follow_group(self) -> None:
+        if (shown := (self.session.group, self.session.shows_all_groups)) != self._shown_group:
+            self._shown_group = shown
+            self._enable()
 
     def _menu(self, name: str, title: str, parent: QMenu | None = None) -> QMenu:
         self.menus[name] = (parent or self.window.menuBar()).addMenu(title)
@@ -73,6 +84,7 @@ class Commands(QObject):
         self._add(examples, "formula", tr("Type a formula"), opener.new_formula, "Ctrl+T")
         self._add(examples, "blank", tr("Draw on an empty plot"), opener.new_drawing)
         self._add(menu, "reload", tr("Reload the file"), opener.reload, "Ctrl+R")
+        self._add(menu, "check", tr("Check the model against a file…"), self.window.exporter.check, "Ctrl+K")
         menu.addSeparator()
         self._add(menu, "save", tr("Save"), projects.save, "Ctrl+S")
         self._add(menu, "save as", tr("Save as…"), partial(projects.save, ask=True), "Ctrl+Shift+S")
@@ -188,6 +200,7 @@ class Commands(QObject):
         self._add(menu, "lookup", tr("Look-up table…"), exporter.lookup)
         self._add(menu, "model", tr("Model file (JSON)…"), exporter.model)
         menu.addSeparator()
+        self._add(menu, "summary", tr("Summary of the groups…"), exporter.summary)
         self._add(menu, "residuals", tr("Predictions and residuals…"), exporter.residuals)
         self._add(menu, "predictions", tr("Predictions for another file…"), exporter.predictions)
         menu.addSeparator()
@@ -220,20 +233,22 @@ class Commands(QObject):
 
     def _enable(self) -> None:
         session, actions, problem = self.session, self.actions, self.session.state.problem
-        run = session.state.run
+        run, is_grouped = session.run_on_show, bool(problem and problem.by)
         enabled = dict.fromkeys(("save", "save as", "notes", "present"), problem is not None)
         enabled |= dict.fromkeys(("fit", "step", "exclude"), problem is not None and not problem.is_blank)
-        enabled |= dict.fromkeys(("pause", "stop"), session.fitting is not None)
         enabled |= {
+            "step": enabled["step"] and not is_grouped,
+            "pause": session.fitting is not None,
+            "stop": bool(session.fitting or session.grouping),
+            "check": run is not None and not session.shows_all_groups,
             "draw": can_draw(problem),
             "undo": session.document.can_undo,
             "redo": session.document.can_redo,
-            "reload": bool(problem and getattr(problem.source, "path", None)),
+            "reload": bool(problem and getattr(problem.source, "files", None)),
         }
         for name, state in enabled.items():
             actions[name].setEnabled(state)
-        # Only the model on show is exported: never one left from other data, or one that a running fit has replaced.
-        exportable = bool(run and problem and run.problem.source == problem.source and not session.fitting)
+        exportable, has_groups = run is not None, bool(session.groups and not session.grouping)
         for action in self.menus["export"].actions():
             action.setEnabled(
                 exportable
@@ -242,6 +257,11 @@ class Commands(QObject):
                     and action in (actions["picture"], actions["copy picture"], actions["error curve"])
                 )
             )
+        actions["summary"].setVisible(is_grouped)
+        actions["summary"].setEnabled(has_groups)
+        if session.shows_all_groups:
+            for name in (*_FOR_ALL_GROUPS, *_FOR_ONE_GROUP):
+                actions[name].setEnabled(has_groups and name in _FOR_ALL_GROUPS)
         actions["animation"].setEnabled(bool(exportable and run and len(run.checkpoints) > 1))
         if actions["pause"].text() != (text := tr("Resume") if session.paused else tr("Pause")):
             actions["pause"].setText(text)

@@ -1,7 +1,7 @@
 """The Export menu."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
@@ -13,17 +13,21 @@ from PySide6.QtWidgets import QWidget
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.paths import refuse_overwriting
+from splinefit_gui.data.editing import only_rows, with_input_columns
 from splinefit_gui.data.problem import TableSource
 from splinefit_gui.data.reading import read_tables
 from splinefit_gui.data.reading.options import ReadOptions
-from splinefit_gui.data.selection import column_of
 from splinefit_gui.data.table import Table
 from splinefit_gui.export import TARGETS, export_model
+from splinefit_gui.export.groups import MODEL, SUMMARY, export_groups, file_stems, planned_files, write_summary
 from splinefit_gui.models.model import Model
+from splinefit_gui.models.questions.checking import check_model, with_columns_of
 from splinefit_gui.project.document import Run
 from splinefit_gui.project.models import load_model
 from splinefit_gui.project.recipes import command_line, python_code
-from splinefit_gui.ui.dialogs.files import ask_for_data, ask_where
+from splinefit_gui.reporting.checks import check_verdict
+from splinefit_gui.ui.app.checking import open_check
+from splinefit_gui.ui.dialogs.files import ask_for_data, ask_for_folder, ask_where, may_replace
 from splinefit_gui.ui.session import Notice, Session
 from splinefit_gui.ui.tasks import Task, describe
 
@@ -31,9 +35,10 @@ from splinefit_gui.ui.tasks import Task, describe
 def _own_rows(run: Run) -> Table:
     source = run.problem.source
     if isinstance(source, TableSource):
-        table = source.table
-        added = {name: column_of(table, name) for name in source.selection.inputs if name not in table.columns}
-        return replace(table, columns=added | table.columns, order=(*added, *table.order))
+        table = with_input_columns(source)
+        if source.group is None:
+            return table
+        return only_rows(table, run.problem.all_rows().row_ids())
     data = run.problem.all_rows()
     return Table("", dict(zip((*data.inputs, *data.outputs), (*data.x.T, *data.y.T), strict=True)))
 
@@ -53,19 +58,59 @@ class Exporter:
 
     @property
     def run(self) -> Run:
-        run = self.session.state.run
+        run = self.session.run_on_show
         assert run
         return run
 
     def _tell(self, *sentences: str) -> None:
         self.session.noticed.emit(Notice(" ".join(sentences), "good"))
 
+    @property
+    def _sources(self) -> list[str]:
+        state = self.session.state
+        sources = [problem.source for problem in (state.problem, *(run.problem for run in state.runs)) if problem]
+        return [path for each in sources if isinstance(each, TableSource) for path in each.files]
+
+    @property
+    def _name(self) -> str:
+        return file_stems([self.session.group], True)[0] if self.session.group else "model"
+
+    def summary(self) -> None:
+        groups = self.session.groups
+        assert groups
+        self._write("summary", {".xlsx": "Excel", ".csv": "CSV"}, lambda path: write_summary(groups.grouped, path))
+
+    def _all_groups(self, to: str, precision: str = "double") -> None:
+        groups, sources, title = self.session.groups, self._sources, tr("A folder for all the models")
+        assert groups
+        if not (folder := ask_for_folder(self.window, title)):
+            return
+
+        def done(task: Task) -> None:
+            if task.error:
+                self.session.noticed.emit(Notice(describe(task.error)))
+            elif task.value:
+                self._tell(
+                    tr(
+                        "Saved {count} models and {name} in {folder}.",
+                        count=len(task.value) - 1,
+                        name=SUMMARY,
+                        folder=folder,
+                    )
+                )
+
+        if may_replace(
+            self.window, title, [*planned_files(groups.grouped, folder, to).values(), Path(folder, SUMMARY)]
+        ):
+            self.session.start(
+                lambda _: export_groups(groups.grouped, folder, to, precision=precision, sources=sources), done
+            )
+
     def _destination(self, name: str, kinds: dict[str, str], also_read: str | None = None) -> str:
         """Where the user wants the export; or nothing, if they cancel or choose a file that the work came from."""
-        path, state = ask_where(self.window, tr("Export"), name, kinds), self.session.state
-        sources = [problem.source for problem in (state.problem, *(run.problem for run in state.runs)) if problem]
+        path = ask_where(self.window, tr("Export"), name, kinds)
         try:
-            refuse_overwriting(path, also_read, *(each.path for each in sources if isinstance(each, TableSource)))
+            refuse_overwriting(path, also_read, *self._sources)
         except InputError as error:
             self.session.noticed.emit(Notice(str(error)))
             return ""
@@ -91,7 +136,10 @@ class Exporter:
         return bool(path)
 
     def model(self) -> None:
-        self._write("model", {".json": tr("SplineFit model")}, self.run.result.model.save)
+        if self.session.shows_all_groups:
+            self._all_groups(MODEL)
+        else:
+            self._write(self._name, {".json": tr("SplineFit model")}, self.run.result.model.save)
 
     def open_model(self, path: str) -> None:
         """A model file has no rows to fit, so it gets a window of its own, from which it can be used."""
@@ -101,14 +149,26 @@ class Exporter:
             self.session.noticed.emit(Notice(describe(task.error)) if task.error else None)
             if model := task.value:
                 exports = {tr(kind.label): partial(self.code, name, model=model) for name, kind in TARGETS.items()}
-                ModelDialog(self.window, Path(path).name, model, partial(self.predictions, model), exports).open()
+                ModelDialog(
+                    self.window,
+                    Path(path).name,
+                    model,
+                    partial(self.predictions, model),
+                    partial(self.check, model),
+                    exports,
+                ).open()
 
         self.session.start(lambda _: load_model(path), done)
 
     def code(self, target: str, precision: Any = "double", model: Model | None = None) -> None:
+        if model is None and self.session.shows_all_groups:
+            self._all_groups(target, precision)
+            return
         model, kind = model or self.run.result.model, TARGETS[target]
         self._write(
-            "model", {kind.suffix: tr(kind.label)}, lambda path: export_model(model, target, path, precision=precision)
+            self._name,
+            {kind.suffix: tr(kind.label)},
+            lambda path: export_model(model, target, path, precision=precision),
         )
 
     def lookup(self) -> None:
@@ -129,6 +189,9 @@ class Exporter:
         def write(path: str) -> Sequence[str]:
             table = rows()
             write_table(predict_table(model, table), path)
+            with suppress(InputError):  # a file with no measured output has nothing to be checked
+                if also_read:
+                    return [*table.notes, *(check_verdict(each)[1] for each in check_model(model, table))]
             return table.notes
 
         self._write("predictions", {".csv": "CSV", ".xlsx": "Excel"}, write, also_read)
@@ -137,9 +200,9 @@ class Exporter:
         run = self.run
         self._predictions(run.result.model, lambda: _own_rows(run))
 
-    def predictions(self, model: Model | None = None) -> None:
+    def _with_other_file(self, model: Model | None, use: Callable[[Model, Table, str], None]) -> None:
         """The file is read first, so that nobody is asked where to save what cannot be made."""
-        from splinefit_gui.export.tables.predictions import predict_table, table_for
+        from splinefit_gui.export.tables.predictions import table_for
 
         path, source = ask_for_data(self.window), None if model else self.run.problem.source
         chosen = model or self.run.result.model
@@ -148,17 +211,26 @@ class Exporter:
         def read(_: Task) -> Table:
             tables = read_tables(path, ReadOptions(missing=own.missing, date_order=own.date_order))
             table = table_for(chosen, [table for table in tables if table.name == fitted] or tables)
-            predict_table(chosen, replace(table, columns={name: cells[:1] for name, cells in table.columns.items()}))
+            chosen.inputs_from(with_columns_of(chosen, table))
             return table
 
         def done(task: Task) -> None:
             if task.error:
                 self.session.noticed.emit(Notice(describe(task.error)))
             elif task.value is not None:
-                QTimer.singleShot(0, self.window, lambda: self._predictions(chosen, lambda: task.value, path))
+                QTimer.singleShot(0, self.window, lambda: use(chosen, task.value, path))
 
         if path:
             self.session.start(read, done)
+
+    def predictions(self, model: Model | None = None) -> None:
+        self._with_other_file(model, lambda chosen, table, path: self._predictions(chosen, lambda: table, path))
+
+    def check(self, model: Model | None = None) -> None:
+        fitted = None if model else self.run.problem
+        self._with_other_file(
+            model, lambda chosen, table, _: open_check(self.window, self.session, chosen, table, fitted)
+        )
 
     def save_animation(self) -> None:
         from splinefit_gui.ui.app.filming import Filming
@@ -186,6 +258,6 @@ class Exporter:
 
     def copy_recipe(self, python: bool) -> None:
         QGuiApplication.clipboard().setText(
-            (python_code if python else command_line)(self.run.problem, self.run.request)
+            (python_code if python else command_line)(self.run.problem.of_group(None), self.run.request)
         )
         self._tell(tr("Copied to the clipboard."))

@@ -1,6 +1,7 @@
 """Bringing data in: files, drops, pasted cells and reloads. Reading happens off the GUI thread."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,19 +13,23 @@ from PySide6.QtWidgets import QWidget
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.carrying import carried_over, has_same_columns
 from splinefit_gui.data.editing import blank_problem
 from splinefit_gui.data.pairs import Pair
-from splinefit_gui.data.problem import Problem, TableSource, follow_rows
-from splinefit_gui.data.reading import choose_table, is_model, read_tables, read_text
+from splinefit_gui.data.problem import Problem, TableSource
+from splinefit_gui.data.reading import SUFFIXES, choose_table, is_model, read_tables, read_text
 from splinefit_gui.data.reading.options import AmbiguousFile, ReadOptions
 from splinefit_gui.data.sampling import FormulaSource
-from splinefit_gui.data.selection import choose_columns
+from splinefit_gui.data.selection import EACH_OUTPUT, Selection, choose_columns, regrouped
+from splinefit_gui.data.stacking import read_files, similar_sheets, stacked_sheets
 from splinefit_gui.data.table import Table
 from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods.table import complete_settings
+from splinefit_gui.project.document import Run
 from splinefit_gui.project.storage import SUFFIX
+from splinefit_gui.ui.app.checking import open_check
 from splinefit_gui.ui.app.projects import Projects
-from splinefit_gui.ui.dialogs.files import ask_for_data
+from splinefit_gui.ui.dialogs.files import ask_for_files
 from splinefit_gui.ui.dialogs.reading import ReadingDialog
 from splinefit_gui.ui.preferences import remember_file
 from splinefit_gui.ui.scene import cloud_of
@@ -35,32 +40,47 @@ _AUTOMATIC = ReadOptions()
 _MANY_INPUTS = 5
 
 
-def _with(options: ReadOptions, name: str, value: Any) -> ReadOptions:
-    return replace(options, **{name: value})
+def _files_in(path: Path) -> list[Path]:
+    found = sorted(file for file in path.iterdir() if file.suffix.lower() in SUFFIXES) if path.is_dir() else ()
+    return [file for file in found if not file.name.startswith((".", "~$"))] or [path]
+
+
+class _Origin(NamedTuple):
+    """What to read, and how. With no path, it is the pasted text."""
+
+    paths: tuple[str, ...]
+    options: ReadOptions = _AUTOMATIC
+    every_sheet: bool = False
+
+    @property
+    def path(self) -> str | None:
+        return self.paths[0] if len(self.paths) == 1 else None
 
 
 class _Read(NamedTuple):
     problem: Problem
-    carries_on: bool  # from the problem before, with the same columns and exclusions
+    carries_on: bool  # from the problem before, with the same set-up
     tables: int = 1
+    similar: int = 1  # of those tables
 
 
-def _problem_for(
-    table: Table, path: str | None, options: ReadOptions, before: Problem | None, pair: Pair | None
-) -> _Read:
-    if before and isinstance(before.source, TableSource) and not pair:
-        try:
-            source = TableSource(table, choose_columns(table, **vars(before.source.selection)), path, options)
-            problem = Problem(source, follow_rows(before, table))
+def _problem_for(table: Table, origin: _Origin, before: Problem | None, pair: Pair | None = None) -> _Read:
+    paths = () if origin.path else origin.paths
+    fresh = TableSource(table, Selection((), ()), origin.path, origin.options, paths=paths)
+
+    def ready(problem: Problem) -> Problem:
+        problem.require_rows()
+        if not problem.by:
             cloud_of(problem.all_rows())
-            return _Read(problem, True)
-        except InputError:
-            pass
-    problem = Problem(
-        TableSource(table, choose_columns(table, [pair.x], [pair.y]) if pair else choose_columns(table), path, options)
-    )
-    cloud_of(problem.all_rows())
-    return _Read(problem, False)
+        return problem
+
+    if before and isinstance(old := before.source, TableSource) and not pair:
+        is_again = old.files == origin.paths and bool(old.files or old.options != origin.options)
+        if is_again or (has_same_columns(old.table, table) and not (old.edited and not old.files)):
+            with suppress(InputError):
+                return _Read(ready(carried_over(before, fresh)), True)
+    chosen = choose_columns(table, [pair.x] if pair else (), [pair.y] if pair else (), by=table.stacked_by)
+    return _Read(ready(Problem(replace(fresh, selection=chosen))), False)
 
 
 class Opener:
@@ -73,25 +93,30 @@ class Opener:
         self._pasted = ""
 
     def browse(self) -> None:
-        if path := ask_for_data(self.window, SUFFIX):
-            self.open(path)
+        if paths := ask_for_files(self.window, SUFFIX):
+            self.open(*paths)
 
-    def open(self, path: str) -> None:
-        path = str(Path(path).resolve())
-        if path.lower().endswith(SUFFIX):
-            self.projects.open(path)
-        elif Path(path).is_file() and is_model(path):
-            self._open_model(path)
+    def open(self, *paths: str) -> None:
+        """Several files, or a folder's, each become a group."""
+        paths = tuple(dict.fromkeys(str(file.resolve()) for path in paths for file in _files_in(Path(path))))
+        if len(paths) == 1 and paths[0].lower().endswith(SUFFIX):
+            self.projects.open(paths[0])
+        elif len(paths) == 1 and Path(paths[0]).is_file() and is_model(paths[0]):
+            self._open_model(paths[0])
         else:
-            self._read(path, _AUTOMATIC, None)
+            self._read(_Origin(paths), self._last_unless(paths))
+
+    def _last_unless(self, paths: tuple[str, ...]) -> Problem | None:
+        """The set-up to carry over. Opening the very same file is the way to start afresh."""
+        return self.session.state.problem if self._source and (self._source.files != paths or not paths) else None
 
     def take(self, content: QMimeData) -> None:
         """A drop, or the clipboard."""
         if files := [url.toLocalFile() for url in content.urls() if url.isLocalFile()]:
-            self.open(files[0])
+            self.open(*files)
         else:
             self._pasted = content.text()
-            self._read(None, _AUTOMATIC, None)
+            self._read(_Origin(()), self._last_unless(()))
 
     def paste(self) -> None:
         self.take(QGuiApplication.clipboard().mimeData() or QMimeData())
@@ -110,78 +135,108 @@ class Opener:
         return source if isinstance(source, TableSource) else None
 
     def reload(self) -> None:
-        if (source := self._source) and source.path:
-            self._read(source.path, source.options, self.session.state.problem)
+        if (source := self._source) and source.files:
+            self._read(_Origin(source.files, source.options, bool(source.table.stacked_by)), self.session.state.problem)
 
     def review(self, on_plots: bool = False) -> None:
         if source := self._source:
-            self._review(source.path, source.options, self.session.state.problem, on_plots)
+            self._review(_Origin(source.files, source.options), self.session.state.problem, on_plots)
 
-    def _review(self, path: str | None, options: ReadOptions, before: Problem | None, on_plots: bool = False) -> None:
+    def _review(self, origin: _Origin, before: Problem | None, on_plots: bool = False) -> None:
+        """Several files are all read as the first is."""
+
         def use(table: Table, chosen: ReadOptions, pair: Pair | None) -> None:
-            self._read(path, chosen, before, table, pair)
+            self._read(origin._replace(options=chosen), before, table if len(origin.paths) < 2 else None, pair, True)
 
-        ReadingDialog(self.window, self.session, path, self._pasted, options, use, on_plots).open()
+        path = origin.paths[0] if origin.paths else None
+        ReadingDialog(self.window, self.session, path, self._pasted, origin.options, use, on_plots).open()
 
-    def _offer_choice(self, read: _Read) -> None:
+    def _offer_choice(self, read: _Read, origin: _Origin) -> None:
         """Where the first choice is a guess among many, say so."""
         assert self._source
         name, chosen = self._source.table.name, self._source.selection
+        actions: list[tuple[str, Callable[[], Any]]] = [(tr("Pick from plots"), partial(self.review, True))]
+        if read.similar > 1:
+            each = partial(self._read, origin._replace(every_sheet=True), self.session.state.problem)
+            actions.insert(0, (tr("Fit each sheet"), each))
+        elif len(chosen.inputs) >= _MANY_INPUTS and not chosen.by:
+            actions.append((tr("Fit each column"), self._fit_each_column))
         if read.tables > 1:
             text = tr("The file has {count} tables. This is “{name}”.", count=read.tables, name=name)
         elif len(chosen.inputs) >= _MANY_INPUTS:
             text = tr("{name} is fitted against {count} columns.", name=chosen.outputs[0], count=len(chosen.inputs))
         else:
             return
-        self.session.noticed.emit(Notice(text, "info", [(tr("Pick from plots"), partial(self.review, True))]))
+        self.session.noticed.emit(Notice(text, "info", actions))
 
-    def _complain(self, error: BaseException, path: str | None, options: ReadOptions, before: Problem | None) -> None:
+    def _fit_each_column(self) -> None:
+        if source := self._source:
+            self.session.change_source(
+                replace(source, selection=regrouped(source.table, source.selection, EACH_OUTPUT))
+            )
+
+    def _tell_of_carrying(self, origin: _Origin, before: Problem, last: Run | None) -> None:
+        assert self._source and isinstance(before.source, TableSource)
+        actions = [(tr("Start afresh"), partial(self._read, origin, None))]
+        if last and not before.by:
+            check = partial(open_check, self.window, self.session, last.result.model, self._source.table, last.problem)
+            actions.insert(0, (tr("Check the last model against it"), check))
+        text = tr("The columns are those of {name}, so its set-up is kept.", name=before.source.table.name)
+        self.session.noticed.emit(Notice(text, "info", actions))
+
+    def _complain(self, error: BaseException, origin: _Origin, before: Problem | None) -> None:
         actions: list[tuple[str, Callable[[], Any]]] = []
         if isinstance(error, AmbiguousFile):
             for choice, words in error.choices.items():
-                actions.append(
-                    (words.replace("&", "&&"), partial(self._read, path, _with(options, error.option, choice), before))
-                )
+                chosen = origin._replace(options=replace(origin.options, **{error.option: choice}))
+                actions.append((words.replace("&", "&&"), partial(self._read, chosen, before)))
         style = "warning" if actions else "bad"
-        if Path(path).is_file() if path else self._pasted:
-            actions.append((tr("Preview"), partial(self._review, path, options, before)))
+        if Path(origin.paths[0]).is_file() if origin.paths else self._pasted:
+            actions.append((tr("Preview"), partial(self._review, origin, before)))
         self.session.noticed.emit(Notice(describe(error), style, actions))
 
     def _read(
         self,
-        path: str | None,
-        options: ReadOptions,
+        origin: _Origin,
         before: Problem | None,
         table: Table | None = None,
         pair: Pair | None = None,
+        is_reviewed: bool = False,
     ) -> None:
-        text, session = self._pasted, self.session
+        text, session, (paths, options, every_sheet) = self._pasted, self.session, origin
+        last = session.run_on_show
 
         def read(task: Task) -> _Read:
-            if table:
-                return _problem_for(table, path, options, before, pair)
-            tables = read_text(text, options) if path is None else read_tables(path, options, task.set_progress)
-            return _problem_for(choose_table(tables, options.table), path, options, before, None)._replace(
-                tables=len(tables)
-            )
+            if table or len(paths) > 1:
+                return _problem_for(table or read_files(paths, options), origin, before, pair)
+            tables = read_tables(paths[0], options, task.set_progress) if paths else read_text(text, options)
+            if every_sheet:
+                return _problem_for(stacked_sheets(tables), origin, before)
+            found = _problem_for(choose_table(tables, options.table), origin, before)
+            return found._replace(tables=len(tables), similar=len(similar_sheets(tables)) if len(tables) > 1 else 1)
 
         def done(task: Task) -> None:
             session.noticed.emit(None)
-            if task.value:
-                session.open(task.value.problem, session.state.request if task.value.carries_on else None)
-                if not (task.value.carries_on or table):
-                    self._offer_choice(task.value)
-                if path:
-                    remember_file(path)
-            elif task.error:
-                self._complain(task.error, path, options, before)
+            if task.error:
+                self._complain(task.error, origin, before)
+            if not task.value:
+                return
+            session.open(task.value.problem, session.state.request if task.value.carries_on else None)
+            is_next = before and isinstance(before.source, TableSource) and (before.source.files != paths or not paths)
+            if task.value.carries_on and before and is_next and not is_reviewed:
+                self._tell_of_carrying(origin, before, last)
+            elif not (task.value.carries_on or is_reviewed):
+                self._offer_choice(task.value, origin)
+            if origin.path:
+                remember_file(origin.path)
 
         session.abandon(self.task)
         self.task = session.start(read, done)
-        session.noticed.emit(
-            Notice(
-                tr("Reading {name}…", name=Path(path).name if path else tr("the pasted text")),
-                "busy",
-                [(tr("Cancel"), self.task.stop)],
-            )
+        name = (
+            Path(origin.path).name
+            if origin.path
+            else tr("{count} files", count=len(paths))
+            if paths
+            else tr("the pasted text")
         )
+        session.noticed.emit(Notice(tr("Reading {name}…", name=name), "busy", [(tr("Cancel"), self.task.stop)]))

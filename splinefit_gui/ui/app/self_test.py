@@ -13,7 +13,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from splinefit_gui.api import fit
+from splinefit_gui.api.fitting import fit
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import FitError
 from splinefit_gui.base.resources import MANUAL

@@ -1,17 +1,20 @@
 """The tabs, with the tools that work on their plots."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QStackedLayout, QTabBar, QWidget
 
 from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.data.problem import usable_groups
 from splinefit_gui.ui.panels.comparison import Comparison
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.space.graphics import Graphics
 from splinefit_gui.ui.tabs.blank import BlankView
 from splinefit_gui.ui.tabs.fit import FitTab
+from splinefit_gui.ui.tabs.groups import GroupsView
 from splinefit_gui.ui.tabs.network import NetworkTab
 from splinefit_gui.ui.tabs.residuals import ResidualsTab
 from splinefit_gui.ui.tabs.slices import SlicesTab
@@ -46,8 +49,13 @@ class Stage(QWidget):
             tr("Views"), lambda name: session.choose_view("tab", name), {name: tr(name) for name in TABS}
         ).roomy()
         self.output = Choice(tr("Output on show"), lambda k: session.look_at(output=k)).roomy()
+        self.group = Choice(tr("Group on show"), partial(session.choose_view, "group")).roomy()
+        self.all_groups: GroupsView | None = None
+        self._actions = actions
         self.tools = {name: action_button(actions[name]) for name in ("draw", "exclude")}
-        self.top = row(self.bar, self.list, None, self.output, *self.tools.values(), margin=(4, 0, 0, 0), spacing=3)
+        self.top = row(
+            self.bar, self.list, None, self.group, self.output, *self.tools.values(), margin=(4, 0, 0, 0), spacing=3
+        )
         self.blank, self.nothing, self.comparison, top = (
             BlankView(session),
             QWidget(),
@@ -75,6 +83,17 @@ class Stage(QWidget):
             if self.top.sizeHint().width() <= self.width():
                 break
 
+    def _show_groups(self) -> None:
+        session, problem = self.session, self.session.state.problem
+        names = usable_groups(problem.source) if problem and session.group is not None else {}
+        if self.group.isHidden() == bool(names):
+            self.group.setVisible(bool(names))
+            self.resizeEvent()
+        if names:
+            every = {None: tr("All groups")} if session.view["tab"] == "Fit" else {}
+            self.group.offer({**every, **{name: name for name in names}})
+            self.group.select(None if session.shows_all_groups else session.group)
+
     def _show(self) -> None:
         session, scene, problem = self.session, self.session.scene, self.session.state.problem
         outputs = scene.data.outputs if scene else ()
@@ -87,6 +106,13 @@ class Stage(QWidget):
         name = session.view["tab"] = session.view["tab"] if session.view.get("tab") in TABS else "Fit"
         self.bar.setCurrentIndex(list(TABS).index(name))
         self.list.select(name)
+        self._show_groups()
+        if session.shows_all_groups:
+            if self.all_groups is None:
+                self.all_groups = GroupsView(session, self._actions)
+                self.pages.addWidget(self.all_groups)
+            self.pages.setCurrentWidget(self.all_groups)
+            return
         if scene is None:
             self.pages.setCurrentWidget(self.blank if problem and problem.is_blank else self.nothing)
             return

@@ -120,6 +120,7 @@ class Workspace(QWidget):
         self.lesson_card.setVisible(self.lesson.is_wanted)
         if self._is_new("lesson", self.session.state.lesson, self.lesson.is_writing, self.height()):
             QTimer.singleShot(0, self, self._share_right_column)
+        self.progress_card.setHidden(self.session.group is not None)
         size, is_tall = self.progress.wanted_size, bool(scene and scene.chart.apart)
         if self._is_new(
             "progress",

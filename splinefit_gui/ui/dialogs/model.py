@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QMenu, QWidget
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.selection import parse_value
+from splinefit_gui.data.typing_in import parse_value
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.uncertainty import BAND_NAMES, PREDICTION, USUAL_LEVEL
 from splinefit_gui.reporting.numbers import number
@@ -28,23 +28,33 @@ class ModelDialog(QDialog):
         name: str,
         model: Model,
         predict: Callable[[], Any],
+        check: Callable[[], Any],
         exports: Mapping[str, Callable[[], Any]],
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(name)
         self.model, support = model, model.support
         self.quantities = [
-            Quantity(name, log=bool(scale.log_floor and low > 0), date=name in model.dates)
+            Quantity.of_levels(name, model.categories[name])
+            if scale.codes
+            else Quantity(name, log=bool(scale.log_floor and low > 0), date=name in model.dates)
             for name, scale, low in zip(model.inputs, model.scaling.inputs, support.low, strict=True)
         ]
         start = support.sample(200, np.random.default_rng(0))
         start = start[np.argmin(np.abs(model.scaling.scale_inputs(start)).sum(axis=1))] if len(start) else support.low
         form = QFormLayout()
         self.entries = [line_edit(name, self._show) for name in model.inputs]
-        for entry, quantity, value in zip(self.entries, self.quantities, start, strict=True):
+        self.levels: dict[int, Choice] = {}
+        for k, (entry, quantity, value) in enumerate(zip(self.entries, self.quantities, start, strict=True)):
             entry.setText(quantity.text(value, 4))
-            form.addRow(label(quantity.name), entry)
+            if quantity.codes:
+                self.levels[k] = Choice(
+                    quantity.name, lambda _: self._show(), dict(zip(quantity.codes, quantity.levels, strict=True))
+                )
+                self.levels[k].select(value)
+            form.addRow(label(quantity.name), self.levels.get(k, entry))
         self.along = Choice(tr("Along"), lambda _: self._show(), dict(enumerate(model.inputs)))
+        self.along.select(next((k for k in range(len(model.inputs)) if k not in self.levels), 0))
         self.output = Choice(tr("Output"), lambda _: self._show(), dict(enumerate(model.outputs)))
         for choice in (self.along, self.output):
             form.addRow(choice.accessibleName(), choice)
@@ -69,7 +79,11 @@ class ModelDialog(QDialog):
         )
         side.setFixedWidth(17 * self.fontMetrics().height())
         buttons = row(
-            button(tr("Predictions for another file…"), predict), export, None, button(tr("Close"), self.reject)
+            button(tr("Predictions for another file…"), predict),
+            button(tr("Check against a file…"), check),
+            export,
+            None,
+            button(tr("Close"), self.reject),
         )
         self.setLayout(column((row(side, (self.plot, 1), spacing=14), 1), buttons, margin=14, spacing=10))
         self.resize(900, 480)
@@ -78,7 +92,14 @@ class ModelDialog(QDialog):
 
     def _show(self) -> None:
         try:
-            point = np.array([[parse_value(entry.text()) for entry in self.entries]])
+            point = np.array(
+                [
+                    [
+                        self.levels[k].value if k in self.levels else parse_value(entry.text())
+                        for k, entry in enumerate(self.entries)
+                    ]
+                ]
+            )
         except InputError as error:
             show_text(self.problem, str(error))
             return
@@ -97,7 +118,7 @@ class ModelDialog(QDialog):
         model, along, output, tones = self.model, self.along.value, self.output.value, theme()
         quantity, points = self.quantities[along], np.tile(point, (_POINTS, 1))
         start, end = quantity.to_plot(np.array([model.support.low[along], model.support.high[along]]))
-        places = np.linspace(start, end, _POINTS)
+        places = np.linspace(start - 0.45 * bool(quantity.codes), end + 0.45 * bool(quantity.codes), _POINTS)
         points[:, along] = np.clip(quantity.from_plot(places), model.support.low[along], model.support.high[along])
         curve = model.predict_columns(points)[:, output]
         for item in self._drawn:

@@ -54,4 +54,4 @@ class ColumnList(QListWidget):
         for item in self._items():
             item.setCheckState(Qt.CheckState.Checked if item.text() in ticked else Qt.CheckState.Unchecked)
         self.blockSignals(False)
-        self.setFixedHeight(round(min(len(names), 6.5) * self.sizeHintForRow(0)) + 10)
+        self.setFixedHeight(round(min(len(names), 6.5) * max(self.sizeHintForRow(0), 0)) + 10)

@@ -13,9 +13,11 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.problem import Problem, Source, TableSource
 from splinefit_gui.data.sampling import FormulaSource
-from splinefit_gui.data.selection import Selection, parse_value
+from splinefit_gui.data.selection import EACH_OUTPUT, Selection, kept_rows, regrouped
+from splinefit_gui.data.typing_in import parse_value
 from splinefit_gui.fitting.core.settings import as_text
 from splinefit_gui.reporting.numbers import moment
+from splinefit_gui.ui.panels.calculating import CalculatingForm
 from splinefit_gui.ui.panels.column_list import ColumnList
 from splinefit_gui.ui.panels.formula import Apply, FormulaForm
 from splinefit_gui.ui.session import Session
@@ -34,6 +36,7 @@ from splinefit_gui.ui.widgets import (
 )
 
 _OPEN = (-math.inf, math.inf)
+_SAMPLED_ROWS = 20_000
 _ROLES = {
     "sigma": (phrase("σ column"), phrase("Each row's standard deviation. Precise rows count for more.")),
     "weights": (phrase("Weights"), phrase("How much each row counts, relative to the others.")),
@@ -46,6 +49,10 @@ _ROLES = {
         phrase("When each row was measured. The error is then tested on whole stretches of time."),
     ),
 }
+
+
+def _can_group(cells: list[Any], is_category: bool) -> bool:
+    return len(set(cells)) * (2 if is_category else 4) <= len(cells)
 
 
 def _form(*rows: tuple[str, QWidget]) -> QGridLayout:
@@ -80,10 +87,18 @@ class TableForm(QWidget):
             role: Choice(tr(name), partial(self._give_role, role), tip=tr(tip)) for role, (name, tip) in _ROLES.items()
         }
         roles = _form(*((tr(_ROLES[role][0]), choice) for role, choice in self.roles.items()))
-        self.more = Section(tr("More columns"), column(roles, label(tr("Outputs")), self.outputs))
-        picks = _form((tr("Output"), self.output), (tr("Range"), self.ranged))
+        self.categories = ColumnList(tr("Categories"), self._mark)
+        self.categories.setToolTip(plain_tip(tr("Inputs whose values only name things, such as a run number.")))
+        lists = label(tr("Categories")), self.categories, label(tr("Outputs")), self.outputs
+        self.more = Section(tr("More columns"), column(roles, *lists))
+        self.formulas = CalculatingForm(apply)
+        self.calculating = Section(tr("Calculate and filter"), column(self.formulas))
+        self.by = Choice(
+            tr("Groups"), self._group, tip=tr("Makes a fit for each value of a column, or for each output.")
+        )
+        self.picks = picks = _form((tr("Output"), self.output), (tr("Groups"), self.by), (tr("Range"), self.ranged))
         picks.addWidget(self.swap, 0, 2)
-        picks.addLayout(row(*self.ends), 2, 1)
+        picks.addLayout(row(*self.ends), 3, 1)
         self.setLayout(
             column(
                 self.name,
@@ -92,6 +107,7 @@ class TableForm(QWidget):
                 self.inputs,
                 picks,
                 self.kept,
+                self.calculating,
                 self.more,
                 spacing=5,
             )
@@ -118,7 +134,11 @@ class TableForm(QWidget):
         ends = next((span[1:] for span in ranges if span[0] == name), _OPEN)
         for entry, end in zip(self.ends, ends, strict=True):
             set_text(entry, "" if end in _OPEN else moment(end) if name in self.source.table.dates else as_text(end))
-        if ranges and len(self.source.table):
+        where = self.source.selection.where
+        if where:
+            count = int(kept_rows(self.source.table, self.source.selection).sum())
+            self.kept.setText(tr("{count:,} of {rows:,} rows are kept.", count=count, rows=len(self.source.table)))
+        elif ranges and len(self.source.table):
             count, names = len(Problem(self.source).all_rows()), ", ".join(span[0] for span in ranges)
             self.kept.setText(
                 tr(
@@ -128,12 +148,43 @@ class TableForm(QWidget):
                     names=names,
                 )
             )
-        self.kept.setVisible(bool(ranges))
+        self.kept.setVisible(bool(ranges or where))
 
     def _swap(self) -> None:
         assert self.source
         chosen = self.source.selection
-        self._select(inputs=(*chosen.inputs[:-1], chosen.outputs[0]), outputs=(chosen.inputs[-1], *chosen.outputs[1:]))
+        for last in [name for name in chosen.inputs if not chosen.is_category(self.source.table, name)][-1:]:
+            inputs = tuple(chosen.outputs[0] if name == last else name for name in chosen.inputs)
+            self._select(inputs=inputs, outputs=(last, *chosen.outputs[1:]))
+
+    def _mark(self, names: tuple[str, ...]) -> None:
+        """A column that is marked as a category is wanted as an input."""
+        assert self.source
+        chosen = self.source.selection
+        added = [name for name in names if name not in (*chosen.categories, *chosen.inputs, chosen.by)]
+        self._select(categories=names, inputs=(*chosen.inputs, *added))
+
+    def _group(self, by: str | None) -> None:
+        source = self.source
+        assert source
+        self.apply(lambda: replace(source, selection=regrouped(source.table, source.selection, by)))
+
+    def _show_groups(self, source: TableSource) -> None:
+        """Offered are the columns that repeat their values."""
+        table, chosen = source.table, source.selection
+        heads = {name: cells[:_SAMPLED_ROWS].tolist() for name, cells in {**table.columns, **table.texts}.items()}
+        able = [
+            n
+            for n in table.order
+            if n not in chosen.outputs and (n == chosen.by or _can_group(heads[n], chosen.is_category(table, n)))
+        ]
+        has_outputs = len(table.columns) > 2 and EACH_OUTPUT not in table.order
+        options = {**{name: name for name in able}, **({EACH_OUTPUT: tr("each output")} if has_outputs else {})}
+        self.by.offer({None: tr("none"), **options})
+        self.by.select(chosen.by)
+        for k in range(2):
+            if (item := self.picks.itemAtPosition(1, k)) and (widget := item.widget()):
+                widget.setVisible(bool(options))
 
     def _give_role(self, role: str, name: str | None) -> None:
         """The column stops being an input, unless it is the only one. σ and weights rule each other out."""
@@ -148,6 +199,11 @@ class TableForm(QWidget):
         assert source
         before: Selection = source.selection
         chosen = replace(before, **changes)
+        chosen = replace(
+            chosen,
+            categories=tuple(name for name in chosen.categories if name not in chosen.outputs),
+            by=None if chosen.by in (*chosen.inputs, *chosen.outputs) else chosen.by,
+        )
         if "outputs" in changes and "inputs" not in changes:
             inputs = tuple(name for name in chosen.inputs if name not in chosen.outputs)
             chosen = replace(
@@ -165,15 +221,26 @@ class TableForm(QWidget):
         fresh = self.source is None or self.source.table is not source.table
         self.source, chosen = source, source.selection
         names = list(dict.fromkeys([*source.table.columns, *chosen.inputs, *chosen.outputs]))
+        every, names = (
+            list(dict.fromkeys([*source.table.order, *names])),
+            [n for n in names if n not in source.table.texts],
+        )
         room = 13 * self.fontMetrics().height()
         self.name.setText(self.fontMetrics().elidedText(source.table.name, Qt.TextElideMode.ElideMiddle, room))
         self.name.setToolTip(plain_tip(source.path or source.table.name))
         self.summary.setText(
             tr("Rows: {count:,}, edited by hand", count=len(source.table)) if source.edited else source.table.summary
         )
-        self.review.setVisible(not source.edited)
-        self.reload.setVisible(source.path is not None)
-        self.inputs.display([name for name in names if name not in chosen.outputs], chosen.inputs)
+        self.review.setVisible(not source.edited and not (source.table.stacked_by and source.path))
+        self.reload.setVisible(bool(source.files))
+        self.inputs.display([name for name in every if name not in (*chosen.outputs, chosen.by)], chosen.inputs)
+        self.categories.display(
+            [name for name in source.table.columns if name not in chosen.outputs], chosen.categories
+        )
+        self.formulas.display(source)
+        if fresh and (source.table.formulas or chosen.where):
+            self.calculating.heading.setChecked(True)
+        self._show_groups(source)
         self.outputs.display(names, chosen.outputs)
         self.output.offer({name: name for name in names})
         self.output.select(chosen.outputs[0])
@@ -184,7 +251,9 @@ class TableForm(QWidget):
         self.more.setVisible(len(names) + len(source.table.texts) > 2)
         self.ranged.offer({name: name for name in names})
         if fresh:
-            self.ranged.select(chosen.ranges[0][0] if chosen.ranges else chosen.inputs[0])
+            self.ranged.select(
+                chosen.ranges[0][0] if chosen.ranges else next((n for n in chosen.inputs if n in names), None)
+            )
         self._show_range()
 
 

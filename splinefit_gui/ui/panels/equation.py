@@ -32,7 +32,7 @@ def _still_derivable(derived: str | None, parameters: Sequence[str]) -> str:
 class EquationEditor(Editor):
     def __init__(self, session: Session, setting: Setting, inputs: Sequence[str]) -> None:
         super().__init__(session, setting)
-        self.inputs, self.entry = tuple(inputs), GrowingEdit(self.title, self._typed, self.help)
+        self.inputs, self.entry = tuple(inputs) or ("x",), GrowingEdit(self.title, self._typed, self.help)
         self.entry.setPlaceholderText("a*exp(-k*x) + c" if len(inputs) < 2 else "a + b*x1 + c*x2")
         self.library = button(tr("Library…"), self._browse)
         self.library.setVisible(any(entry.inputs == len(inputs) for entry in LIBRARY))
@@ -49,7 +49,9 @@ class EquationEditor(Editor):
         LibraryDialog(self, len(self.inputs), self._pick).open()
 
     def _pick(self, name: str) -> None:
-        self.session.configure({self.setting.name: name, **dict.fromkeys((*_BY_NAME, "derived"))}, always=True)
+        self.session.configure(
+            {self.setting.name: name, **dict.fromkeys((*_BY_NAME, "derived", "shared"))}, always=True
+        )
 
     def _read(self, given: str) -> Reading:
         return read_equation(equation_text(given, [(-1, 1)] * len(self.inputs)), self.inputs)
@@ -69,9 +71,11 @@ class EquationEditor(Editor):
         kept = {
             each: {name: value for name, value in (settings[each] or {}).items() if name in names} for each in _BY_NAME
         }
-        self.session.configure(
-            {self.setting.name: given, "derived": _still_derivable(settings["derived"], names), **kept}
+        shared, derived = (
+            [name for name in settings["shared"] or () if name in names],
+            _still_derivable(settings["derived"], names),
         )
+        self.session.configure({self.setting.name: given, "derived": derived, "shared": shared or None, **kept})
         self.display(given, None)
 
     def _described(self, given: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QWidget
 
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.problem import TableSource
 from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS, Setting
 from splinefit_gui.fitting.methods.table import METHODS, settings_of
 from splinefit_gui.ui.panels.editor import ChoiceEditor, Editor, ListEditor, NumberEditor, SwitchEditor
@@ -14,10 +15,17 @@ from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.widgets import Choice, Section, clear, column, label, named, order_tab_stops, row, spin_box
 
 
+def _categories(session: Session) -> list[str]:
+    source = session.state.problem and session.state.problem.source
+    if not isinstance(source, TableSource):
+        return []
+    return [name for name in source.selection.inputs if source.selection.is_category(source.table, name)]
+
+
 def editor_for(session: Session, setting: Setting, inputs: Sequence[str]) -> Editor:
     if setting.kind == "equation":
-        return EquationEditor(session, setting, inputs)
-    if setting.along_input or setting.kind in ("text", "values", "ranges"):
+        return EquationEditor(session, setting, [name for name in inputs if name not in _categories(session)])
+    if setting.along_input or setting.kind in ("text", "names", "values", "ranges"):
         return ListEditor(session, setting)
     if setting.kind in ("int", "float"):
         return NumberEditor(session, setting)
@@ -80,8 +88,8 @@ class MethodPanel(QWidget):
     def _show(self) -> None:
         state = self.session.state
         layout = state.request.method, state.problem.inputs if state.problem else ()
-        if layout != self._built:
-            self._built = layout
+        if (layout, _categories(self.session)) != self._built:
+            self._built = layout, _categories(self.session)
             self._build(*layout)
         run, settings = state.run, state.settings
         applies = (

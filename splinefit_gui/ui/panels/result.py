@@ -1,14 +1,19 @@
 """The Result panel: one plain sentence, the error on unseen points, and Auto's leaderboard."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QTreeWidgetItem, QWidget
 
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.problem import TableSource
 from splinefit_gui.fitting.driver import assess_midway
+from splinefit_gui.fitting.groups.grouped import Grouped
 from splinefit_gui.fitting.result import Result
-from splinefit_gui.reporting.as_text import error_lines, headline, method_lines, parameter_lines
+from splinefit_gui.project.document import GroupRun
+from splinefit_gui.reporting.as_text import Line, error_lines, headline, method_lines, parameter_lines
 from splinefit_gui.reporting.findings import Remedy, Severity
 from splinefit_gui.reporting.numbers import number
 from splinefit_gui.reporting.report import Entry
@@ -22,6 +27,17 @@ from splinefit_gui.ui.tasks import FitTask
 from splinefit_gui.ui.widgets import WrappingButton, column, frame, label, plain_tip, restyle, show_text
 
 _STYLES = {Severity.PRAISE: "good", Severity.DOUBT: "warning", Severity.STOPPED: "busy", Severity.FAILURE: "bad"}
+
+
+def group_lines(grouped: Grouped) -> tuple[Line, list[Line]]:
+    errors = {name: result.error for name, result in grouped.fitted.items()}
+    is_tested, worst = (
+        all(each.summary.validation_kind for each in grouped.fitted.values()),
+        max(errors, key=errors.__getitem__),
+    )
+    kind = tr("median RMSE on unseen points") if is_tested else tr("median RMSE, not all of it validated")
+    lines = [(tr("Groups"), f"{len(grouped.results):,}"), (tr("Largest RMSE"), number(errors[worst])), ("", worst)]
+    return (kind, number(median(errors.values()))), lines
 
 
 class ResultPanel(QWidget):
@@ -53,7 +69,11 @@ class ResultPanel(QWidget):
         self._show()
 
     def _apply_remedy(self) -> None:
-        if self._remedy:
+        source = self.session.state.problem and self.session.state.problem.source
+        if self._remedy and self._remedy.input and isinstance(source, TableSource):
+            inputs = (*source.selection.inputs, self._remedy.input)
+            self.session.change_source(replace(source, selection=replace(source.selection, inputs=inputs)))
+        elif self._remedy:
             self.session.configure(self._remedy.settings, self._remedy.method, always=True)
         else:
             self.session.fit()
@@ -109,15 +129,22 @@ class ResultPanel(QWidget):
         session, scene, task = self.session, self.session.scene, self.session.fitting
         result = scene.result if scene and not session.failure else None
         self._remedy = None
-        if session.failure:
-            self._say("bad", session.failure)
+        groups, has_all = session.groups, session.shows_all_groups
+        failed = groups.grouped.results.get(session.group or "") if groups and not has_all else None
+        result = None if has_all else result
+        if session.failure or isinstance(failed, str):
+            self._say("bad", session.failure or str(failed))
+        elif (grouping := session.grouping) is not None:
+            self._say("busy", tr("Fitting the groups… {share:.0%}", share=grouping.progress))
+        elif has_all and groups and session.state.is_fitted:
+            self._show_groups(groups)
         elif scene and scene.held:
             self._say("busy", tr("Let go, and the fit is made and tested afresh."))
         elif scene and scene.midway:
             result = self._show_midway(scene)
         elif task:
             self._show_stage(task, scene)
-        elif result and not session.state.is_fitted:
+        elif (result or groups) and not session.state.is_fitted:
             self._say("warning", tr("Out of date: this fit is for other settings or rows."), tr("Fit again"))
         elif result:
             report = result.summary
@@ -126,13 +153,25 @@ class ResultPanel(QWidget):
             self._say(_STYLES[report.verdict.severity], sentences, tr(report.remedy.label) if report.remedy else "")
         else:
             self._say("busy", tr("Press Fit to begin.") if scene else tr("The fit appears with the first point."))
-        self._show_board(session.leaderboard)
-        if (shown := (result, scene and scene.output)) != self._shown:
+        self._show_board(() if has_all else session.leaderboard)
+        grouped = groups.grouped if groups and has_all and groups.grouped.fitted and not session.failure else None
+        if (shown := (result, grouped, scene and scene.output)) != self._shown:
             self._shown = shown
-            self.figures.setVisible(result is not None)
-            show_text(self.notes, "\n".join(note.sentence for note in result.summary.notes) if result else "")
-            if result and scene:
+            self.figures.setVisible(bool(result or grouped))
+            notes = grouped.notes if grouped else result.summary.notes if result else ()
+            show_text(self.notes, "\n".join(note.sentence for note in notes))
+            if grouped:
+                self._show_lines(*group_lines(grouped))
+            elif result and scene:
                 self._show_figures(result, scene)
+
+    def _show_groups(self, groups: GroupRun) -> None:
+        if not groups.is_whole:
+            self._say("busy", tr("You stopped the fit, so some groups are missing."), tr("Fit again"))
+            return
+        severity, sentence = groups.grouped.verdict
+        self._remedy = next((each.remedy for each in groups.grouped.findings if each.remedy), None)
+        self._say(_STYLES[severity], sentence, tr(self._remedy.label) if self._remedy else "")
 
     def _show_board(self, entries: Sequence[Entry]) -> None:
         self.board.setVisible(bool(entries))
@@ -161,12 +200,14 @@ class ResultPanel(QWidget):
 
     def _show_figures(self, result: Result, scene: Scene) -> None:
         report = result.summary
-        kind, figure = headline(report, scene.output)
-        self.figure.setText(figure)
-        self.kind.setText(kind)
         lines = error_lines(report, scene.output, scene.data.dates)
         if not scene.midway:  # an equation's parameters have their own table
             lines += [*([] if scene.equation else parameter_lines(report)), *method_lines(report)]
+        self._show_lines(headline(report, scene.output), lines)
+
+    def _show_lines(self, leading: Line, lines: list[Line]) -> None:
+        self.kind.setText(leading[0])
+        self.figure.setText(leading[1])
         while len(self._lines) < len(lines):
             self._add_line()
         for position, (line, title, value) in enumerate(self._lines):

@@ -59,6 +59,18 @@ def band_keys() -> list[Key]:
     return [("dark area", theme().accent, band_name(CONFIDENCE)), ("pale area", theme().accent, band_name(PREDICTION))]
 
 
+def add_band(plot: Plot, tone: str, alpha: float) -> QGraphicsPathItem:
+    item = QGraphicsPathItem()
+    item.setPen(pg.mkPen(None))
+    item.setBrush(colour(tone, alpha))
+    return plot.add(item, 0)
+
+
+def band_path(places: Array, low: Array, high: Array) -> QPainterPath:
+    path: QPainterPath = pg.arrayToQPath(np.concatenate([places, places[::-1]]), np.concatenate([low, high[::-1]]))
+    return path
+
+
 class Lines:
     """As many lines as the moment needs."""
 
@@ -108,16 +120,13 @@ class ModelCurve:
     def __init__(self, plot: Plot) -> None:
         self.plot, self.lines = plot, Lines(plot, 2.2)
         self.shade = plot.add(Unsupported(), -5)
-        self.bands = {PREDICTION: self._band(0.09), CONFIDENCE: self._band(0.22)}
+        self.bands = {
+            PREDICTION: add_band(plot, theme().accent, 0.09),
+            CONFIDENCE: add_band(plot, theme().accent, 0.22),
+        }
         self.arrows = plot.dots(theme().accent, 11, symbol="t1", depth=11)
         self.has_bands = False
         self._key: object = None
-
-    def _band(self, alpha: float) -> QGraphicsPathItem:
-        item = QGraphicsPathItem()
-        item.setPen(pg.mkPen(None))
-        item.setBrush(colour(theme().accent, alpha))
-        return self.plot.add(item, 0)
 
     def points(self, point: Array, k: int, count: int) -> tuple[Array, Array]:
         low, high = self.plot.box.viewRange()[0]
@@ -149,15 +158,18 @@ class ModelCurve:
             return
         self._key = key
         lines = [(run_colour(n), places, self.plot.tame(scene.predict(x, model))) for n, model in enumerate(models)]
-        self.lines.show(lines)
+        # Along a category, each level is a short bar.
+        is_gap = np.abs(places - places.round()) > 0.3 if self.plot.across.codes else np.zeros(count, bool)
+        self.lines.show([(tone, across, np.where(is_gap, np.nan, up)) for tone, across, up in lines])
         self._point_beyond(lines)
-        self.shade.show_where(places, ~models[0].in_range(x) if models else np.zeros(count, bool))
+        x = scene.for_model(x, models[0]) if models else x
+        self.shade.show_where(places, ~(models[0].in_range(x) | is_gap) if models else np.zeros(count, bool))
         for kind, item in self.bands.items():
             band = models[0].band(x, kind) if bands and len(models) == 1 else None
             self.has_bands = band is not None
             if band:
                 low, high = (self.plot.tame(side.reshape(count, -1)[:, scene.output]) for side in band)
-                item.setPath(pg.arrayToQPath(np.concatenate([places, places[::-1]]), np.concatenate([low, high[::-1]])))
+                item.setPath(band_path(places, low, np.where(is_gap, low, high)))
             elif not item.path().isEmpty():
                 item.setPath(QPainterPath())
 

@@ -1,6 +1,6 @@
 """The data's rows as points on a plot: excluded, outlying and selected ones marked; click or lasso to exclude."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,15 +11,27 @@ from PySide6.QtGui import QImage, QPainter, QPolygonF
 from splinefit_gui.base.arrays import Array, blocks
 from splinefit_gui.base.language import tr
 from splinefit_gui.ui.plotting.colours import ColourScale
+from splinefit_gui.ui.plotting.legend import Key
 from splinefit_gui.ui.plotting.plot import Plot
 from splinefit_gui.ui.scene import MOST_DRAWN_POINTS, Scene, among
 from splinefit_gui.ui.session import Session
-from splinefit_gui.ui.theme import colour, pen, theme
+from splinefit_gui.ui.theme import colour, level_colour, pen, theme
 
 Placer = Callable[[Array, Array], tuple[Array, Array]]  # rows' inputs and output -> their places on the plot
 
 _MOVING_POINTS = 300
 _LASSO_CELLS = 1024
+
+
+def level_places(scene: Scene) -> Array:
+    """For each drawn row, the place of its level in the category that colours the plots."""
+    return scene.input(scene.colour_by).to_plot(scene.cloud.x[:, scene.colour_by]).astype(int)
+
+
+def level_keys(names: Sequence[str], mark: str = "dot") -> list[Key]:
+    most = len(theme().levels)
+    keys = [(mark, level_colour(k), name) for k, name in enumerate(names[:most])]
+    return keys + [("", theme().muted, tr("and {count} more", count=len(names) - most))] * (len(names) > most)
 
 
 def inside_outline(outline: Array, across: Array, up: Array) -> Array:
@@ -72,6 +84,7 @@ class RowMarks:
         key = (
             cloud,
             scene.output,
+            scene.colour_by,
             scene.problem,
             scene.selected,
             outliers.tobytes(),
@@ -97,6 +110,10 @@ class RowMarks:
                 "pen": pen(theme().text, 0.6, alpha=0.5) if count < 2000 else None,
                 "brush": brushes[tint[0].index(tint[1][kept]) // 8],
             }
+        elif scene.data.levels:
+            places, alpha = level_places(scene)[kept], 0.85 if count < 600 else 0.6
+            brushes = np.array([pg.mkBrush(colour(tone, alpha)) for tone in theme().levels])
+            style["brush"] = brushes[places % len(brushes)]
         self.kept.setData(across[kept], up[kept], size=(size + 2.5 * bool(tint)) * self.plot.dot_scale**0.7, **style)
         self.excluded.setData(across[shown & scene.excluded], up[shown & scene.excluded])
         for item, ids in (

@@ -57,7 +57,7 @@ class CurveView(View):
         self.setLayout(column(self.legend, (self.plot, 2), (self.errors, 1), spacing=0))
 
     def suits(self, scene: Scene) -> bool:
-        return scene.inputs == 1
+        return scene.inputs == 1 and not scene.data.levels
 
     def _panned(self) -> None:
         if not self._drawing:

@@ -10,17 +10,19 @@ from splinefit_gui.ui.flow import Flow
 from splinefit_gui.ui.plotting.curves import knots_of, run_colour, run_keys
 from splinefit_gui.ui.plotting.legend import Legend
 from splinefit_gui.ui.plotting.plot import Plot
-from splinefit_gui.ui.plotting.rows import RowMarks
+from splinefit_gui.ui.plotting.rows import RowMarks, level_keys
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.space.graphics import Graphics
 from splinefit_gui.ui.tabs.curve import CurveView
+from splinefit_gui.ui.tabs.levels import MOST_BANDS, LevelsView, cells_of
 from splinefit_gui.ui.tabs.parameters import ParametersPanel
 from splinefit_gui.ui.tabs.surface import MODES, SPATIAL_MODES, SurfaceView
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import theme
-from splinefit_gui.ui.widgets import column, frame, hint, show_text, toggle
+from splinefit_gui.ui.widgets import Choice, column, frame, hint, show_text, toggle
 
+_LEVELS = 0  # beside the kinds of view that are named by their number of inputs
 _OPTIONS = {
     "bands": (
         phrase("Bands"),
@@ -61,8 +63,9 @@ class ParityView(View):
                 dots.clear()
             for dots, run in zip(self.others, scene.compared[1:], strict=False):
                 dots.setData(target.to_plot(scene.y), self.plot.tame(scene.predict(scene.cloud.x, run.result.model)))
+        levels = level_keys(scene.input(scene.colour_by).levels) if scene.data.levels and not scene.compared else []
         self.legend.show_entries(
-            [*run_keys(scene)[:4], ("line", theme().truth, tr("perfect fit")), *self.marks.legend()]
+            [*run_keys(scene)[:4], *levels, ("line", theme().truth, tr("perfect fit")), *self.marks.legend()]
         )
 
 
@@ -79,7 +82,10 @@ class FitTab(View):
             name: toggle(tr(text), partial(self._choose, name), tr(tip)) for name, (text, tip) in _OPTIONS.items()
         }
         self.reason, self._syncing = hint(), False
-        self.controls = frame(Flow(*self.modes.values(), None, *self.options.values(), spacing=3, margin=(6, 2, 0, 0)))
+        self.colour_by = Choice(tr("Colour by"), partial(session.choose_view, "colour by")).roomy()
+        self.controls = frame(
+            Flow(*self.modes.values(), self.colour_by, None, *self.options.values(), spacing=3, margin=(6, 2, 0, 0))
+        )
         self.parameters = ParametersPanel(session)
         self.setLayout(column(self.controls, (self.pages, 1), self.reason, self.parameters, spacing=0))
         self.parameters.hide()
@@ -105,7 +111,7 @@ class FitTab(View):
     def _view_for(self, kind: int) -> View:
         is_new = kind not in self.views
         if is_new:
-            self.views[kind] = {1: CurveView, 2: SurfaceView, 3: ParityView}[kind](self.session)
+            self.views[kind] = {1: CurveView, 2: SurfaceView, 3: ParityView, _LEVELS: LevelsView}[kind](self.session)
         view = self.views[kind]
         if isinstance(view, SurfaceView) and not view.spaces and (renderer := self.graphics.renderer()):
             view.use_renderer(renderer)
@@ -114,6 +120,8 @@ class FitTab(View):
         return view
 
     def _hint(self, scene: Scene, shows_knots: bool) -> str:
+        if scene.data.levels:
+            return ""
         if scene.inputs != 1:
             return self.graphics.problem if scene.inputs == 2 else ""
         if self.session.tool == "draw":
@@ -124,6 +132,11 @@ class FitTab(View):
 
     def draw(self, scene: Scene) -> None:
         kind, model, is_excluding = min(scene.inputs, 3), scene.model, self.session.tool == "exclude"
+        if scene.data.levels:
+            kind = _LEVELS if (len(scene.numbers) == 1 or scene.inputs == 1) and not scene.compared else 3
+        self.colour_by.setVisible(len(scene.data.levels) > 1)
+        self.colour_by.offer({name: tr("Colour by {name}", name=name) for name in scene.data.named_levels})
+        self.colour_by.select(scene.coloured)
         view = self._view_for(kind)
         self.pages.setCurrentWidget(view)
         is_ranking = scene.running and scene.chart.standings and not scene.result
@@ -136,14 +149,16 @@ class FitTab(View):
             scene.compared or (scene.result and not scene.running and not scene.result.model.uncertainty)
         )
         applies = {
-            "bands": kind == 1 and scene.method.has_bands and (not lacks_bands or self.session.tool == "draw"),
-            "knots": kind <= 2
+            "bands": (kind == 1 or (kind == _LEVELS and (not scene.numbers or len(cells_of(scene)) <= MOST_BANDS)))
+            and scene.method.has_bands
+            and (not lacks_bands or self.session.tool == "draw"),
+            "knots": kind in (1, 2)
             and model is not None
             and any(len(knots_of(model, k, scene.output)) for k in range(kind)),
             "together": kind == 1
             and not (scene.target.log or scene.compared)
             and (scene.data.truth is not None or states["together"]),
-            "beyond": kind <= 2,
+            "beyond": kind <= 2 and bool(scene.numbers),
         }
         reason = self._hint(scene, applies["knots"] and states["knots"])
         if not scene.held and self.changed("controls", kind, mode, states, applies, reason, is_excluding):

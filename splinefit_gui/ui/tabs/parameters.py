@@ -16,30 +16,54 @@ from splinefit_gui.data.editing import read_cell
 from splinefit_gui.expressions.printing import Latex, Markup, Notation
 from splinefit_gui.fitting.core.settings import AUTO
 from splinefit_gui.fitting.parameter_maps import reaches
+from splinefit_gui.models.cores.core import Core
 from splinefit_gui.models.cores.equation import Equation
+from splinefit_gui.models.cores.levels import ByLevel
 from splinefit_gui.reporting.as_text import parameter_texts
 from splinefit_gui.reporting.numbers import number
 from splinefit_gui.reporting.report import Parameter
 from splinefit_gui.ui.scene import Scene
 from splinefit_gui.ui.session import Notice, Session
+from splinefit_gui.ui.unfolding import level_names
 from splinefit_gui.ui.widgets import Slider, button, cell_table, column, fill_table, named, plain_tip, rich_label, row
 
 _HEADINGS = (
     phrase("Parameter"), phrase("Value ± standard error"), phrase("95% interval"), "",
-    phrase("Fixed"), phrase("Start from"), phrase("Least"), phrase("Most"),
+    phrase("Shared"), phrase("Fixed"), phrase("Start from"), phrase("Least"), phrase("Most"),
 )  # fmt: skip
-NAME, VALUE, INTERVAL, SLIDER, FIXED, START, LEAST, MOST = range(len(_HEADINGS))
+NAME, VALUE, INTERVAL, SLIDER, SHARED, FIXED, START, LEAST, MOST = range(len(_HEADINGS))
 _STEPS = 400
 _MOST_ROWS_IN_SIGHT = 7
 
 
-def parameters_of(scene: Scene, core: Equation) -> list[Parameter]:
-    """Those of the output on show, and then its derived quantities. Only a finished fit gives them errors."""
-    if not (scene.result and scene.result.model.core is core and scene.result.summary.parameters):
-        return [Parameter(*pair) for pair in zip(core.parameters, core.values[scene.output].tolist(), strict=True)]
+def _has_levels(scene: Scene) -> bool:
+    return bool(scene.model and isinstance(scene.model.core, ByLevel))
+
+
+def _estimates(scene: Scene, core: Equation) -> tuple[list[Parameter], list[Parameter]]:
+    """The parameters of the output on show, and its derived quantities. Only a finished fit gives them errors."""
+    if not (
+        scene.result and scene.model and scene.result.model.core is scene.model.core and scene.result.summary.parameters
+    ):
+        return [Parameter(*pair) for pair in zip(core.parameters, core.values[scene.output].tolist(), strict=True)], []
     report, outputs = scene.result.summary, len(core.values)
-    shares = ((each, len(each) // outputs) for each in (report.parameters, report.derived))
-    return [one for each, count in shares for one in each[scene.output * count :][:count]]
+    parameters, derived = (
+        list(each[scene.output * len(each) // outputs :][: len(each) // outputs])
+        for each in (report.parameters, report.derived)
+    )
+    return parameters, derived
+
+
+def parameters_of(scene: Scene, core: Equation) -> list[Parameter]:
+    return [each for own in _estimates(scene, core) for each in own]
+
+
+def share(session: Session, name: str, is_shared: bool, winner: str) -> None:
+    """After a ranking, this opens its `winner`."""
+    settings = session.state.settings
+    others = [each for each in settings["shared"] or () if each != name and settings["equation"] != AUTO]
+    opened = {"equation": winner} if settings["equation"] == AUTO else {}
+    session.configure({**opened, "shared": [*others, *[name] * is_shared] or None}, always=True)
 
 
 def _typed_text(value: float | None) -> str:
@@ -69,6 +93,7 @@ class ParametersPanel(QWidget):
         self.sliders: list[Slider] = []
         self._spans: dict[str, tuple[float, float]] = {}
         self._built: object = None
+        self._names: list[str] = []  # of the parameter in each row; with levels, one has several rows
         self._scene: Scene | None = None
 
     def _shown(self) -> tuple[Scene, Equation]:
@@ -78,7 +103,17 @@ class ParametersPanel(QWidget):
 
     def as_text(self) -> str:
         scene, core = self._shown()
-        return f"{Notation().name(scene.target.name).text} = {Notation().print(core.written(scene.output))}"
+        parts: list[tuple[str, Core]] = [("", core)]
+        if scene.model and isinstance(whole := scene.model.core, ByLevel):
+            parts = [
+                (f"{name}: ", part) for name, part in zip(level_names(scene.model, whole), whole.parts, strict=True)
+            ]
+        output = Notation().name(scene.target.name).text
+        return "\n".join(
+            f"{level}{output} = {Notation().print(part.written(scene.output))}"
+            for level, part in parts
+            if isinstance(part, Equation)
+        )
 
     def as_latex(self) -> str:
         (scene, core), latex = self._shown(), Latex()
@@ -105,16 +140,18 @@ class ParametersPanel(QWidget):
 
     def _edited(self, item: QTableWidgetItem) -> None:
         (scene, core), place = self._shown(), item.column()
-        name = core.parameters[item.row()]
+        name = self._names[item.row()]
 
         def typed(k: int) -> float | None:
             text = self._item(item.row(), k).text().partition("±")[0].strip()
             return read_cell(text) if text else None
 
         try:
-            if place == FIXED:
+            if place == SHARED:
+                share(self.session, name, item.checkState() == Qt.CheckState.Checked, core.name)
+            elif place == FIXED:
                 is_fixed = item.checkState() == Qt.CheckState.Checked
-                self._set("fixed", name, float(core.values[scene.output, item.row()]) if is_fixed else None)
+                self._set("fixed", name, parameters_of(scene, core)[item.row()].value if is_fixed else None)
             elif place in (VALUE, START):
                 is_fixed = place == VALUE or self._item(item.row(), FIXED).checkState() == Qt.CheckState.Checked
                 self._set("fixed" if is_fixed else "start", name, typed(place))
@@ -152,27 +189,32 @@ class ParametersPanel(QWidget):
     def _build(self, scene: Scene, core: Equation) -> None:
         self.equation.setText(f"{Markup().name(scene.target.name).text} = {Markup().print(core.tree)}")
         self.table.setRowCount(0)
-        fill_table(self.table, list(map(tr, _HEADINGS)), [[""] * len(_HEADINGS)] * len(core.parameters))
-        self.sliders, self._spans = [named(Slider(_STEPS), name) for name in core.parameters], {}
+        fill_table(self.table, list(map(tr, _HEADINGS)), [[""] * len(_HEADINGS)] * len(self._names))
+        self.sliders, self._spans = [named(Slider(_STEPS), name) for name in self._names], {}
+        self.table.setColumnHidden(SLIDER, _has_levels(scene))
+        self.table.setColumnHidden(SHARED, not (_has_levels(scene) or scene.groups))
+        self.table.horizontalHeader().setStretchLastSection(_has_levels(scene))
         for position, slider in enumerate(self.sliders):
             slider.valueChanged.connect(partial(self._slid, position))
             slider.sliderReleased.connect(partial(self._released, position))
             self.table.setCellWidget(position, SLIDER, slider)
-            for k in (NAME, INTERVAL, SLIDER, FIXED):
+            for k in (NAME, INTERVAL, SLIDER, SHARED, FIXED):
                 self._item(position, k).setFlags(self._item(position, k).flags() & ~Qt.ItemFlag.ItemIsEditable)
         self.table.horizontalHeader().setSectionResizeMode(SLIDER, QHeaderView.ResizeMode.Stretch)
         self.table.horizontalHeader().setMinimumSectionSize(3 * self.fontMetrics().height())
 
     def _show_controls(self, scene: Scene, core: Equation) -> None:
-        fixed, start, bounds = (scene.request.settings.get(name) or {} for name in ("fixed", "start", "bounds"))
-        own = zip(
-            core.parameters, core.values[scene.output], reaches(core, scene.cloud.x[:400], scene.output), strict=True
+        fixed, start, bounds, shared = (
+            scene.request.settings.get(n) or {} for n in ("fixed", "start", "bounds", "shared")
         )
-        for position, (name, value, reach) in enumerate(own):
+        every_reach = reaches(core, scene.cloud.x[:400], scene.output)
+        for position, name in enumerate(self._names):
             least, most = bounds.get(name, (None, None))
-            self._item(position, FIXED).setCheckState(
-                Qt.CheckState.Checked if name in fixed else Qt.CheckState.Unchecked
-            )
+            value, reach = (own[core.parameters.index(name)] for own in (core.values[scene.output], every_reach))
+            for k, chosen in ((FIXED, fixed), (SHARED, shared)):
+                self._item(position, k).setCheckState(
+                    Qt.CheckState.Checked if name in chosen else Qt.CheckState.Unchecked
+                )
             for k, each in ((START, start.get(name)), (LEAST, least), (MOST, most)):
                 self._item(position, k).setText(_typed_text(each))
             low, high = self._spans.get(name, (np.inf, -np.inf))
@@ -192,8 +234,10 @@ class ParametersPanel(QWidget):
         self.table.blockSignals(True)
         # Columns keep their widths under the hand, or the slider would move away from it.
         mode = QHeaderView.ResizeMode.Fixed if scene.held else QHeaderView.ResizeMode.ResizeToContents
-        if (layout := (core.tree, scene.target.name)) != self._built:
-            self._built = layout
+        rows = [each.name.partition(" (")[0] for each in _estimates(scene, core)[0]]
+        names = rows if _has_levels(scene) else list(core.parameters)
+        if (layout := (core.tree, scene.target.name, names, _has_levels(scene), bool(scene.groups))) != self._built:
+            self._built, self._names = layout, names
             self._build(scene, core)
         for k in (NAME, VALUE, INTERVAL):
             self.table.horizontalHeader().setSectionResizeMode(k, mode)
@@ -202,7 +246,7 @@ class ParametersPanel(QWidget):
             self._show_controls(scene, core)
         for position in range(self.table.rowCount()):
             texts = (shown[position].name, *parameter_texts(shown[position])) if position < len(shown) else ("",) * 3
-            for k in range(len(_HEADINGS)) if position >= len(core.parameters) else ():
+            for k in range(len(_HEADINGS)) if position >= len(self._names) else ():
                 self.table.setItem(position, k, derived := QTableWidgetItem())
                 derived.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
             for k, text in enumerate(texts):

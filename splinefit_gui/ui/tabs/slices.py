@@ -12,7 +12,7 @@ from shiboken6 import isValid
 from splinefit_gui.base.arrays import Array, grid_points
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.selection import parse_value
+from splinefit_gui.data.typing_in import parse_value
 from splinefit_gui.models.questions.extremes import find_extreme
 from splinefit_gui.reporting.numbers import number
 from splinefit_gui.ui.flow import Flow
@@ -29,7 +29,8 @@ from splinefit_gui.ui.widgets import Choice, button, clear, column, frame, label
 
 
 class _Slice:
-    def __init__(self, tab: "SlicesTab", k: int, name: str) -> None:
+    def __init__(self, tab: "SlicesTab", k: int, quantity: Quantity) -> None:
+        name, levels = quantity.name, dict(zip(quantity.codes, quantity.levels, strict=True))
         self.plot = Plot(tr("Slice along {name}", name=name))
         self.plot.box.setMouseEnabled(False, False)
         self.plot.setMinimumHeight(10 * tab.fontMetrics().height())
@@ -38,6 +39,8 @@ class _Slice:
         self.entry: QLineEdit = line_edit(name, lambda: tab.typed(k))
         self.entry.setFixedWidth(7 * tab.fontMetrics().height())
         self.slope = label("", "muted")
+        self.level = Choice(name, lambda code: tab.move_to({k: code}), levels).roomy()
+        controls = [self.level] if levels else [self.entry, self.slope]
 
         def move(point: QPointF, *_: bool) -> bool:
             tab.move_to({k: self.plot.values_at(point)[0]})
@@ -45,7 +48,7 @@ class _Slice:
 
         self.plot.box.dragged = move
         self.plot.clicked.connect(move)
-        self.layout = column((self.plot, 1), frame(Flow(self.entry, self.slope, margin=(18, 0, 6, 4))), spacing=0)
+        self.layout = column((self.plot, 1), frame(Flow(*controls, margin=(18, 0, 6, 4))), spacing=0)
 
 
 class SlicesTab(View):
@@ -119,15 +122,17 @@ class SlicesTab(View):
             self.session.view.get("point", ()) if self.session.view.get("point for") == list(scene.data.inputs) else ()
         )
         self.point = np.array(kept, float) if len(kept) == scene.inputs else scene.cloud.centre.copy()
+        for k, levels in scene.data.levels.items():
+            self.point[k] = self.point[k] if self.point[k] in levels.values() else scene.cloud.centre[k]
         self.session.view.update({"point": self.point.tolist(), "point for": list(scene.data.inputs)})
-        self.slices = [_Slice(self, k, name) for k, name in enumerate(scene.data.inputs[:40])]
+        self.slices = [_Slice(self, k, scene.input(k)) for k in range(min(scene.inputs, 40))]
         for k, part in enumerate(self.slices):
             self.grid.addLayout(part.layout, *divmod(k, columns))
         for k in range(20):
             self.grid.setColumnStretch(k, int(k < columns))
         for k, choice in enumerate(self.pair):
-            choice.offer(dict(enumerate(scene.data.inputs)))
-            choice.select(k)
+            choice.offer({each: scene.data.inputs[each] for each in scene.numbers})
+            choice.select(scene.numbers[k] if k < len(scene.numbers) else None)
         self.halves.setStretch(0, 1 if columns == 1 else 3)
         self.halves.setStretch(1, 1 if columns == 1 else 2)
 
@@ -137,9 +142,10 @@ class SlicesTab(View):
     def draw(self, scene: Scene) -> None:
         is_wide = self.width() > 28 * self.fontMetrics().height()
         columns = 2 if scene.inputs > 2 and self.width() > 42 * self.fontMetrics().height() else 1
-        if self.changed("inputs", scene.subject, columns):
+        if self.changed("inputs", scene.subject, columns, scene.data.levels):
             self._rebuild(scene, columns)
-        self.surface.setVisible(scene.inputs > 1 and is_wide)
+        has_map = len(scene.numbers) > 1 and is_wide
+        self.surface.setVisible(has_map)
         model, point, target = scene.model, self.point[None], scene.target
         value = scene.predict(point)
         slopes = model.gradient(point).reshape(-1, scene.inputs)[scene.output] if model else None
@@ -154,6 +160,7 @@ class SlicesTab(View):
             part.curve.show(scene, self.point, k, 160 if scene.inputs > 1 else 600)
             part.line.setValue(place[0])
             part.dot.setData(*((place, part.plot.tame(value)) if model else ([], [])))
+            part.level.select(self.point[k])
             set_text(part.entry, quantity.text(self.point[k], 7))
             if quantity.date:
                 part.entry.setFixedWidth(11 * self.fontMetrics().height())
@@ -163,7 +170,7 @@ class SlicesTab(View):
         if model and not model.in_range(point)[0]:
             details.append(tr("No data supports this point."))
         self.detail.setText("   ".join(details))
-        if scene.inputs > 1 and is_wide:
+        if has_map:
             self._draw_map(scene)
         if self.changed("extremes", None if scene.running else model and model.core, scene.output):
             self._find_extremes(scene)
@@ -171,7 +178,7 @@ class SlicesTab(View):
     def _draw_map(self, scene: Scene) -> None:
         pair, count = [choice.value for choice in self.pair], 60
         if pair[0] == pair[1]:
-            pair[1] = (pair[0] + 1) % scene.inputs
+            pair[1] = next(k for k in scene.numbers if k != pair[0])
             self.pair[1].select(pair[1])
         quantities, spans = tuple(map(scene.input, pair)), tuple(map(scene.span, pair))
         self.map.label(*quantities)

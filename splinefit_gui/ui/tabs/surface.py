@@ -90,7 +90,7 @@ class SurfaceView(View):
         )
 
     def suits(self, scene: Scene) -> bool:
-        return scene.inputs == 2
+        return scene.inputs == 2 and not scene.data.levels
 
     def _sheet(self, scene: Scene, model: Model | None, count: int) -> Sheet | None:
         if model is None:

@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.editing import MOST_EDITED_ROWS, read_block, with_cells, with_rows, without_rows
-from splinefit_gui.data.problem import Problem
+from splinefit_gui.data.editing import MOST_EDITED_ROWS, read_block, with_cells, with_copy_of, with_rows, without_rows
+from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.models.uncertainty import PREDICTION
-from splinefit_gui.reporting.numbers import interval, moment, number
+from splinefit_gui.reporting.numbers import interval, number
 from splinefit_gui.ui.flow import Flow
 from splinefit_gui.ui.plotting.curves import band_name
 from splinefit_gui.ui.plotting.hands import edit_rows
@@ -102,8 +102,8 @@ class RowsModel(QAbstractTableModel):
             return None
         (row_id, excluded, values), k = self._row(index.row()), index.column() - 1
         if role == _ROLE.EditRole:
-            is_date = k < self.scene.inputs and self.scene.input(k).date
-            return moment(values[k]) if is_date else repr(float(values[k])).removesuffix(".0")
+            is_worded = k < self.scene.inputs and (self.scene.input(k).date or self.scene.input(k).codes)
+            return self.scene.input(k).text(values[k]) if is_worded else repr(float(values[k])).removesuffix(".0")
         if role == _ROLE.DisplayRole:
             if 0 <= k < self.scene.inputs:
                 return self.scene.input(k).text(values[k], 7)
@@ -130,7 +130,9 @@ class RowsModel(QAbstractTableModel):
         data, names, row = self.scene.data, self.editable, max(corner.row(), 0)
 
         def change(problem: Problem) -> Problem:
-            block = read_block(text, names, corner.column() - 1, data.dates)
+            assert isinstance(problem.source, TableSource)
+            table = problem.source.table
+            block = read_block(text, names, corner.column() - 1, table.dates, table.texts)
             ids = data.row_ids(slice(row, row + len(next(iter(block.values())))))
             problem = with_cells(problem, ids, {name: cells[: len(ids)] for name, cells in block.items()})
             added = {name: cells[len(ids) :] for name, cells in block.items()}
@@ -216,8 +218,7 @@ class TableTab(View):
     def _add_row(self) -> None:
         assert self.model.scene
         data = self.model.scene.data
-        last = dict(zip((*data.inputs, *data.outputs), (*data.x[-1:].T, *data.y[-1:].T), strict=True))
-        edit_rows(self.session, partial(with_rows, values=last))
+        edit_rows(self.session, partial(with_copy_of, row=int(data.row_ids([len(data) - 1])[0])))
         self.table.setCurrentIndex(self.model.index(self.model.rowCount() - 1, 1))
         self.table.setFocus()
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from splinefit_gui.base.language import phrase
 from splinefit_gui.fitting.core.job import Job
-from splinefit_gui.fitting.core.method import Ability, Method
+from splinefit_gui.fitting.core.method import Ability, Levels, Method
 from splinefit_gui.fitting.core.settings import complete
 from splinefit_gui.fitting.core.watching import Before, Chart, Watching
 from splinefit_gui.fitting.methods.auto.race import race
@@ -35,5 +35,6 @@ def racing(methods: Mapping[str, Method]) -> Method:
         (),
         partial(race, methods),
         abilities=lambda _: set(Ability),
+        levels=Levels.ITSELF,
         watching=Watching(lambda _: Chart(standings=True), partial(_follow, methods)),
     )

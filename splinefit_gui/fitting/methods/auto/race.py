@@ -12,7 +12,7 @@ from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.base.parallel import Batch
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.method import Ability, Method, abilities_needed
-from splinefit_gui.fitting.core.running import predict_on, run_within
+from splinefit_gui.fitting.core.running import candidates_of, predict_on, run_within
 from splinefit_gui.fitting.core.settings import complete
 from splinefit_gui.fitting.core.steps import Outcome, Step, Steps, finish, relay
 from splinefit_gui.fitting.methods.auto.arena import Arena, Runner, Winners, delivered
@@ -46,7 +46,7 @@ def _entrants(methods: Mapping[str, Method], job: Job, training: Samples, budget
             Runner(method, candidate)
             for method in methods.values()
             if wanted.issubset(method.abilities(complete(method.settings, {}, method.name)))
-            for candidate in method.candidates(job, training, budget)
+            for candidate in candidates_of(method, job, training, budget)
         ]
         if runners:
             return runners

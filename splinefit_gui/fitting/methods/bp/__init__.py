@@ -1,7 +1,7 @@
 """`bp`: feed-forward networks trained by back-propagation."""
 
 from splinefit_gui.base.language import phrase
-from splinefit_gui.fitting.core.method import Ability, Method
+from splinefit_gui.fitting.core.method import Ability, Levels, Method
 from splinefit_gui.fitting.core.settings import AUTO, SCALING, Setting, Settings
 from splinefit_gui.fitting.core.watching import Chart, Watching
 from splinefit_gui.fitting.methods.bp.candidates import network_candidates
@@ -98,5 +98,6 @@ METHOD = Method(
     scales_data=lambda settings: settings["scaling"],
     candidates=network_candidates,
     diagnose=diagnose_descent,
+    levels=Levels.AS_INPUTS,
     watching=Watching(_chart, follow_network, stepping={"optimizer": "sgd"}),
 )

@@ -8,11 +8,11 @@ import numpy as np
 from splinefit_gui.base.language import phrase
 from splinefit_gui.expressions.equation import Reading
 from splinefit_gui.fitting.core.job import Job
-from splinefit_gui.fitting.core.method import Ability, Method
+from splinefit_gui.fitting.core.method import Ability, Levels, Method
 from splinefit_gui.fitting.core.settings import AUTO, Setting, Settings
 from splinefit_gui.fitting.core.steps import finish
 from splinefit_gui.fitting.core.watching import Before, Chart, Watching
-from splinefit_gui.fitting.methods.equation.fitting import NAME, fit_equation
+from splinefit_gui.fitting.methods.equation.fitting import NAME, fit_alike, fit_equation
 from splinefit_gui.fitting.methods.equation.polishing import polish
 from splinefit_gui.fitting.methods.equation.solving import make_task
 from splinefit_gui.models.cores.equation import Equation
@@ -42,6 +42,10 @@ SETTINGS = (
         "derived", phrase("Derived quantities"), phrase("Formulas in the parameters, which get errors too: half_life = ln(2)/k; 1/k"),
         "text", None, applies=_is_given,
     ),
+    Setting(
+        "shared", phrase("Shared"), phrase("Parameters that have one value for all levels or groups: K, n"),
+        "names", None, advanced=True, applies=_is_given,
+    ),
     Setting("fixed", phrase("Fixed"), phrase("Parameters that keep a value: c=0"), "values", None, advanced=True, applies=_is_given),
     Setting("bounds", phrase("Bounds"), phrase("Ranges for parameters. An end may be open: k=0:"), "ranges", None, advanced=True, applies=_is_given),
     Setting(
@@ -68,5 +72,7 @@ def beside(yardstick: Method) -> Method:
         scales_data=lambda _: False,
         has_own_inputs=True,
         fewest_rows=lambda _: 0,
+        levels=Levels.ITSELF,
+        fit_alike=partial(fit_alike, yardstick),
         watching=Watching(lambda settings: Chart(standings=not _is_given(settings)), _follow),
     )

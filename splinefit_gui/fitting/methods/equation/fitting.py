@@ -1,33 +1,39 @@
 """The whole fit: rank the library if asked, solve for each output, and say what the data has determined."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from splinefit_gui.base.arrays import column_ranges
-from splinefit_gui.base.language import phrase
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.data.categories import MOST_LEVELS
 from splinefit_gui.expressions.equation import equation_text, read_equation
 from splinefit_gui.expressions.library import entry_named
 from splinefit_gui.expressions.printing import Notation
 from splinefit_gui.fitting.core.job import Job
-from splinefit_gui.fitting.core.method import Method
-from splinefit_gui.fitting.core.settings import AUTO
-from splinefit_gui.fitting.core.steps import Outcome, Step, Steps
+from splinefit_gui.fitting.core.method import SOLVED, Alike, Method
+from splinefit_gui.fitting.core.settings import AUTO, Settings
+from splinefit_gui.fitting.core.steps import Outcome, Step, Steps, delayed, finish, relay
 from splinefit_gui.fitting.methods.equation import yardstick
-from splinefit_gui.fitting.methods.equation.inference import Inference
+from splinefit_gui.fitting.methods.equation.inference import Inference, equation_figures
+from splinefit_gui.fitting.methods.equation.levels import LevelFit
 from splinefit_gui.fitting.methods.equation.ranking import UNSET, core_of, rank
-from splinefit_gui.fitting.methods.equation.solving import Solved, make_task, solve
+from splinefit_gui.fitting.methods.equation.solving import STARTS, Solved, derived_texts, make_task, solve
 from splinefit_gui.fitting.methods.equation.suitability import lack_of_fit, may_be_beaten, remarks
+from splinefit_gui.fitting.methods.equation.together import predict_folds, solve_together
 from splinefit_gui.models.cores.equation import Equation
+from splinefit_gui.models.cores.levels import ByLevel
 from splinefit_gui.models.spreads import Propagated
-from splinefit_gui.reporting.findings import Severity, declare
+from splinefit_gui.reporting.findings import Finding, Severity, declare
 from splinefit_gui.reporting.report import Entry, Figure, Parameter, StopReason
 
 NAME = "equation"
-_STARTS = "starts"  # among a fold's settings: each output's values on all rows
+_SPELT = "spelt out"  # among a group's settings: the text and the name that all groups have
 _RANKED_ROWS = 400
+_FEWEST_TOGETHER = 30  # fewer groups are each searched in full
 
 Value = TypeVar("Value")
 
@@ -35,6 +41,9 @@ _FROM_LIBRARY = declare(
     "from the library",
     Severity.NOTE,
     phrase("{name} ranks first in the library. A good fit does not show that it is the true law."),
+)
+_NOTHING_TO_SHARE = declare(
+    "nothing to share", Severity.NOTE, phrase("There is only one curve, so no parameter is shared with another.")
 )
 
 
@@ -55,7 +64,7 @@ def _solve_outputs(job: Job, text: str, name: str, done: int) -> Steps[tuple[lis
     solutions, values = list[Solved](), list[dict[str, float]]()
     for k in range(outputs):
         task, start = make_task(
-            job, reading, {**settings, "start": settings[_STARTS][k]} if _STARTS in settings else settings, k
+            job, reading, {**settings, "start": settings[STARTS][k]} if STARTS in settings else settings, k
         )
         steps, first = solve(task, start, job.seed, float(settings["search"]), settings["robust"]), done
         while True:
@@ -85,28 +94,21 @@ def _described(job: Job, core: Equation, solutions: list[Solved]) -> Outcome:
             np.array([core.parameters.index(name) for name in inference.names], int),
             f" ({job.output_names[k]})" * (outputs > 1),
         )
-        roots[k, places, : len(places)] = inference.root
+        roots[k] = inference.root_of(core.parameters)
         is_known = ~inference.is_lost & ~inference.held
         correlations[k][np.ix_(places[is_known], places[is_known])] = inference.correlations[
             np.ix_(is_known, is_known)
         ].round(9)
-        texts = filter(str.strip, (job.settings["derived"] or "").split(";"))
+        texts = derived_texts(job)
         for own, found in (
             (parameters, map(inference.parameter, core.parameters)),
-            (derived, map(inference.derived, texts)),
+            (derived, (inference.derived(text, {name: name for name in core.parameters}) for text in texts)),
         ):
             own += [each._replace(name=each.name + mark) for each in found]
-    squares = [
-        solved.best.cost
-        if solved.task.roots is None and not solved.task.is_logged
-        else float(np.sum(replace(solved.task, roots=None, is_logged=False).linearised(solved.best.values)[-1] ** 2))
-        for solved in solutions
-    ]
-    figures = [
-        Figure("equation", None, Notation().print(core.tree)),
-        Figure("sum_of_squares", phrase("Sum of squares"), squares if outputs > 1 else squares[0]),
-        Figure("correlations", None, (correlations if outputs > 1 else correlations[0]).tolist()),
-    ]
+    squares = [solved.plain_squares for solved in solutions]
+    figures = equation_figures(
+        Notation().print(core.tree), squares, (correlations if outputs > 1 else correlations[0]).tolist()
+    )
     if job.unit_sigma:
         figures.append(Figure("chi_squared", "χ²", solutions[0].best.cost / job.unit_sigma**2))
     findings = [finding for inference in inferences for finding in inference.findings()]
@@ -116,42 +118,104 @@ def _described(job: Job, core: Equation, solutions: list[Solved]) -> Outcome:
     )  # fmt: skip
 
 
-def _fit(other: Method, job: Job) -> Steps[Outcome]:
-    settings, given, done, board = job.settings, job.settings["equation"], 0, list[Entry]()
-    is_ranked, measured = given == AUTO, None
-    rows = (
-        job.samples.thinned(_RANKED_ROWS if is_ranked else yardstick.MOST_ROWS)
-        if is_ranked or settings["validation"] != 0
-        else None
-    )
-    if is_ranked and rows:
-        measured = yardstick.measure(other, job, rows)
-        winner, board, done = yield from rank(job, job.unwatched(samples=rows), NAME, measured)
-        given, job = winner.name, replace(job, settings={**settings, **UNSET})
-    entry = entry_named(given)
-    text = (
-        equation_text(given, list(zip(*(end.tolist() for end in column_ranges(job.samples.u)), strict=True)))
-        if entry
-        else given
-    )
-    solutions, core, done = yield from _solve_outputs(job, text, entry.name if entry else "", done)
-    if not job.delivered:
-        return Outcome(core, StopReason.CONVERGED, done)
-    outcome = _described(job, core, solutions)
-    findings = [*remarks(job, core), *outcome.findings, *[_FROM_LIBRARY(name=given)] * is_ranked]
-    if rows and not is_ranked and (settings["robust"] or may_be_beaten(core, rows)):
-        measured = yardstick.measure(other, job, rows)
-    if rows and measured:
-        findings = [
-            *lack_of_fit(core, rows, float(np.mean(outcome.freedom or 0)), measured, job),
-            *findings,
-        ]
+def _fit_plainly(job: Job, text: str, name: str, done: int) -> Steps[Outcome]:
+    solutions, core, done = yield from _solve_outputs(job, text, name, done)
+    outcome = _described(job, core, solutions) if job.delivered else Outcome(core, StopReason.CONVERGED)
     starts = [dict(zip(core.parameters, values, strict=True)) for values in core.values.tolist()]
-    refit = {**(UNSET if is_ranked else {}), "equation": text, _STARTS: starts, "search": False}
+    return replace(outcome, iterations=done, refit={STARTS: starts})
+
+
+def _rank_library(other: Method, job: Job) -> Steps[tuple[str, list[Entry], int]]:
+    rows = job.samples.thinned(_RANKED_ROWS)
+    winner, board, done = yield from rank(job, job.unwatched(samples=rows), NAME, yardstick.measure(other, job, rows))
+    return winner.name, board, done
+
+
+def _spelt_out(given: str, jobs: Sequence[Job]) -> tuple[str, str]:
+    """The equation's text, and its name in the library, whose entries may be centred on the rows."""
+    if (entry := entry_named(given)) is None:
+        return given, ""
+    ranges = column_ranges(np.concatenate([job.samples.pooled.u for job in jobs]))
+    return equation_text(given, list(zip(*(end.tolist() for end in ranges), strict=True))), entry.name
+
+
+def _misfit(other: Method, job: Job, outcome: Outcome) -> Iterator[Finding]:
+    rows, freedom = job.samples.thinned(yardstick.MOST_ROWS), float(np.mean(outcome.freedom or 0))
+    is_open = job.settings["robust"] or may_be_beaten(outcome.core, rows, freedom)
+    if is_open and (measured := yardstick.measure(other, job, rows)):
+        yield from lack_of_fit(outcome.core, rows, freedom, measured, job)
+
+
+def _fit(other: Method, job: Job) -> Steps[Outcome]:
+    given, done, board = job.settings["equation"], 0, list[Entry]()
+    if is_ranked := given == AUTO:
+        steps = _rank_library(other, LevelFit(job).largest if job.samples.categories else job)
+        # The ranking's models know no levels, so only its progress can be shown.
+        given, board, done = yield from (relay(steps, _unshown) if job.samples.categories else steps)
+        job = replace(job, settings={**job.settings, **UNSET})
+    levels = LevelFit(job) if job.samples.categories else None
+    numeric = levels.pooled if levels else job
+    text, name = job.settings.get(_SPELT) or _spelt_out(given, [numeric])
+    if SOLVED in job.settings:
+        outcome = job.settings[SOLVED]
+    elif levels:
+        outcome = yield from relay(levels.run(text, name), lambda step: delayed(step, done))
+    else:
+        outcome = yield from _fit_plainly(job, text, name, done)
+    if not job.delivered:
+        return outcome
+    first = outcome.core.parts[0] if isinstance(outcome.core, ByLevel) else outcome.core
+    assert isinstance(first, Equation)
+    findings = [*remarks(numeric, first), *outcome.findings, *[_FROM_LIBRARY(name=given)] * is_ranked]
+    if job.settings["shared"] and not levels and SOLVED not in job.settings:
+        findings.append(_NOTHING_TO_SHARE())
+    if is_ranked or job.settings["validation"] != 0:
+        findings = [*_misfit(other, job, outcome), *findings]
+    refit = {**(UNSET if is_ranked else {}), "equation": text, **outcome.fold_settings, "search": False}
     chosen = {"equation": given, **UNSET} if is_ranked else {}
-    return replace(outcome, iterations=done, chosen=chosen, refit=refit, findings=findings, leaderboard=board)
+    outcome = replace(outcome, chosen=chosen, refit=refit, findings=findings, leaderboard=board)
+    return replace(outcome, unseen=predict_folds(job, outcome))
+
+
+def _unshown(step: Step) -> Step:
+    return replace(step, core=None, best=None)
 
 
 def fit_equation(other: Method, job: Job) -> Steps[Outcome]:
     """`other` is the yardstick."""
     return _quietly(_fit(other, job))
+
+
+def _against_each_other(jobs: Sequence[Job], all_rows: Callable[[], Job], text: str, name: str) -> Alike:
+    is_simple = not jobs[0].samples.categories and jobs[0].samples.y.shape[1] == 1
+    if jobs[0].settings["shared"] and len(jobs) > 1:
+        if not is_simple:
+            raise InputError(tr("Groups that share parameters can have only one output, and no category."))
+        if len(jobs) > MOST_LEVELS:
+            raise InputError(tr("At most {most} groups can share parameters.", most=MOST_LEVELS))
+        return LevelFit(all_rows()).of_groups(text, name)
+    if is_simple and len(jobs) >= _FEWEST_TOGETHER:
+        return Alike(solve_together(jobs, text, name), are_plain=True)
+    if is_simple and len(jobs) > 1:
+        return LevelFit(all_rows()).of_groups(text, name)
+    return Alike([None] * len(jobs))
+
+
+def fit_alike(other: Method, jobs: Sequence[Job], all_rows: Callable[[], Job]) -> Alike:
+    """Groups all get the same equation, so that their parameters can be compared."""
+    chosen: Settings = {}
+
+    def settled(job: Job) -> Job:
+        return replace(job, settings={**job.settings, **chosen}) if chosen else job
+
+    with np.errstate(all="ignore"):
+        if (given := jobs[0].settings["equation"]) == AUTO:
+            largest = max(jobs, key=lambda job: len(job.samples))
+            given = finish(_rank_library(other, LevelFit(largest).largest if largest.samples.categories else largest))[
+                0
+            ]
+            chosen = {"equation": given, **UNSET}
+        spelt = _spelt_out(given, jobs)
+        alike = _against_each_other(list(map(settled, jobs)), lambda: settled(all_rows()), *spelt)
+    findings = [*alike.findings, *[_FROM_LIBRARY(name=given)] * bool(chosen)]
+    return replace(alike, chosen=chosen, hints={_SPELT: spelt}, findings=findings)

@@ -1,7 +1,7 @@
 """An equation made ready for fitting. The parameters that enter linearly are solved for, and need no start."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -106,16 +106,27 @@ class Task:
         )
         return Task(self.form, inputs, self.y[rows], roots, self.fixed, self.low, self.high, self.is_logged)
 
+    def of_starts(self, starts: Array) -> "Task":
+        """Where columns have a row for each start of a swarm: with only these."""
+
+        def own(column: Any) -> Any:
+            return column[starts] if np.ndim(column) == 2 else column
+
+        inputs = {name: own(column) for name, column in self.inputs.items()}
+        return replace(self, inputs=inputs, y=own(self.y), roots=own(self.roots))
+
     def known(self, names: list[str], values: Any) -> dict[str, Any]:
         """All that an evaluator needs, given a value for each of `names`."""
         return {**self.inputs, **self.fixed, **dict(zip(names, values, strict=True))}
 
     def linearised(self, values: Array) -> Array:
         """(parameters + 1, rows): the weighted Jacobian, and under it the weighted residuals."""
-        table = np.empty((len(values) + 1, len(self.y)))
-        results = (self.form.whole_logged if self.is_logged else self.form.whole)(
-            self.known(self.form.names, values.tolist())
-        )
+        return self.weighed(self.form, values.tolist())
+
+    def weighed(self, form: Form, values: Any) -> Array:
+        """The same, where each of the `values` may differ from row to row."""
+        table = np.empty((len(values) + 1, *self.y.shape))
+        results = (form.whole_logged if self.is_logged else form.whole)(self.known(form.names, values))
         for row, result in zip(table, results[:-1], strict=False):
             row[:] = result
         np.subtract(np.log(self.y) if self.is_logged else self.y, results[-1], out=table[-1])

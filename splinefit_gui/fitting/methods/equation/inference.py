@@ -1,7 +1,8 @@
 """What the data says of the parameters: their errors and intervals, and where it says too little."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,20 +12,20 @@ from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.table import listed
 from splinefit_gui.expressions.calculus import derivative
 from splinefit_gui.expressions.equation import read_derived
-from splinefit_gui.expressions.tree import Evaluator, names_in
+from splinefit_gui.expressions.tree import Evaluator, Name, names_in, substituted
 from splinefit_gui.fitting.methods.equation.polishing import column_sizes, on_bounds
 from splinefit_gui.fitting.methods.equation.solving import Solved
 from splinefit_gui.models.uncertainty import USUAL_LEVEL
 from splinefit_gui.reporting.findings import Finding, Severity, declare
 from splinefit_gui.reporting.numbers import place
-from splinefit_gui.reporting.report import Parameter
+from splinefit_gui.reporting.report import Figure, Parameter
 
 FIXED, ON_BOUND, UNDETERMINED = phrase("fixed"), phrase("on its bound"), phrase("not determined")
 
 _SINGULAR = 1e-11  # of the largest singular value
 _INVOLVED = 1e-3  # a parameter's share in a direction that the data does not see
-_TRADING = 0.995
-_VAGUE = 0.5  # a standard error, as a share of the value
+TRADING = 0.995
+VAGUE = 0.5  # a standard error, as a share of the value
 
 _DOUBT = Severity.DOUBT
 _NO_SAY = declare(
@@ -73,6 +74,24 @@ _NO_SPARE = declare(
 )
 
 
+def estimates(names: Sequence[str], values: Array, errors: Array, freedoms: Array) -> list[list[Parameter]]:
+    """With Student's intervals. `values` and `errors` are (fits, names)."""
+    from scipy.special import stdtrit
+
+    distinct, places = np.unique(freedoms, return_inverse=True)
+    halves = stdtrit(distinct, (1 + USUAL_LEVEL) / 2)[places, None] * errors
+    figures = np.stack([values, errors, values - halves, values + halves], axis=-1).tolist()
+    return [[Parameter(name, *own) for name, own in zip(names, fit, strict=True)] for fit in figures]
+
+
+def equation_figures(text: str, squares: list[float], correlations: list[Any] | None = None) -> list[Figure]:
+    return [
+        Figure("equation", None, text),
+        Figure("sum_of_squares", phrase("Sum of squares"), squares if len(squares) > 1 else squares[0]),
+        *[Figure("correlations", None, correlations)] * (correlations is not None),
+    ]
+
+
 class Inference:
     """From the singular values of the Jacobian, with its columns scaled to one length."""
 
@@ -106,13 +125,18 @@ class Inference:
         units = self.root / column_sizes(self.root.T)[:, None]
         return np.clip(units @ units.T, -1, 1)
 
-    def _estimate(self, name: str, value: float, error: float, state: str = "") -> Parameter:
-        from scipy.special import stdtrit
+    def root_of(self, names: Sequence[str]) -> Array:
+        """A square matrix that times its transpose is their covariance, for noise of 1. A fixed one has zeros."""
+        rows = np.zeros((len(names), max(len(self.names), len(names))))
+        for row, name in zip(rows, names, strict=True):
+            if name in self.names:
+                row[: len(self.names)] = self.root[self.names.index(name)]
+        return rows if rows.shape[1] == len(names) else np.linalg.qr(rows.T).R.T
 
+    def _estimate(self, name: str, value: float, error: float, state: str = "") -> Parameter:
         if state or not np.isfinite(error):
             return Parameter(name, value, state=state or UNDETERMINED)
-        half = float(stdtrit(self.freedom, (1 + USUAL_LEVEL) / 2)) * error
-        return Parameter(name, value, error, value - half, value + half)
+        return estimates([name], np.array([[value]]), np.array([[error]]), np.array([self.freedom]))[0][0]
 
     def parameter(self, name: str) -> Parameter:
         if name not in self.names:
@@ -121,14 +145,18 @@ class Inference:
         state = ON_BOUND if self.held[k] else UNDETERMINED if self.is_lost[k] else ""
         return self._estimate(name, float(self.values[k]), float(self.errors[k]), state)
 
-    def derived(self, text: str) -> Parameter:
-        """A formula in the parameters, such as `half_life = ln(2)/k`, with its error to first order."""
+    def derived(self, text: str, meanings: Mapping[str, str]) -> Parameter:
+        """A formula such as `half_life = ln(2)/k`, with its error to first order.
+
+        `meanings` gives, for each of the equation's parameters, the name that it has here.
+        """
         known = {**self.solved.task.fixed, **dict(zip(self.names, self.values.tolist(), strict=True))}
-        title, tree = read_derived(text, known)
-        for name in (name for name in names_in(tree) if name not in known):
+        title, tree = read_derived(text, meanings)
+        for name in (name for name in names_in(tree) if name not in meanings):
             raise InputError(
-                tr("The equation has no parameter “{name}”. It has: {names}.", name=name, names=listed(known))
+                tr("The equation has no parameter “{name}”. It has: {names}.", name=name, names=listed(meanings))
             )
+        tree = substituted(tree, {name: Name(meant) for name, meant in meanings.items()})
         value, *slopes = np.array(Evaluator([tree, *(derivative(tree, name) for name in self.names)])(known), float)
         if not np.isfinite(value):
             raise InputError(tr("{text} has no value for the fitted parameters.", text=text.strip()))
@@ -149,7 +177,7 @@ class Inference:
         is_bent = np.arange(len(self.names)) >= len(task.form.linear)
         # Whether a change of one standard error would bend the curve far from how the errors assume.
         is_loose = np.zeros(len(self.names), bool)
-        for k in np.flatnonzero(is_bent & is_known & (self.errors > _VAGUE * np.abs(self.values))):
+        for k in np.flatnonzero(is_bent & is_known & (self.errors > VAGUE * np.abs(self.values))):
             step = self.root @ self.root[k] * (self.noise**2 / self.errors[k])
             rises = [
                 np.sum(task.linearised(self.values + sign * step)[-1] ** 2) - self.solved.best.cost for sign in (1, -1)
@@ -160,7 +188,7 @@ class Inference:
             (pairs * (np.add.outer(is_loose, is_loose) if is_loose.any() else 1)).argmax(), pairs.shape
         )
         is_trading, pair = (
-            pairs[a, b] > _TRADING,
+            pairs[a, b] > TRADING,
             {"a": self.names[a], "b": self.names[b], "correlation": float(self.correlations[a, b])},
         )
         if is_trading and is_loose.any():

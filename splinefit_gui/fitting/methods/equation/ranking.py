@@ -22,7 +22,7 @@ from splinefit_gui.reporting.findings import Severity
 from splinefit_gui.reporting.report import Entry, StopReason
 
 BEST_SO_FAR = phrase("best so far")
-UNSET = {"start": None, "fixed": None, "bounds": None, "derived": None}
+UNSET = {"start": None, "fixed": None, "bounds": None, "derived": None, "shared": None}
 
 _EFFORT = 0.3
 _MOST_LISTED = 12

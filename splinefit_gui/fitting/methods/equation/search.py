@@ -36,15 +36,15 @@ def searched_rows(task: Task, most: int) -> Task:
     return task.take(rows[np.argsort(next(iter(task.inputs.values()))[rows], kind="stable")])
 
 
-def _looks_like_noise(task: Task, swarm: Swarm) -> bool:
-    """Whether the best start leaves nothing that another could explain."""
-    residuals, whole = swarm.table[0, -1], task.y if task.roots is None else task.y * task.roots
-    if swarm.costs[0] <= 1e-22 * (whole @ whole):
-        return True
-    return bool(
-        residuals[1:] @ residuals[:-1] < swarm.costs[0] * 1.5 / np.sqrt(len(residuals))
-        and swarm.costs[0] < 0.5 * np.sum((whole - whole.mean()) ** 2)
-    )
+def look_like_noise(task: Task, swarm: Swarm) -> Array:
+    """For each start: whether it leaves nothing that another could explain."""
+    residuals, roots = swarm.table[:, -1], np.ones(task.y.shape) if task.roots is None else task.roots
+    whole, rows = task.y * roots, np.count_nonzero(roots, axis=-1)
+    squares = np.sum(whole**2, axis=-1)
+    spread = np.sum((whole - (whole.sum(axis=-1) / rows)[..., None] * (roots > 0)) ** 2, axis=-1)
+    likeness = np.einsum("sr,sr->s", residuals[:, 1:], residuals[:, :-1])
+    is_noise = (likeness < swarm.costs * 1.5 / np.sqrt(rows)) & (swarm.costs < 0.5 * spread)
+    return is_noise | (swarm.costs <= 1e-22 * squares)
 
 
 def distinct(swarm: Swarm, most: int) -> Swarm:
@@ -129,7 +129,7 @@ class Search:
                 0 if has_gained else idle + 1,
             )
             is_agreed = len(finalists.costs) > 2 and finalists.costs[2] < found.costs[0] * (1 + _SAME)
-            if _looks_like_noise(self.task, found):
+            if look_like_noise(self.task, found)[0]:
                 patience = (0 if is_agreed and bent <= 2 else 1) + (bent > 4) + bool(form.waves or form.jumping)
             else:
                 patience = 1 + bent + 2 * bool(form.waves or form.jumping)

@@ -21,6 +21,7 @@ from splinefit_gui.fitting.methods.equation.swarm import project
 from splinefit_gui.fitting.methods.equation.tidying import tidied
 from splinefit_gui.reporting.numbers import place
 
+STARTS = "starts"  # among a fold's settings: each output's values on all rows
 EQUALLY_GOOD = 4.0  # a rise in χ² that chance exceeds about once in 20 times
 _COMPARED_ROWS = 4000
 _OUTLIER_DEVIATIONS = 4.5
@@ -34,11 +35,32 @@ class Solved(NamedTuple):
     rivals: list[Array]  # other optima that fit about as well
     has_left_start: bool = False
 
+    @property
+    def plain_squares(self) -> float:
+        """The sum of squares with no weights and no logarithm."""
+        if self.task.roots is None and not self.task.is_logged:
+            return self.best.cost
+        return float(np.sum(replace(self.task, roots=None, is_logged=False).linearised(self.best.values)[-1] ** 2))
+
+
+def derived_texts(job: Job) -> list[str]:
+    return list(filter(str.strip, (job.settings["derived"] or "").split(";")))
+
+
+def require_rows(task: Task) -> None:
+    if len(task.form.names) > len(task.y):
+        message = tr(
+            "The equation has {count} free parameters, but there are only {rows} distinct rows. Fix some, or add rows.",
+            count=len(task.form.names),
+            rows=len(task.y),
+        )
+        raise InputError(message)
+
 
 def make_task(job: Job, reading: Reading, settings: Settings, output: int) -> tuple[Task, dict[str, float]]:
     """The task, and the starting values that were given."""
-    start, fixed, bounds = (settings[name] or {} for name in ("start", "fixed", "bounds"))
-    for name in sorted({*start, *fixed, *bounds} - set(reading.parameters)):
+    start, fixed, bounds, shared = (settings[name] or {} for name in ("start", "fixed", "bounds", "shared"))
+    for name in sorted({*start, *fixed, *bounds, *shared} - set(reading.parameters)):
         raise InputError(
             tr("The equation has no parameter “{name}”. It has: {names}.", name=name, names=listed(reading.parameters))
         )
@@ -50,13 +72,6 @@ def make_task(job: Job, reading: Reading, settings: Settings, output: int) -> tu
         if (least is not None and fixed[name] < least) or (most is not None and fixed[name] > most):
             raise InputError(tr("{name} is fixed at a value outside its bounds.", name=name))
     form, samples = form_of(reading.tree, tuple(name for name in reading.parameters if name not in fixed)), job.samples
-    if len(form.names) > len(samples):
-        message = tr(
-            "The equation has {count} free parameters, but there are only {rows} distinct rows. Fix some, or add rows.",
-            count=len(form.names),
-            rows=len(samples),
-        )
-        raise InputError(message)
     ends = np.array([bounds.get(name, [None, None]) for name in form.names], float).reshape(-1, 2)
     inputs = {
         name: column for name, column in zip(job.names, samples.u.T, strict=True) if name in reading.aliases.values()
@@ -153,6 +168,7 @@ def solve(
     task: Task, start: dict[str, float], seed: int, effort: float, is_robust: bool
 ) -> Generator[Progress, None, Solved]:
     """With no `effort`, it only descends from the start, if that is complete."""
+    require_rows(task)
     solved = yield from _least_squares(task, start, seed, effort)
     if not is_robust:
         return solved

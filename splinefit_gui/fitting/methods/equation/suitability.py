@@ -13,10 +13,12 @@ from splinefit_gui.expressions.tree import names_in
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.methods.equation import yardstick
 from splinefit_gui.fitting.samples import Samples
+from splinefit_gui.models.cores.core import Core
 from splinefit_gui.models.cores.equation import Equation
 from splinefit_gui.reporting.findings import Finding, Remedy, Severity, declare
 
 _BEYOND_CHANCE = 1e-3
+_WORTH_A_SPLINE = 0.01  # the chance of such slow waves in noise
 _WORTH_SAYING = 0.9  # the yardstick's error, as a share of the equation's
 _MOST_DECADES = 250  # of a parameter; a double has 308
 _COLDEST_KELVIN = 150  # a temperature below this is more likely in Celsius
@@ -44,20 +46,25 @@ _OVERFLOWS = declare(
 )  # fmt: skip
 
 
-def _residuals(core: Equation, rows: Samples) -> Array:
+def _residuals(core: Core, rows: Samples) -> Array:
     return (rows.y - core.predict(rows.u)) * (1 if rows.weights is None else np.sqrt(rows.weights)[:, None])
 
 
-def may_be_beaten(core: Equation, rows: Samples) -> bool:
-    """Along one input, whatever a smooth curve could gain shows as a likeness between neighbouring residuals."""
-    residuals = _residuals(core, rows)
-    likeness = np.sum(residuals[1:] * residuals[:-1], axis=0) / np.sum(residuals**2, axis=0)
-    return rows.inputs > 1 or bool((likeness > 1 - _WORTH_SAYING**2 - 2.5 / np.sqrt(len(rows))).any())
+def may_be_beaten(core: Core, rows: Samples, freedom: float) -> bool:
+    """Along one input, whatever a smooth curve could gain shows in the slowest waves of the residuals."""
+    from scipy.special import fdtrc
+
+    if rows.inputs > 1:
+        return True
+    residuals, count = _residuals(core, rows), len(rows)
+    powers = np.abs(np.fft.rfft(np.vstack([residuals, residuals[::-1]]), axis=0)[:count]) ** 2
+    waves = np.unique(np.minimum(round(freedom) + 2 ** np.arange(10), count - 2))[:, None]
+    slow = np.cumsum(powers, axis=0)[np.maximum(waves[:, 0] - 1, 0)] / powers.sum(axis=0)
+    extra, left = np.maximum(waves - freedom, 1), np.maximum(count - waves, 1)
+    return bool((fdtrc(extra, left, slow / (1 - slow + 1e-12) * left / extra) < _WORTH_A_SPLINE).any())
 
 
-def lack_of_fit(
-    core: Equation, rows: Samples, freedom: float, other: yardstick.Yardstick, job: Job
-) -> Iterator[Finding]:
+def lack_of_fit(core: Core, rows: Samples, freedom: float, other: yardstick.Yardstick, job: Job) -> Iterator[Finding]:
     """An F test of the equation against the yardstick, which must also do better by enough to matter."""
     from scipy.special import fdtrc
 

@@ -1,4 +1,7 @@
-"""Many starts at once. Each is damped Gauss-Newton on the bent parameters, with the linear ones solved for."""
+"""Many starts at once. Each is damped Gauss-Newton on the bent parameters, with the linear ones solved for.
+
+The task's columns may have a row for each start, which makes each a problem of its own: a group, or a fold.
+"""
 
 from typing import NamedTuple
 
@@ -50,7 +53,7 @@ def _solve(products: Array, damping: Array | float) -> Array:
 
 
 def _table(task: Task, results: list[Array], starts: int) -> Array:
-    table = np.empty((starts, len(results), len(task.y)))
+    table = np.empty((starts, len(results), task.y.shape[-1]))
     for position, result in enumerate(results):
         table[:, position] = result
     return table
@@ -62,7 +65,7 @@ def project(task: Task, bent: Array) -> Swarm:
     *basis, rest = form.basis(task.known(form.bent, bent.T[..., None]))
     table, linear = _table(task, [*basis, task.y - rest], len(bent)), np.empty((len(bent), 0))
     if task.roots is not None:
-        table *= task.roots
+        table *= task.roots[..., None, :]
     if count:
         products = table[:, :count] @ table.transpose(0, 2, 1)
         linear = _solve(products, 0.0)
@@ -88,7 +91,7 @@ def improve(task: Task, swarm: Swarm) -> Swarm:
     )
     slopes[~np.isfinite(slopes)] = 0
     if task.roots is not None:
-        slopes *= task.roots
+        slopes *= task.roots[..., None, :]
     table = np.concatenate([swarm.table[:, :count], slopes, swarm.table[:, count:]], axis=1)
     damping = np.zeros((len(table), len(form.names)))
     damping[:, count:] = swarm.damping[:, None]
@@ -101,3 +104,24 @@ def improve(task: Task, swarm: Swarm) -> Swarm:
     for new, old in zip(trial[:4], swarm[:4], strict=True):
         new[worse] = old[worse]
     return trial._replace(damping=np.clip(swarm.damping * np.where(worse, 12.0, 0.12), 1e-14, 1e12))
+
+
+def settle(task: Task, bent: Array, precision: float, most_steps: int = 40) -> tuple[Swarm, Array]:
+    """Improves each start until its cost falls by less than the share `precision`. Also says which got so far."""
+    swarm = project(task, bent)
+    swarm, is_settled = swarm._replace(damping=swarm.damping / 100), np.full(len(bent), not task.form.bent)
+    moving = np.flatnonzero(~is_settled & np.isfinite(swarm.costs))
+    for _ in range(most_steps):
+        if not len(moving):
+            break
+        before = swarm.take(moving)
+        after = improve(task.of_starts(moving), before)
+        for whole, part in zip(swarm, after, strict=True):
+            whole[moving] = part
+        # A step that fails may only have been too long. If even a short one fails, the start has arrived.
+        gains = before.costs - after.costs
+        is_settled[moving] = np.where(
+            gains > 0, (gains < precision * before.costs) & (before.damping < 1), before.damping > 0.1
+        )
+        moving = moving[~is_settled[moving]]
+    return swarm, is_settled & np.isfinite(swarm.costs)

@@ -42,8 +42,13 @@ def measure(method: Method, job: Job, rows: Samples) -> Yardstick | None:
         return None
     floors = [log_floor(column) if column.min() >= 0 and spans_decades(column) else None for column in rows.u.T]
     outputs = tuple(Scale(float(y.mean()), float(y.std()) or 1.0) for y in rows.y.T)
-    scaling = Scaling(tuple(map(unit_scale, low, high, floors)), outputs, used)
-    scaled = Samples(scaling.scale_outputs(rows.y), scaling.scale_inputs(rows.u), rows.weights)
+    inputs = list(map(unit_scale, low, high, floors))
+    for k in rows.categories:
+        inputs[k] = Scale(codes=tuple(np.arange(high[k] + 1).tolist()))
+    scaling = Scaling(tuple(inputs), outputs, used)
+    scaled = Samples(
+        scaling.scale_outputs(rows.y), scaling.scale_inputs(rows.u), rows.weights, None, scaling.categories
+    )
     settings = {**job.settings, **complete(method.settings, {}, method.name)}
     try:
         outcome = finish(run_method(method, replace(job.on_part(scaled, settings), scaling=scaling, truth=None)))

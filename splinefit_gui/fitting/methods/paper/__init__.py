@@ -2,7 +2,7 @@
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import phrase
-from splinefit_gui.fitting.core.method import Method
+from splinefit_gui.fitting.core.method import Levels, Method
 from splinefit_gui.fitting.core.settings import AUTO, SCALING, Setting, Settings
 from splinefit_gui.fitting.core.steps import BETWEEN_NODES
 from splinefit_gui.fitting.core.watching import Chart, Watching
@@ -69,6 +69,7 @@ METHOD = Method(
     search,
     scales_data=lambda settings: settings["scaling"],
     diagnose=diagnose_descent,
+    levels=Levels.REFUSED,
     has_bands=False,
     validates_itself=True,
     watching=Watching(_chart, own_grid=_own_grid),

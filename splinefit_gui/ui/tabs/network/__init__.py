@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QWidget
 
 from splinefit_gui.base.language import phrase, tr
-from splinefit_gui.models.cores.blend import parts_of
 from splinefit_gui.models.cores.bspline import BSpline
 from splinefit_gui.models.cores.core import Core
 from splinefit_gui.models.cores.equation import Equation
@@ -24,6 +23,7 @@ from splinefit_gui.ui.tabs.network.paper import FigurePage, SamplesPage, Targets
 from splinefit_gui.ui.tabs.network.parameters import CorrelationsPage, ErrorMapPage
 from splinefit_gui.ui.tabs.network.update import UpdatePage
 from splinefit_gui.ui.tabs.view import View
+from splinefit_gui.ui.unfolding import plain_parts, seen_by
 from splinefit_gui.ui.widgets import Choice, button, column, frame, label, toggle
 
 PAGES: dict[str, tuple[str, type[Page]]] = {
@@ -95,12 +95,14 @@ class NetworkTab(View):
         self.body.setVisible(model is not None)
         if model is None:
             return
-        parts = [core for core, share in parts_of(model.core) if share[scene.output % len(share)]]
-        self.member.offer({k: f"{k + 1}. {core.label}" for k, core in enumerate(parts)})
+        parts = plain_parts(model, scene.output)
+        self.member.offer({k: f"{k + 1}. {part.core.label} {part.level}".strip() for k, part in enumerate(parts)})
         self.member.select(view.get("member"))
         self.member.setVisible(len(parts) > 1)
-        core = parts[self.member.value]
-        names = pages_for(scene, core)
+        part = parts[self.member.value]
+        (scene, model), core = seen_by(scene, model, part), part.core
+        # The pages that retrace the training know nothing of levels and groups.
+        names = pages_for(scene, core)[: 1 if part.encoding or (scene.groups and isinstance(core, Network)) else None]
         name = view["page"] if view.get("page") in names else next(iter(names), None)
         for each, widget in self.buttons.items():
             widget.setVisible(each in names and len(names) > 1)

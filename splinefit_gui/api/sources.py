@@ -1,8 +1,10 @@
-"""The Python front: `fit` and `sweep`."""
+"""What a caller hands over, as rows: arrays, a grid, a formula, a table or a frame."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,19 +12,18 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.calculating import calculated, read_definition
 from splinefit_gui.data.dataset import Dataset, Roles, as_columns, default_names, from_arrays, from_grid
 from splinefit_gui.data.domain import domain_text
 from splinefit_gui.data.frames import has_names, is_pandas, named_columns, series_values, with_index
-from splinefit_gui.data.problem import TableSource
+from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.reading.records import named_table
 from splinefit_gui.data.sampling import FormulaSource
-from splinefit_gui.data.selection import Range, choose_columns, parse_value
-from splinefit_gui.data.table import Table
-from splinefit_gui.fitting.driver import Request, fit_dataset
-from splinefit_gui.fitting.methods.table import DEFAULT_METHOD
-from splinefit_gui.fitting.result import Result
-from splinefit_gui.fitting.sweep import Sweep
+from splinefit_gui.data.selection import Range, choose_columns
+from splinefit_gui.data.stacking import FILE, SHEET, read_files, stacked
+from splinefit_gui.data.table import Table, unique_names
+from splinefit_gui.data.typing_in import parse_value
 
 
 def _names(names: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -68,11 +69,21 @@ def _from_formula(formula: str, domain: Any, options: dict[str, Any]) -> Dataset
     return data.without(_row_ids(options.pop("exclude", None), len(data) + data.dropped))
 
 
-def _from_table(table: Table, y: Any, roles: Roles, options: dict[str, Any]) -> Dataset:
+def _source(table: Table, y: Any, roles: Roles, options: dict[str, Any]) -> Problem:
+    columns = options.pop("columns", None) or {}
+    formulas = columns if isinstance(columns, Mapping) else dict(map(read_definition, _names(columns)))
+    table = calculated(table, {**table.formulas, **formulas})
     selection = choose_columns(
-        table, _names(options.pop("x", None)), _names(y), roles, _ranges(options.pop("ranges", {}))
+        table,
+        _names(options.pop("x", None)),
+        _names(y),
+        roles,
+        _ranges(options.pop("ranges", {})),
+        _names(options.pop("categories", None)),
+        options.pop("where", None) or "",
+        options.pop("by", None),
     )
-    return TableSource(table, selection).dataset(_row_ids(options.pop("exclude", None), len(table)))
+    return Problem(TableSource(table, selection), _row_ids(options.pop("exclude", None), len(table)))
 
 
 def _beside(frame: Any, values: Any, name: str) -> list[tuple[str, Array]]:
@@ -89,9 +100,9 @@ def _beside(frame: Any, values: Any, name: str) -> list[tuple[str, Array]]:
     return list(zip(default_names(name, len(columns)), map(np.asarray, columns), strict=True))
 
 
-def _from_frame(frame: Any, y: Any, roles: Roles, options: dict[str, Any]) -> Dataset:
+def _from_frame(frame: Any, y: Any, roles: Roles, options: dict[str, Any]) -> Problem:
     """`y` and the roles are columns of the frame by name, or values, which join it as further columns."""
-    is_named = y is None or isinstance(y, str) or (isinstance(y, list | tuple) and all(isinstance(n, str) for n in y))
+    is_named = _is_named(y)
     is_lone = is_named and (frame.ndim == 1 or frame.shape[1] == 1)
     own = named_columns(with_index(frame, None if is_lone else _names(options.get("x"))))
     outputs = [] if is_named else _beside(frame, y, "y")
@@ -106,103 +117,69 @@ def _from_frame(frame: Any, y: Any, roles: Roles, options: dict[str, Any]) -> Da
     table = named_table("", [*own, *handed], ReadOptions(), "")
     added = table.order[len(own) :]
     roles = replace(roles, **dict(zip(others, added[len(outputs) :], strict=True)))
-    data = _from_table(table, y if is_named else added[: len(outputs)], roles, options)
-    return data if is_named else replace(data, flat_output=np.ndim(y) == 1)
+    kinds = frame.dtypes.items() if frame.ndim == 2 else [(frame.name, frame.dtype)]
+    wanted = _names(options.get("x")) or [name for name in table.order if name not in _names(y if is_named else None)]
+    marked = [str(name) for name, kind in kinds if kind.name == "category" and str(name) in wanted]
+    options["categories"] = [*_names(options.get("categories")), *marked]
+    return _source(table, y if is_named else added[: len(outputs)], roles, options)
 
 
-def _dataset(source: Any, y: Any, options: dict[str, Any]) -> Dataset:
+def _is_named(y: Any) -> bool:
+    return y is None or isinstance(y, str) or (isinstance(y, list | tuple) and all(isinstance(n, str) for n in y))
+
+
+def _take_roles(options: dict[str, Any]) -> Roles:
+    return Roles(**{role.name: options.pop(role.name, None) for role in fields(Roles)})
+
+
+def _require_table(source: Any) -> None:
+    if not (isinstance(source, Table) or has_names(source)):
+        raise InputError(tr("This takes a table from read_table, or a pandas frame with named columns."))
+
+
+def as_table(source: Any) -> Table:
+    _require_table(source)
+    return source if isinstance(source, Table) else named_table("", named_columns(source), ReadOptions(), "")
+
+
+def are_tables(parts: Any) -> bool:
+    every = list(parts.values()) if isinstance(parts, Mapping) else parts if isinstance(parts, list | tuple) else ()
+    return bool(every) and all(
+        isinstance(each, Table | str | os.PathLike) or (has_names(each) and each.ndim == 2) for each in every
+    )
+
+
+def stacked_parts(parts: Mapping[Any, Any] | Sequence[Any]) -> Table:
+    """Files, sheets or frames as one table."""
+    if isinstance(parts, Mapping):
+        return stacked({str(name): as_table(part) for name, part in parts.items()}, FILE)
+    if all(isinstance(part, str | os.PathLike) for part in parts):
+        return read_files(parts, ReadOptions())
+    tables = list(map(as_table, parts))
+    names = unique_names(table.name or str(position) for position, table in enumerate(tables))
+    are_sheets = all(table.name and not Path(table.name).suffix for table in tables)
+    return stacked(dict(zip(names, tables, strict=True)), SHEET if are_sheets else FILE)
+
+
+def table_problem(source: Any, y: Any, options: dict[str, Any]) -> Problem:
+    """Takes from `options` those that describe the data."""
+    _require_table(source)
+    return (_source if isinstance(source, Table) else _from_frame)(source, y, _take_roles(options), options)
+
+
+def dataset_of(source: Any, y: Any, options: dict[str, Any]) -> Dataset:
     """Takes from `options` those that describe the data, and leaves the settings."""
     if isinstance(source, str):
         return _from_formula(source, options.pop("domain", y or ""), options)
-    roles = Roles(**{role.name: options.pop(role.name, None) for role in fields(Roles)})
-    if isinstance(source, Table):
-        return _from_table(source, y, roles, options)
-    if has_names(source):
-        return _from_frame(source, y, roles, options)
+    if "by" in options:
+        raise InputError(tr("For a fit of each group, call fit_groups."))
+    source = stacked_parts(source) if are_tables(source) and _is_named(y) else source
+    if isinstance(source, Table) or has_names(source):
+        problem = table_problem(source, y, options)
+        data = problem.source.dataset(problem.excluded)
+        return data if _is_named(y) else replace(data, flat_output=np.ndim(y) == 1)
+    roles = _take_roles(options)
     if y is None:
         raise InputError(tr("Give y beside X, or a formula with its domain, or a table."))
     data = from_grid(source, y, roles) if _is_grid(source, y) else from_arrays(source, y, roles)
     return data.without(_row_ids(options.pop("exclude", None), len(data) + data.dropped))
-
-
-def fit(X: Any, y: Any = None, method: str = DEFAULT_METHOD, seed: int = 0, **settings: Any) -> Result:
-    """Fit a model, and test it on points that it has not seen.
-
-    Parameters
-    ----------
-    X : array_like, tuple of array_like, str, Table or DataFrame
-        The inputs, (rows,) or (rows, inputs); or the axes of a grid; or a formula; or a table from `read_table`.
-        A pandas frame counts as a table: its names, dates and missing values are kept.
-    y : array_like, str or list of str, optional
-        The outputs, (rows,) or (rows, outputs). For a grid, `y[i, j]` belongs to `(X[0][i], X[1][j])`.
-        For a table, the names of the output columns; by default the last numeric one.
-    method : {"auto", "equation", "spline", "bp", "spline-paper"}
-    seed : int
-        Decides the random starts and the folds. The same seed gives the same result.
-    sigma, weights : array_like or str, optional
-        Each row's standard deviation, or its relative weight. For a table, the name of a column.
-    hold_out_by : array_like or str, optional
-        A label for each row, such as its batch. Validation then holds out whole batches.
-    order_by : array_like or str, optional
-        When each row was measured. Validation then holds out stretches of time.
-    x : str or list of str, optional
-        For a table: the input columns.
-    ranges : dict, optional
-        For a table: `{name: (low, high)}` keeps only the rows within. An end may be a date, or None.
-    exclude : sequence of int or of bool, optional
-        Rows to leave out: their positions from 0, or a mask.
-    domain : str or dict
-        For a formula: `"x=0:3,y=0:1"`, and `a=2` for each other letter. `samples`, `noise` and `scattered` say how it is sampled.
-    **settings
-        The method's, and those of every method. `splinefit settings` lists them.
-
-    Returns
-    -------
-    Result
-        With the `model`, and the `report` that `splinefit fit --json` prints.
-
-    Raises
-    ------
-    InputError
-        If the data or a setting cannot be used.
-    FitError
-        If the input was fine, but no model came of it.
-
-    Examples
-    --------
-    >>> x = np.linspace(0, 3, 40)
-    >>> fit(x, x**2).model.predict([2.0]).round(3)
-    array([4.])
-    """
-    return fit_dataset(_dataset(X, y, settings), Request(method, settings, seed))
-
-
-def sweep(
-    X: Any, y: Any = None, method: str = DEFAULT_METHOD, seed: int = 0, *,
-    vary: Mapping[str, Sequence[Any]], repeats: int = 1, **settings: Any,
-) -> list[dict[str, Any]]:  # fmt: skip
-    """Fit every combination of some settings, on all cores.
-
-    Parameters
-    ----------
-    X, y, method, seed, **settings
-        As for `fit`.
-    vary : dict
-        The values to try for each setting. `samples` varies the number of rows, and `added_noise` a formula's noise.
-    repeats : int
-        How many seeds each combination gets, counting up from `seed`.
-
-    Returns
-    -------
-    list of dict
-        The reports, with the last setting and then the seed varying fastest.
-
-    Examples
-    --------
-    >>> x = np.linspace(0, 3, 40)
-    >>> len(sweep(x, x**2, "spline", vary={"degree": [1, 3]}))
-    2
-    """
-    data = _dataset(X, y, settings)
-    cells = Sweep(Request(method, settings, seed), vary, repeats).run(data)
-    return [cell.report for cell in sorted(cells, key=lambda cell: cell.place)]

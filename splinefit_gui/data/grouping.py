@@ -1,0 +1,79 @@
+"""The groups of a table: the rows that share a label, or its outputs one by one."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.data.categories import coded, level_name
+from splinefit_gui.data.dataset import Dataset
+from splinefit_gui.data.selection import Picker, Selection, is_by_outputs, kept_rows
+from splinefit_gui.data.stacking import require_few_groups
+from splinefit_gui.data.table import Table, unique_names
+
+Groups = Mapping[str, Dataset | InputError]  # one that has no usable rows is there with the reason
+
+
+def _rows_by_label(table: Table, by: str, kept: Array) -> dict[str, Array]:
+    codes, levels = coded(table, by)
+    ids = np.flatnonzero(kept)
+    ids = ids[np.argsort(codes[ids], kind="stable")]
+    present, starts = np.unique(codes[ids], return_index=True)  # rows that lack a number come last, as one
+    require_few_groups(len(present))
+    labels = {code: label for label, code in levels.items()}
+    return dict(
+        zip((level_name(labels.get(code, "")) for code in present.tolist()), np.split(ids, starts[1:]), strict=False)
+    )
+
+
+def _pick(picker: Picker, ids: Array, outputs: tuple[str, ...]) -> Dataset | InputError:
+    try:
+        return picker.pick(ids, outputs)
+    except InputError as error:
+        for name in (*picker.selection.inputs, *(outputs or picker.selection.outputs)):
+            if len(ids) and np.isnan(picker.columns[name][ids]).all():
+                return InputError(tr("It has no numbers in a column “{name}”.", name=name))
+        return error
+
+
+def split(table: Table, selection: Selection, excluded: Array | None = None, only: str | None = None) -> Groups:
+    """A group whose rows are all excluded stays, so that they can be brought back."""
+    assert selection.by is not None
+    kept, is_left = kept_rows(table, selection), np.ones(len(table), bool)
+    is_left[[] if excluded is None else excluded] = False
+    picker = Picker(replace(table, unread={}) if table.unread else table, selection, kept)
+    parts: dict[str, tuple[Array, tuple[str, ...]]]
+    if is_by_outputs(table, selection.by):
+        parts = {name: (np.flatnonzero(kept), (name,)) for name in selection.outputs}
+    else:
+        parts = {name: (ids, ()) for name, ids in _rows_by_label(table, selection.by, kept).items()}
+    groups = {name: _pick(picker, ids[is_left[ids]], own) for name, (ids, own) in parts.items() if only in (None, name)}
+    unread = table.unread if selection.by == table.stacked_by else {}
+    return groups | {name: InputError(reason) for name, reason in unread.items() if only in (None, name)}
+
+
+def joined(groups: Mapping[str, Dataset], name: str) -> Dataset:
+    """All their rows, with the group as a last input of this name."""
+    parts = list(groups.values())
+    first, name = parts[0], unique_names([*parts[0].inputs, name])[-1]
+    codes = np.repeat(np.arange(len(parts), dtype=float), list(map(len, parts)))
+    roles: dict[str, Any] = {
+        role: np.concatenate([getattr(part, role) for part in parts])
+        for role in ("weights", "sigma")
+        if getattr(first, role) is not None
+    }
+    if "sigma" in roles:
+        roles["weights"] = (roles["sigma"].min() / roles["sigma"]) ** 2
+    return Dataset(
+        (*first.inputs, name),
+        first.outputs,
+        np.concatenate([part.y for part in parts]),
+        np.column_stack([np.concatenate([part.x for part in parts]), codes]),
+        dates=first.dates,
+        categories={**first.categories, name: {label: float(code) for code, label in enumerate(groups)}},
+        **roles,
+    )

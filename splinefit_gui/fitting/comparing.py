@@ -1,0 +1,106 @@
+"""Whether curves differ between levels or groups, by the F test of one fit for all against a fit for each."""
+
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+
+from splinefit_gui.base.arrays import Array, thinned
+from splinefit_gui.base.language import phrase
+from splinefit_gui.base.parallel import checkpoint
+from splinefit_gui.reporting.findings import Finding, Severity, declare
+
+COMPARISONS = "comparisons"  # the key of a report's figure
+SIGNIFICANT = 0.05
+
+_MOST_ROWS = 50_000
+_DEGREES = (1, 2, 3, 4, 6, 8, 11, 15)
+_MOST_PAIRED_INPUTS = 5
+_MOST_TERMS = 120
+
+_DIFFER = declare("curves differ", Severity.NOTE, phrase("The curves differ with {name}: {test}."))
+_ALIKE = declare("curves alike", Severity.NOTE, phrase("Nothing shows that the curves differ with {name}: {test}."))
+
+
+class Fit(NamedTuple):
+    squares: float
+    freedom: float  # the degrees of it that are left
+
+
+class FTest(NamedTuple):
+    ratio: float
+    numerator: int  # degrees of freedom
+    denominator: int
+    p: float
+
+    @property
+    def explained(self) -> float:
+        """The share of the simpler fit's mean square that the fuller one takes away."""
+        return (self.ratio - 1) / (self.ratio + self.denominator / self.numerator)
+
+    @property
+    def text(self) -> str:
+        p = "p < 1e-12" if self.p < 1e-12 else f"p = {self.p:.2g}".replace("e-0", "e-")
+        return f"F({self.numerator}, {self.denominator}) = {self.ratio:.{3 if self.ratio < 999 else 6}g}, {p}"
+
+    def to_json(self, shared: list[str] | None) -> dict[str, Any]:
+        """`shared` names the parameters that the simpler fit has in common; None for the whole curve."""
+        return {"shared": shared, "F": self.ratio, "df": [self.numerator, self.denominator], "p": self.p}
+
+    def of_curves(self, name: str) -> Finding:
+        return (_DIFFER if self.p < SIGNIFICANT else _ALIKE)(name=name, test=self.text)
+
+
+def f_test(simple: Fit, full: Fit, rounding: float = 0.0) -> FTest | None:
+    """None if the rows are too few. A gain below `rounding` is none."""
+    from scipy.special import fdtrc
+
+    extra, left = round(simple.freedom - full.freedom), round(full.freedom)
+    if extra < 1 or left < 1:
+        return None
+    gain = max(simple.squares - full.squares - rounding, 0.0)
+    ratio = float(min(gain / extra / max(full.squares / left, rounding / left, 1e-300), 1e300))
+    return FTest(ratio, extra, left, float(fdtrc(extra, left, ratio)))
+
+
+def _linear_fit(design: Array, y: Array) -> Fit:
+    values, _, rank, _ = np.linalg.lstsq(design, y, rcond=1e-9)
+    return Fit(float(np.sum((y - design @ values) ** 2)), y.size - rank * y.shape[1])
+
+
+def smooth_design(u: Array, y: Array, roots: Array, most: float) -> Array:
+    """A polynomial in each input and their products in pairs, times the `roots` of the weights.
+
+    Its degree is the one that predicts `y` best, among those with at most `most` terms.
+    """
+    spans = np.ptp(u, axis=0)
+    u = (2 * (u - u.min(axis=0)) - spans)[:, spans > 0] / spans[spans > 0]
+    pairs = [a * b for a, b in combinations(u.T, 2)] if u.shape[1] <= _MOST_PAIRED_INPUTS else []
+
+    def design(degree: int, rows: Any) -> Array:
+        curves = [legvander(column[rows], degree)[:, 1:] for column in u.T]
+        products = [pair[rows] for pair in pairs] * (degree > 1)
+        return np.column_stack([np.ones(len(u))[rows], *curves, *products]) * roots[rows, None]
+
+    def score(degree: int) -> float:
+        fit = _linear_fit(design(degree, rows), y[rows] * roots[rows, None])
+        return fit.squares / max(fit.freedom, 1e-9) ** 2
+
+    rows, room = thinned(len(u), 2000), min(most, _MOST_TERMS)
+    degrees = [d for d in _DEGREES if 1 + d * u.shape[1] + len(pairs) * (d > 1) <= room] or [1]
+    return design(min(degrees[1:] or degrees, key=score), slice(None))
+
+
+def compare_levels(u: Array, y: Array, weights: Array | None, levels: Array) -> FTest | None:
+    """For any shape of curve. `levels` holds a code for each row."""
+    rows = thinned(len(y), _MOST_ROWS)
+    rows = rows[np.argsort(levels[rows], kind="stable")]
+    roots = np.ones(len(rows)) if weights is None else np.sqrt(weights[rows])
+    starts = np.flatnonzero(np.diff(levels[rows])) + 1
+    y = (y[rows] - y[rows[0]]) / (np.ptp(y[rows], axis=0) + 1e-300)
+    design = smooth_design(u[rows], y, roots, 0.6 * len(rows) / (len(starts) + 1))
+    y = y * roots[:, None]
+    checkpoint()
+    apart = np.sum(list(map(_linear_fit, np.split(design, starts), np.split(y, starts))), axis=0)
+    return f_test(_linear_fit(design, y), Fit(*apart), 1e-18 * len(y))

@@ -1,0 +1,1 @@
+"""A fit for each group, and what the groups say of each other."""

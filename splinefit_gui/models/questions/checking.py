@@ -1,0 +1,141 @@
+"""A model held against measurements that it was not fitted to."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array, rms
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.data.calculating import formulas_behind, passing, repeated
+from splinefit_gui.data.table import Table
+from splinefit_gui.models.model import Model
+from splinefit_gui.models.uncertainty import PREDICTION, USUAL_LEVEL
+
+_BEYOND_CHANCE = 0.005
+
+
+def with_columns_of(model: Model, table: Table) -> Table:
+    """With the model's calculated columns, as far as they can be had; and with its names, if the table has none."""
+    names = [*model.inputs, *model.outputs]
+    if not table.has_header and table.find_any(names[0]) is None:  # only order is left to go by
+        own = table.order if model.categories else tuple(table.columns)
+        if len(own) in (len(model.inputs), len(names)):
+            meant = dict(zip(own, names, strict=False))
+            columns, texts = ({meant[n]: side[n] for n in own if n in side} for side in (table.columns, table.texts))
+            return Table(table.name, columns, texts=texts)
+    for name in model.formulas:
+        with suppress(InputError):  # one that is needed says so when it is asked for
+            table = repeated(table, formulas_behind(model.formulas, [name]))
+    return table
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """For one output. The arrays hold the rows that have a value in every column."""
+
+    output: str
+    ids: Array  # their places in the table, from 0
+    x: Array
+    measured: Array
+    predicted: Array
+    band: Array | None  # (2, rows), for a new measurement
+    in_range: Array
+    rows_skipped: int
+    tolerance: float | None = None
+
+    def against(self, tolerance: float | None) -> "Check":
+        if tolerance is not None and not 0 < tolerance < np.inf:
+            raise InputError(tr("The tolerance must be a positive number."))
+        return replace(self, tolerance=tolerance)
+
+    @cached_property
+    def errors(self) -> Array:
+        """Measured less predicted; NaN where the model has no value."""
+        return self.measured - self.predicted
+
+    @cached_property
+    def _known(self) -> Array:
+        return self.errors[np.isfinite(self.errors)]
+
+    @property
+    def rmse(self) -> float:
+        return rms(self._known)
+
+    @property
+    def bias(self) -> float:
+        return float(self._known.mean())
+
+    @property
+    def bias_error(self) -> float | None:
+        """Its standard error, from the scatter of these rows alone."""
+        return float(self._known.std(ddof=1) / np.sqrt(len(self._known))) if len(self._known) > 1 else None
+
+    @property
+    def worst(self) -> int:
+        return int(np.nanargmax(np.abs(self.errors)))
+
+    @cached_property
+    def in_band(self) -> Array | None:
+        return None if self.band is None else (self.measured >= self.band[0]) & (self.measured <= self.band[1])
+
+    @cached_property
+    def beyond(self) -> Array:
+        """A mask of the rows beyond the tolerance, allowing for the rounding of the difference."""
+        if self.tolerance is None:
+            return np.zeros(len(self.ids), bool)
+        return ~(np.abs(self.errors) <= self.tolerance + 4 * np.spacing(np.abs(self.measured)))
+
+    @property
+    def passed(self) -> bool | None:
+        return None if self.tolerance is None else not self.beyond.any()
+
+    @property
+    def has_drifted(self) -> bool | None:
+        """Whether far fewer rows lie in the band than should. A band is itself unsure, so only 85% are asked for."""
+        from scipy.special import bdtr
+
+        if self.in_band is None or not self.in_range.any():
+            return None
+        inside = self.in_band[self.in_range]
+        return bool(bdtr(int(inside.sum()), len(inside), USUAL_LEVEL - 0.1) < _BEYOND_CHANCE)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "output": self.output,
+            "rows": len(self.ids),
+            "rows_skipped": self.rows_skipped,
+            "rows_out_of_range": int(np.count_nonzero(~self.in_range)),
+            "rmse": self.rmse,
+            "bias": self.bias,
+            "bias_standard_error": self.bias_error,
+            "max_error": float(abs(self.errors[self.worst])),
+            "max_error_row": int(self.ids[self.worst]) + 1,
+            "share_in_band": None if self.in_band is None else float(self.in_band.mean()),
+            "drifted": self.has_drifted,
+            "tolerance": self.tolerance,
+            "rows_beyond_tolerance": (self.ids[self.beyond] + 1).tolist(),
+            "passed": self.passed,
+        }
+
+
+def check_model(model: Model, table: Table, tolerance: float | None = None, where: str | None = None) -> list[Check]:
+    """One for each output that the table has. The model's own filter applies, unless `where` replaces it."""
+    table, where = with_columns_of(model, table), model.where if where is None else where
+    outputs = [name for name in model.outputs if name in table] or model.outputs
+    table = repeated(table, formulas_behind(model.formulas, [name for name in outputs if name not in table]))
+    measured, x, kept = {name: table[name] for name in outputs}, model.inputs_from(table), passing(table, where)
+    checks = []
+    for name, y in measured.items():
+        ids, k = np.flatnonzero(kept & np.isfinite(y) & np.isfinite(x).all(axis=1)), model.outputs.index(name)
+        if not kept.any():
+            raise InputError(tr("No row meets the filter “{text}”.", text=where))
+        predicted, band = model.predict_columns(x[ids])[:, k], model.band_columns(x[ids], PREDICTION)
+        if not np.isfinite(predicted).any():
+            raise InputError(tr("No row has both a measured {name} and a prediction.", name=name))
+        band, skipped = None if band is None else band[..., k], int(kept.sum()) - len(ids)
+        checks.append(Check(name, ids, x[ids], y[ids], predicted, band, model.in_range(x[ids]), skipped))
+    return [check.against(tolerance) for check in checks]

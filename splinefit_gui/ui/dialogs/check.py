@@ -1,0 +1,155 @@
+"""A model beside new measurements: both drawn, with the errors, and a pass or a fail."""
+
+import numpy as np
+from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
+
+from splinefit_gui.base.arrays import Array, thinned
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.data.editing import read_cell
+from splinefit_gui.data.problem import Problem
+from splinefit_gui.models.model import Model
+from splinefit_gui.models.questions.checking import Check
+from splinefit_gui.models.uncertainty import PREDICTION
+from splinefit_gui.reporting.checks import check_lines, check_verdict
+from splinefit_gui.reporting.findings import Severity
+from splinefit_gui.ui.plotting.curves import add_band, band_name, band_path
+from splinefit_gui.ui.plotting.legend import Legend
+from splinefit_gui.ui.plotting.plot import Plot, padded
+from splinefit_gui.ui.scene import MOST_DRAWN_POINTS, Quantity
+from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.theme import theme
+from splinefit_gui.ui.widgets import Choice, button, column, frame, label, line_edit, restyle, row, show_text
+
+_STYLES = {Severity.PRAISE: "good", Severity.DOUBT: "warning", Severity.FAILURE: "bad"}
+_POINTS = 400
+
+
+class CheckDialog(QDialog):
+    """`fitted` holds the rows that the model was made from, if they are at hand."""
+
+    def __init__(
+        self, parent: QWidget, session: Session, model: Model, name: str, checks: list[Check], fitted: Problem | None
+    ) -> None:
+
+        super().__init__(parent)
+        self.setWindowTitle(tr("Check against {name}", name=name))
+        self.session, self.model, self.name, self.checks = session, model, name, checks
+        self.old, tones = fitted.dataset() if fitted else None, theme()
+        self.plot, self.errors, self.legend = (
+            Plot(tr("The model and the new rows")),
+            Plot(tr("Errors of the new rows")),
+            Legend(),
+        )
+        self.plot.stack_on(self.errors)
+        self.errors.rule(0)
+        self.band, self.curve = add_band(self.plot, tones.accent, 0.15), self.plot.line(tones.accent)
+        self.old_dots, self.limits = (
+            self.plot.dots(tones.faint, 5, 0.7, depth=1),
+            [self.errors.rule(0, 0, tones.bad) for _ in range(2)],
+        )
+        self.dots = [plot.dots(tones.unseen, 6, 0.85, depth=6) for plot in (self.plot, self.errors)]
+        self.failed = [plot.dots(tones.bad, 12, hollow=True, depth=7) for plot in (self.plot, self.errors)]
+        self.sentence, self.problem = label(wrap=True), label("", "problem", wrap=True)
+        self.verdict, self.figures = frame(column(self.sentence, margin=8), "busy"), QFormLayout()
+        self.tolerance = line_edit(
+            tr("Tolerance"), self._show, tr("none"), tr("The largest error that passes, in the output's units.")
+        )
+        self.tolerance.setText(str(session.view.get("tolerance", "")))
+        self.output = Choice(tr("Output"), lambda _: self._show(), {k: each.output for k, each in enumerate(checks)})
+        self.output.setVisible(len(checks) > 1)
+        where = label(tr("Only the rows where {condition}, as in the fit.", condition=model.where), "muted", wrap=True)
+        side = frame(
+            column(
+                self.verdict,
+                self.output,
+                row(label(tr("Tolerance") + " ±"), self.tolerance),
+                self.problem,
+                self.figures,
+                where,
+                None,
+                spacing=10,
+            )
+        )
+        where.setVisible(bool(model.where))
+        side.setFixedWidth(21 * self.fontMetrics().height())
+        plots = column(self.legend, (self.plot, 2), (self.errors, 1), spacing=0)
+        self.setLayout(
+            column(
+                (row((frame(plots, "card"), 1), side, spacing=14), 1),
+                row(None, button(tr("Close"), self.reject)),
+                margin=14,
+            )
+        )
+        self.resize(980, 560)
+        self.finished.connect(self.deleteLater)
+        self._show()
+
+    def _show(self) -> None:
+        check, text = self.checks[self.output.value], self.tolerance.text().strip().lstrip("±")
+        self.problem.hide()
+        try:
+            check = check.against(read_cell(text) if text else None)
+            self.session.view["tolerance"] = text
+        except InputError as error:
+            show_text(self.problem, str(error))
+        severity, sentence = check_verdict(check)
+        self.sentence.setText(sentence)
+        self.verdict.setObjectName(_STYLES[severity])
+        restyle(self.verdict)
+        while self.figures.rowCount():
+            self.figures.removeRow(0)
+        for title, value in check_lines(check):
+            self.figures.addRow(label(title, "muted", wrap=True), label(value))
+        self._draw(check)
+
+    def _draw_model(self, across: Quantity, span: tuple[float, float], output: int, is_curve: bool) -> None:
+
+        places = np.linspace(*span, _POINTS)
+        x = across.from_plot(places)[:, None]
+        self.curve.setData(places, self.plot.tame(self.model.predict_columns(x)[:, output] if is_curve else x[:, 0]))
+        if is_curve and (band := self.model.band_columns(x, PREDICTION)) is not None:
+            self.band.setPath(band_path(places, *self.plot.tame(band[..., output])))
+
+    def _draw(self, check: Check) -> None:
+
+        model, output, tones = self.model, self.model.outputs.index(check.output), theme()
+        is_curve, name = len(model.inputs) == 1 and not model.categories, model.inputs[0]
+
+        def along(x: Array) -> Array:
+            return x[:, 0] if is_curve else model.predict_columns(x)[:, output]
+
+        new, old = np.array([along(check.x), check.measured]), np.empty((2, 0))
+        if self.old:
+            rows = thinned(len(self.old), MOST_DRAWN_POINTS)
+            old = np.array([along(self.old.inputs_at(rows)), self.old.y[rows, output]])
+        is_log = is_curve and bool(model.support.scales[0].log_floor) and min(new[0].min(), model.support.low[0]) > 0
+        across = Quantity(name, is_log, name in model.dates) if is_curve else Quantity(tr("predicted"))
+        places, heights = np.hstack(
+            [new, old, *[[[model.support.low[0], model.support.high[0]], [np.nan] * 2]] * is_curve]
+        )
+        span = padded(np.nanmin(across.to_plot(places)), np.nanmax(across.to_plot(places)), 0.02)
+        self.plot.label(Quantity("", across.log, across.date), Quantity(check.output))
+        self.errors.label(across, Quantity(tr("error")))
+        self.plot.home(span, padded(np.nanmin(heights), np.nanmax(heights), 0.1))
+        limit = 1.2 * max(abs(check.errors[check.worst]), check.tolerance or 0) or 1.0
+        self.errors.box.setYRange(-limit, limit, padding=0)
+        self._draw_model(across, span, output, is_curve)
+        self.old_dots.setData(across.to_plot(old[0]), old[1])
+        known = np.flatnonzero(np.isfinite(new[0] + check.errors))
+        beyond = known[check.beyond[known]]
+        for items, rows in ((self.dots, known), (self.failed, beyond)):
+            rows = np.union1d(rows[thinned(len(rows), MOST_DRAWN_POINTS)], rows[rows == check.worst])
+            for item, values in zip(items, (check.measured, check.errors), strict=True):
+                item.setData(across.to_plot(new[0, rows]), values[rows])
+        for line, sign in zip(self.limits, (-1, 1), strict=True):
+            line.setVisible(check.tolerance is not None)
+            line.setValue(sign * (check.tolerance or 0))
+        offered = [
+            (self.old, ("dot", tones.faint, tr("fitted rows"))),
+            (True, ("line", tones.accent, tr("The model"))),
+            (is_curve and check.band is not None, ("area", tones.accent, band_name(PREDICTION))),
+            (True, ("dot", tones.unseen, self.name)),
+            (len(beyond), ("ring", tones.bad, tr("beyond the tolerance"))),
+        ]
+        self.legend.show_entries([key for is_drawn, key in offered if is_drawn])
