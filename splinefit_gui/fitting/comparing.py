@@ -10,6 +10,7 @@ from splinefit_gui.base.arrays import Array, thinned
 from splinefit_gui.base.language import phrase
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.reporting.findings import Finding, Severity, declare
+from splinefit_gui.reporting.numbers import number
 
 COMPARISONS = "comparisons"  # the key of a report's figure
 SIGNIFICANT = 0.05
@@ -42,7 +43,7 @@ class FTest(NamedTuple):
     @property
     def text(self) -> str:
         p = "p < 1e-12" if self.p < 1e-12 else f"p = {self.p:.2g}".replace("e-0", "e-")
-        return f"F({self.numerator}, {self.denominator}) = {self.ratio:.{3 if self.ratio < 999 else 6}g}, {p}"
+        return f"F({self.numerator}, {self.denominator}) = {number(self.ratio, 3)}, {p}"
 
     def to_json(self, shared: list[str] | None) -> dict[str, Any]:
         """`shared` names the parameters that the simpler fit has in common; None for the whole curve."""

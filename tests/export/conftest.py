@@ -115,11 +115,7 @@ def build_cases():
         " + acosh(2 + x) + atan2(x, k) + hypot(x, k) + min(x, 0) - max(x, k) + mod(x, k) + if(x > 0, int, x) + cbrt(x)"
         " + (x < 0.2 and x != 0)*lambda - (not x >= 0.5 or x == 1)/λ + (-x^2) + 2^-x + (x - k)^3 + 1/2*NAN"
     )
-    return {
-        "level_splines": with_levels("spline", ["kind", "t", "run"]),
-        "level_network": with_levels("bp", ["t", "kind", "run"], hidden=3, epochs=20),
-        "level_equations": with_levels("equation", ["kind", "t"], equation="a*exp(-k*x) + c", shared="c"),
-        "levels_alone": with_levels("spline", ["kind"]),
+    built = {
         "functions": equation(every_function, [UNIT]),
         "names": equation("a + A*x2/1000 + y + u - -R1^2", [UNIT, SPEED], (Scale(), Scale(log_floor=1e-9))),
         "far": equation(entry_named("poly10").filled([STAMP]), [STAMP]),
@@ -135,6 +131,13 @@ def build_cases():
         "switch": with_switch(case(network("tanh", 2, 1), [SPEED, UNIT])),
         "flat": case(network("tanh", 3, 1), [SPEED, UNIT, STAMP], flatness=0.1),
         "mixed": case(mixed, [SPEED, UNIT], (PLAIN, Scale(-2.0, 0.5, 1e-9))),
+    }
+    return {
+        "level_splines": with_levels("spline", ["kind", "t", "run"]),
+        "level_network": with_levels("bp", ["t", "kind", "run"], hidden=3, epochs=20),
+        "level_equations": with_levels("equation", ["kind", "t"], equation="a*exp(-k*x) + c", shared="c"),
+        "levels_alone": with_levels("spline", ["kind"]),
+        **built,
     }
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, thinned
 from splinefit_gui.data.categories import MOST_LEVELS
-from splinefit_gui.fitting.comparing import SIGNIFICANT, compare_levels, smooth_design
+from splinefit_gui.fitting.comparing import compare_levels, smooth_design
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.settings import Settings
 from splinefit_gui.fitting.core.steps import Outcome, Step, Steps, finish, relay
@@ -28,6 +28,7 @@ Run = Callable[[Job], Steps[Outcome]]
 _SPLIT, _OWN = "split by", "for each level"
 _MOST_OFFSET_ROWS = 20_000
 _MOST_ROUNDS, _WORTH_A_ROUND = 4, 0.9  # of the mean square error
+_WORTH_TRYING = 0.15  # as a p-value; lenient, since what is only noise is then shrunk away
 _SPARE_POINTS = 4  # beyond the number of inputs, for a level to get a fit of its own
 _LEAST_SHARE, _MOST_SHARE = 0.2, 0.9  # of the levels' own fits; beyond these, the simpler model is as good
 
@@ -149,7 +150,7 @@ class _Apart:
         for categories in dict.fromkeys([*((k,) for k in every), every]):
             cells = Combinations.of(samples.u, categories)[1]
             test = compare_levels(self.pooled.samples.u, residuals, samples.weights, cells)
-            if test and test.p < SIGNIFICANT and cells.max() < MOST_LEVELS:
+            if test and test.p < _WORTH_TRYING and cells.max() < MOST_LEVELS:
                 gains[categories] = test.explained
         return max(gains, key=gains.__getitem__)
 
@@ -176,9 +177,14 @@ class _Apart:
         ]
         for k in self.samples.categories:
             levels = Combinations.of(self.samples.u, (k,))[0]
-            errors = np.sqrt((1 / levels.shares - 1) / len(self.samples)) * (1 - share * (k in cells.categories))
+            errors = np.sqrt((1 / levels.shares - 1) / len(self.samples)) * (1 - share * (k in cells.categories)) ** 0.5
             spreads.append(OfLevels(levels, tuple(map(Level, errors.tolist()))))
         return Independent(tuple(spreads))
+
+
+def _between(common: Spread, own: Spread, share: float) -> Spread:
+    """Of a fit drawn from a level's own towards the common one. It is their variances that mix."""
+    return Independent((Mixed((common,), np.array([[(1 - share) ** 0.5]])), Mixed((own,), np.array([[share**0.5]]))))
 
 
 def run_on_levels(run: Run, job: Job) -> Steps[Outcome]:
@@ -209,7 +215,9 @@ def run_on_levels(run: Run, job: Job) -> Steps[Outcome]:
     mixed = [[each] if each and share == 1 else [common, each] if each else [common] for each in own]
     parts = tuple(blend([each.core for each in members], shares) for members in mixed)
     known = [tuple(each.spread for each in members if each.spread) for members in mixed]
-    spreads = [Mixed(members, shares) if len(members) > 1 else members[0] for members in known if members]
+    spreads = [
+        _between(members[0], members[1], share) if len(members) > 1 else members[0] for members in known if members
+    ]
     deciding = [each for members in mixed for each in members]
     settings = {key: each.fold_settings for key, each in zip(keys, own, strict=True) if each}
     return Outcome(

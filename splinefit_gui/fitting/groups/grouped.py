@@ -93,7 +93,7 @@ class Grouped:
         ]
         if doubts:
             return Severity.DOUBT, " ".join(doubts)
-        return Severity.PRAISE, tr("All {count:,} groups have a sound fit.", count=len(self.results))
+        return Severity.PRAISE, tr("Every group has a sound fit.")
 
     @property
     def notes(self) -> list[Finding]:

@@ -238,6 +238,7 @@ class Commands(QObject):
         enabled |= dict.fromkeys(("fit", "step", "exclude"), problem is not None and not problem.is_blank)
         enabled |= {
             "step": enabled["step"] and not is_grouped,
+            "exclude": enabled["exclude"] and not session.shows_all_groups,
             "pause": session.fitting is not None,
             "stop": bool(session.fitting or session.grouping),
             "check": run is not None and not session.shows_all_groups,

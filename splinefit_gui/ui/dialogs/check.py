@@ -72,7 +72,7 @@ class CheckDialog(QDialog):
             )
         )
         where.setVisible(bool(model.where))
-        side.setFixedWidth(21 * self.fontMetrics().height())
+        side.setFixedWidth(23 * self.fontMetrics().height())
         plots = column(self.legend, (self.plot, 2), (self.errors, 1), spacing=0)
         self.setLayout(
             column(
@@ -100,7 +100,7 @@ class CheckDialog(QDialog):
         while self.figures.rowCount():
             self.figures.removeRow(0)
         for title, value in check_lines(check):
-            self.figures.addRow(label(title, "muted", wrap=True), label(value))
+            self.figures.addRow(label(title, "muted"), label(value))
         self._draw(check)
 
     def _draw_model(self, across: Quantity, span: tuple[float, float], output: int, is_curve: bool) -> None:

@@ -13,7 +13,7 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.problem import Problem, Source, TableSource
 from splinefit_gui.data.sampling import FormulaSource
-from splinefit_gui.data.selection import EACH_OUTPUT, Selection, kept_rows, regrouped
+from splinefit_gui.data.selection import EACH_OUTPUT, Selection, is_source_of, kept_rows, regrouped
 from splinefit_gui.data.typing_in import parse_value
 from splinefit_gui.fitting.core.settings import as_text
 from splinefit_gui.reporting.numbers import moment
@@ -206,6 +206,7 @@ class TableForm(QWidget):
         )
         if "outputs" in changes and "inputs" not in changes:
             inputs = tuple(name for name in chosen.inputs if name not in chosen.outputs)
+            inputs = tuple(name for name in inputs if not is_source_of(source.table, name, chosen.outputs)) or inputs
             chosen = replace(
                 chosen, inputs=inputs or tuple(name for name in before.outputs if name not in chosen.outputs)
             )

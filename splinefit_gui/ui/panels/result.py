@@ -36,7 +36,11 @@ def group_lines(grouped: Grouped) -> tuple[Line, list[Line]]:
         max(errors, key=errors.__getitem__),
     )
     kind = tr("median RMSE on unseen points") if is_tested else tr("median RMSE, not all of it validated")
-    lines = [(tr("Groups"), f"{len(grouped.results):,}"), (tr("Largest RMSE"), number(errors[worst])), ("", worst)]
+    lines = [
+        (tr("Groups"), f"{len(grouped.results):,}"),
+        (tr("Largest RMSE"), number(errors[worst])),
+        ("", f"{grouped.by} = {worst}"),
+    ]
     return (kind, number(median(errors.values()))), lines
 
 

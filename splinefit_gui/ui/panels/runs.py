@@ -148,7 +148,7 @@ class RunsPanel(QWidget):
 
     def _show(self) -> None:
         state, self._syncing = self.session.state, True
-        names = listed_names(state.runs)
+        names, is_grouped = listed_names(state.runs), bool(state.problem and state.problem.by)
         wanted = {run: (names[run], state.run is None or run.comparable_with(state.run)) for run in state.runs}
         for item in self.items():
             if wanted.get(item.run) == (item.name, item.comparable):
@@ -157,7 +157,7 @@ class RunsPanel(QWidget):
                 self.tree.takeTopLevelItem(self.tree.indexOfTopLevelItem(item))
         self.tree.addTopLevelItems([_Item(run, *shown) for run, shown in wanted.items()])
         for item in self.items():
-            item.setSelected(item.run.number in (self.session.compared or (state.current,)))
+            item.setSelected(item.run.number in (self.session.compared or (state.current,)) and not is_grouped)
         if wanted and (selected := self.tree.selectedItems()):
             self.tree.scrollToItem(selected[0])
         for widget in self.buttons.values():

@@ -144,7 +144,7 @@ class GroupsView(View):
         self.parameter.setVisible(mode == "parameter")
         if mode == "overlay":
             self.overlay.display(
-                self._drawing(scene, source, grouped, names, names), self.changed("axes", scene.subject)
+                self._drawing(scene, source, grouped, names, names), len(every), self.changed("axes", scene.subject)
             )
         elif mode == "multiples":
             self.multiples.display(

@@ -1,7 +1,6 @@
 """Three ways to see all groups: on one plot, side by side, and as a parameter against the group."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -65,7 +64,7 @@ class Overlay(QWidget):
         sketch = self._drawing.sketches.get(name or "")
         self.pointed.setData(*_plotted(self.plot, sketch.line if sketch else np.empty((2, 0))))
 
-    def display(self, drawing: Drawing, is_new: bool) -> None:
+    def display(self, drawing: Drawing, total: int, is_new: bool) -> None:
         self._drawing, plot, (sketches, tones, axes, odd) = drawing, self.plot, drawing
         plot.label(axes[0][0], axes[1][0])
         plot.home(axes[0][1], axes[1][1], is_new)
@@ -76,14 +75,20 @@ class Overlay(QWidget):
         )
         plotted = (_plotted(plot, np.hstack([_GAP, *own])) for own in lines)
         self.lines.show([(tone, across, up) for tone, (across, up) in zip(order, plotted, strict=True)])
+        for tone, line in self.lines.items:
+            is_crowd = len(sketches) > len(theme().levels) and tone != theme().bad
+            line.setPen(pen(tone, 1, alpha=0.45) if is_crowd else pen(tone, 1.8))
         dots, count = _plotted(plot, np.hstack([each.dots for each in sketches.values()])), len(sketches)
-        brushes = {tone: pg.mkBrush(colour(tone, 0.75 if dots.shape[1] < 600 else 0.4)) for tone in order}
+        brushes = {tone: pg.mkBrush(colour(tone, 0.75 if dots.shape[1] < 600 else 0.25)) for tone in order}
         owners = [name for name, each in sketches.items() for _ in each.dots.T]
         size = (6 if len(owners) < 200 else 4) * plot.dot_scale**0.7
         self.dots.setData(*dots, brush=[brushes[tones[name]] for name in owners], size=size)
         self.picking.names = owners + [name for name, each in sketches.items() for _ in each.line.T]
         self.picking.places = np.hstack([dots, *(_plotted(plot, each.line) for each in sketches.values())])
-        keys = [("line", theme().accent, tr("groups")), *[("line", theme().bad, tr("standing out"))] * bool(odd)]
+        keys = [
+            ("line", theme().accent, tr("{drawn:,} of {count:,} groups", drawn=count, count=total)),
+            *[("line", theme().bad, tr("standing out"))] * bool(odd),
+        ]
         self.legend.show_entries(level_keys(list(sketches), "line") if count <= len(theme().levels) else keys)
         self.point_at(None)
 
@@ -121,10 +126,7 @@ class SideBySide(QWidget):
             if position < count:
                 name = self.names[position]
                 self.grid.addWidget(plot, *divmod(position, columns))
-                is_left, is_lowest = position % columns == 0, position + columns >= count
-                plot.label(
-                    replace(across[0], name=across[0].name * is_lowest), replace(up[0], name=up[0].name * is_left)
-                )
+                plot.label(across[0], up[0])
                 plot.home(across[1], up[1], True)
                 plot.heading(name)
                 dots.setData(*_plotted(plot, drawing.sketches[name].dots))

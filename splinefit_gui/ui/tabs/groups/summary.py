@@ -132,6 +132,9 @@ class Summary(QTableView):
         self.entered.connect(lambda index: pointed(self.rows.names[index.row()]))
         self._pointed = pointed
 
+    def sizeHintForColumn(self, k: int) -> int:
+        return super().sizeHintForColumn(k) + self.fontMetrics().height()
+
     def leaveEvent(self, _: object) -> None:
         self._pointed(None)
 
