@@ -18,6 +18,7 @@ _HOMES = {
     "InputError": "base.errors",
     "FitError": "base.errors",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -12,11 +12,16 @@ from splinefit_gui.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLES = [
-    block
-    for page in PAGES
-    for block in re.findall(r"```(console|python)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-]
+
+
+def examples_of(page):
+    """A page's Python runs as one program, since each example may go on from the last."""
+    blocks = re.findall(r"```(console|python)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    python = "".join(code for language, code in blocks if language == "python")
+    return [block for block in blocks if block[0] == "console"] + [("python", python)] * bool(python)
+
+
+EXAMPLES = [block for page in PAGES for block in examples_of(page)]
 
 
 @pytest.mark.parametrize(("language", "code"), EXAMPLES, ids=range(len(EXAMPLES)))

@@ -9,7 +9,7 @@ from splinefit_gui.api.sources import are_tables, as_table, stacked_parts, table
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.paths import PathLike
-from splinefit_gui.data.categories import coded
+from splinefit_gui.data.categories import amounts_of
 from splinefit_gui.data.problem import TableSource
 from splinefit_gui.data.table import listed
 from splinefit_gui.fitting.core.steps import finish
@@ -121,8 +121,7 @@ def fit_groups(
         finish(GroupFit(problem.groups(), problem.by, Request(method, options, seed)).steps()),
         problem.source.table,
     )
-    is_numbered = problem.by in table.columns and problem.by not in table.dates
-    levels = coded(table, problem.by).levels if is_numbered else {}
+    levels = {} if problem.by in table.dates else amounts_of(table, problem.by)
     results = GroupResults(grouped, {label: int(code) if code.is_integer() else code for label, code in levels.items()})
     if results.failures:
         warnings.warn(listed((f"{name}: {why}" for name, why in results.failures.items()), 3), stacklevel=2)

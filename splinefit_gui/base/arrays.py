@@ -57,3 +57,11 @@ def rms(values: Array) -> float:
 def robust_deviation(residuals: Array) -> float:
     """The standard deviation that the bulk of the residuals implies, whatever the outliers do."""
     return 1.4826 * float(np.median(np.abs(residuals)))
+
+
+def squared_distances(points: Array, centres: Array) -> Array:
+    """(points, centres)"""
+    squares = points @ (-2 * centres.T)
+    squares += np.einsum("ij,ij->i", points, points)[:, None]
+    squares += np.einsum("ij,ij->i", centres, centres)
+    return np.maximum(squares, 0, out=squares)

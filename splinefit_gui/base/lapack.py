@@ -22,17 +22,17 @@ def _routine(name: str, arguments: int) -> Callable[..., None]:
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arguments)(_capsule_pointer(capsule, _capsule_name(capsule)))
 
 
-def _call(name: str, *arguments: bytes | int | Array) -> None:
+def _call(name: str, *arguments: bytes | int | Array, may_stop: bool = False) -> None:
     pointers: list[object] = []
     for value in arguments:
         if isinstance(value, np.ndarray):
-            assert value.dtype == np.float64 and value.flags.c_contiguous
+            assert value.dtype in (np.float64, np.int32) and value.flags.c_contiguous
             pointers.append(value.ctypes.data)
         else:
             pointers.append(value if isinstance(value, bytes) else ctypes.byref(ctypes.c_int(value)))
     status = ctypes.c_int()
     _routine(name, len(pointers) + 1)(*pointers, ctypes.byref(status))
-    if status.value:
+    if status.value and not may_stop:
         raise np.linalg.LinAlgError(f"{name} stopped at row {status.value}")
 
 
@@ -71,3 +71,20 @@ def inverse_diagonal(factor: Array) -> Array:
     """The diagonal of A⁻¹, from A's Cholesky factor."""
     root = inverse_root(factor)
     return np.einsum("ij,ij->i", root, root)
+
+
+def inverse(factor: Array) -> Array:
+    """A⁻¹, from A's Cholesky factor."""
+    upper = np.triu(factor)
+    _call("dpotri", b"L", len(factor), upper, len(factor))
+    whole = upper + upper.T
+    whole.flat[:: len(factor) + 1] /= 2
+    return whole
+
+
+def factor_pivoted(matrix: Array, tolerance: float) -> tuple[Array, Array]:
+    """The rows of `matrix` that explain all the others to within `tolerance`, the most telling first, and their factor."""
+    size = len(matrix)
+    order, rank = np.empty(size, np.int32), np.empty(1, np.int32)
+    _call("dpstrf", b"L", size, matrix, size, order, rank, np.array([tolerance]), np.empty(2 * size), may_stop=True)
+    return order[: rank[0]] - 1, matrix[: rank[0], : rank[0]]

@@ -55,7 +55,9 @@ def _add_fitting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--range", action="append", default=[], metavar="A=LO:HI", help="fit only the rows in this range"
     )
-    parser.add_argument("--exclude", default="", metavar="ROWS", help="rows to leave out, counted from 1: 3,7-9")
+    parser.add_argument(
+        "--exclude", default="", metavar="ROWS", help="rows to leave out, counted from 1 and through all files: 3,7-9"
+    )
     parser.add_argument("--formula", metavar="TEXT", help="fit a formula instead of a file")
     parser.add_argument("--domain", default="", metavar="x=LO:HI,...", help="with a=VALUE for each other letter")
     parser.add_argument("--samples", type=int, metavar="N", help="how many points of the formula, in all")

@@ -17,8 +17,9 @@ from splinefit_gui.reporting.numbers import number
 
 def _summary(grouped: Grouped) -> str:
     is_tested = all(result.summary.validation_kind for result in grouped.fitted.values())
-    names = grouped.parameter_names
-    rows = [[grouped.by, "rows", "validation RMSE" if is_tested else "RMSE", "verdict", *(names or ["model"]), "odd"]]
+    names, outputs = grouped.parameter_names, len(next(iter(grouped.fitted.values())).model.outputs)
+    error = ("validation RMSE" if is_tested else "RMSE") + " of all outputs" * (outputs > 1)
+    rows = [[grouped.by, "rows", error, "verdict", *(names or ["model"]), "odd"]]
     for name, result in grouped.results.items():
         if isinstance(result, str):
             rows.append([name, "", "", "failed", *[""] * (len(rows[0]) - 4)])

@@ -14,12 +14,18 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.data.categories import coded, find_level, level_name
 from splinefit_gui.data.reading.dates import parse_date
 from splinefit_gui.data.table import ROW_NUMBER, Table, column_of, listed, without_unit
+from splinefit_gui.expressions.functions import COMPARISONS
 from splinefit_gui.expressions.parser import parse_condition
-from splinefit_gui.expressions.tree import Call, Evaluator, Name, Node, Number, names_in, rewritten
+from splinefit_gui.expressions.tree import Call, Evaluator, Name, Node, Number, call, names_in, rewritten
 
 MOST_FORMULAS = 100
 
-_DATE = re.compile(r"""(?<![\w"'.])(["']?)([0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{1,2}:[0-9:.]+)?)\1(?![\w"'])""")
+_DATE = re.compile(
+    r"""(?<![\w"'.])(["']?)([0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}|[0-9]{1,2}([-/.])[0-9]{1,2}\3[0-9]{4})"""
+    r"""([ T][0-9]{1,2}:[0-9:.]+)?\1(?![\w"'])"""
+)
+_DAY = 86400.0
+_TYPO = 0.75  # how alike a label must be to a level to be taken for a slip
 _MOST_SPELT_LEVELS = 10_000
 
 
@@ -27,15 +33,18 @@ class _Formula:
     """One text, read against one table."""
 
     def __init__(self, table: Table, text: str) -> None:
-        self.table, self.values = table, dict[str, Any]()
+        self.table, self.values, self.absent, self._days = table, dict[str, Any](), list[str](), set[float]()
         self.text = _DATE.sub(self._seconds, text) if table.dates else text
-        self.tree = rewritten(parse_condition(self.text, self._spellings()), self._with_level_tests)
+        self.tree = rewritten(parse_condition(self.text, self._spellings()), self._with_tests)
 
-    @staticmethod
-    def _seconds(match: re.Match[str]) -> str:
+    def _seconds(self, match: re.Match[str]) -> str:
         """Left alone, 2024-01-31 would be a subtraction."""
-        seconds = parse_date(match[2], "dmy")
-        return match[0] if seconds is None else f"({seconds!r})"
+        written = match[2] + (match[4] or "")
+        readings = {seconds for order in ("dmy", "mdy") if (seconds := parse_date(written, order)) is not None}
+        if len(readings) != 1:
+            raise InputError(tr("“{text}” is not a date. Write it as year-month-day.", text=written))
+        self._days |= set() if match[4] else readings
+        return f"({min(readings)!r})"
 
     def _spellings(self) -> set[str]:
         """The names and levels that stand in the text, in its own letter case, so that each is read whole."""
@@ -50,23 +59,36 @@ class _Formula:
         found = self.table.find_any(node.name) if isinstance(node, Name) else None
         return found if found in self.table.texts else None
 
-    def _with_level_tests(self, node: Node) -> Node:
-        """`state = treated` becomes a name for its outcome in each row."""
-        if not (isinstance(node, Call) and node.function in ("==", "!=")):
+    def _level_test(self, name: str, label: str, is_equal: bool) -> Name:
+        """`state = treated` becomes a name for its outcome in each row. The next file may well lack the level."""
+        codes, levels, _ = coded(self.table, name)
+        if (code := find_level(levels, label)) is None:
+            sentence = tr(
+                "{name} has no level “{level}”. It has: {names}.",
+                name=name,
+                level=label,
+                names=listed(map(level_name, levels), 8),
+            )
+            letters = {re.sub("[0-9]", "", each).casefold() for each in levels}
+            if get_close_matches(own := re.sub("[0-9]", "", label).casefold(), letters - {own}, 1, _TYPO):
+                raise InputError(sentence)
+            self.absent.append(sentence)
+        key = f"\0{len(self.values)}"
+        self.values[key] = 1.0 * ((codes == code) == is_equal)
+        return Name(key)
+
+    def _with_tests(self, node: Node) -> Node:
+        if not isinstance(node, Call):
             return node
-        for side, other in (node.operands, node.operands[::-1]):
-            if (name := self._text_column(side)) and not isinstance(other, Call):
-                codes, levels = coded(self.table, name)
-                label = f"{other.value:.15g}" if isinstance(other, Number) else other.name
-                code = find_level(levels, other.symbol or label if isinstance(other, Number) else label)
-                if code is None:
-                    names = listed(map(level_name, levels), 8)
-                    raise InputError(
-                        tr("{name} has no level “{level}”. It has: {names}.", name=name, level=label, names=names)
-                    )
-                key = f"\0{len(self.values)}"
-                self.values[key] = 1.0 * ((codes == code) == (node.function == "=="))
-                return Name(key)
+        if node.function in ("and", "or") and any(isinstance(each, Number) for each in node.operands):
+            raise InputError(tr("Each side of “and” or “or” must be a whole condition, as in x = 1 or x = 10."))
+        for side, other in (node.operands, node.operands[::-1]) if node.function in COMPARISONS else ():
+            if node.function in ("==", "!=") and (name := self._text_column(side)) and not isinstance(other, Call):
+                label = other.name if isinstance(other, Name) else other.symbol or f"{other.value:.15g}"
+                return self._level_test(name, label, node.function == "==")
+            if isinstance(other, Number) and other.value in self._days:  # a date with no time is the whole day
+                day = call("*", call("floor", call("/", side, Number(_DAY))), Number(_DAY))
+                return Call(node.function, tuple(day if each is side else each for each in node.operands))
         return node
 
     def _column(self, name: str) -> Array:
@@ -149,8 +171,16 @@ def passing(table: Table, condition: str) -> Array:
     if not condition.strip():
         return np.ones(len(table), bool)
     if ("passing", condition) not in table.memo:
-        values = np.nan_to_num(_Formula(table, condition).evaluate())
+        values = np.nan_to_num((formula := _Formula(table, condition)).evaluate())
+        if formula.absent and not values.any():
+            raise InputError(formula.absent[0])
         if not np.isin(values, (0, 1)).all():
             raise InputError(tr("A filter must be a condition, such as x > 0, but “{text}” is not.", text=condition))
         table.memo["passing", condition] = values == 1
     return np.array(table.memo["passing", condition])
+
+
+def absent_levels(table: Table, condition: str) -> list[str]:
+    """A sentence for each level that the filter or a calculated column names, but that no row has."""
+    texts = filter(str.strip, (condition, *table.formulas.values())) if table.texts else ()
+    return [sentence for text in texts for sentence in _Formula(table, text).absent]

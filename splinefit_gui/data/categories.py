@@ -10,9 +10,9 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.dataset import Levels
+from splinefit_gui.data.reading.cells import MISSING_MARKS
 from splinefit_gui.data.table import Table
-
-Levels = Mapping[str, float]  # each level's code, rising
 
 MOST_LEVELS = 100
 MOST_LEVELS_IN_ALL = 300
@@ -23,6 +23,7 @@ _SHORTEST_FOLDED = 3  # letters. In shorter labels the case is often the meaning
 class Coded(NamedTuple):
     codes: Array  # for each row
     levels: Levels
+    are_amounts: bool = False  # whether each code is the number that names its level
 
 
 def level_name(label: str) -> str:
@@ -58,12 +59,20 @@ def _number_label(value: float, is_date: bool) -> str:
     return repr(value + 0.0).removesuffix(".0")
 
 
+def typed_labels(table: Table, name: str) -> list[str]:
+    """A numeric column's cells as they stood in the file, or nothing if that is not known."""
+    return table.typed.column(name) if table.typed and name in table.typed.places else []
+
+
 def _code(table: Table, name: str) -> Coded:
-    if name in table.columns:
+    if name in table.texts:
+        texts = table.texts[name].tolist()
+    else:
         values = table.columns[name]
-        distinct = np.unique(values[np.isfinite(values)]).tolist()
-        return Coded(values, {_number_label(value, name in table.dates): value for value in distinct})
-    texts = table.texts[name].tolist()
+        distinct, texts = np.unique(values[np.isfinite(values)]).tolist(), typed_labels(table, name)
+        # Read as numbers, lot 1.10 would be lot 1.1, and a stray word among them would be missing.
+        if len(set(texts) - {"", *MISSING_MARKS}) <= len(distinct) or name in table.dates:
+            return Coded(values, {_number_label(value, name in table.dates): value for value in distinct}, True)
     usual = _spellings(Counter(texts))
     levels = {label: float(code) for code, label in enumerate(_in_natural_order(set(usual.values())))}
     codes = {text: levels[label] for text, label in usual.items()}
@@ -78,12 +87,21 @@ def coded(table: Table, name: str) -> Coded:
     return found
 
 
+def amounts_of(table: Table, name: str) -> Levels:
+    """Each level's number, if the column has one for every level."""
+    return coded(table, name).levels if name in table.columns and coded(table, name).are_amounts else {}
+
+
+def are_amounts(levels: Levels) -> bool:
+    return all(label == _number_label(code, is_date=False) for label, code in levels.items())
+
+
 def why_no_category(table: Table, name: str, rows: Array) -> str:
     """Why a text column is not taken as an input unasked, or nothing. `rows` is a mask of those to be fitted."""
     texts = table.texts[name]
     if len(set(texts[: 20 * MOST_LEVELS].tolist())) > 10 * MOST_LEVELS:  # spares the sorting of a million labels
         return tr("a label")
-    codes, levels = coded(table, name)
+    codes, levels, _ = coded(table, name)
     counts = np.bincount(codes[rows].astype(int), minlength=len(levels))
     present, total = np.count_nonzero(counts), counts.sum()
     if "" in levels and 2 * counts[int(levels[""])] > total:
@@ -93,11 +111,6 @@ def why_no_category(table: Table, name: str, rows: Array) -> str:
     if present * _FEWEST_ROWS_IN_LEVEL > total:
         return tr("a label")
     return tr("more than {count} levels", count=MOST_LEVELS) if present > MOST_LEVELS else ""
-
-
-def present_levels(levels: Levels, codes: Array) -> Levels:
-    present = set(np.unique(codes).tolist())
-    return {label: code for label, code in levels.items() if code in present}
 
 
 def require_few_levels(categories: Mapping[str, Levels]) -> None:
@@ -142,10 +155,9 @@ def translated(codes: Array, own: Levels, others: Levels) -> Array:
 
 def column_codes(table: Table, name: str, levels: Levels) -> Array:
     """A table's column in the codes of `levels`, which came from another table."""
-    codes = translated(*coded(table, name), levels)
-    is_unmatched = ~np.isin(codes, list(levels.values()))
-    if name in table.columns and table.typed and name in table.typed.places and is_unmatched.any():
+    codes = translated(*coded(table, name)[:2], levels)
+    if name in table.columns and not are_amounts(levels) and (labels := typed_labels(table, name)):
         # Alone, labels such as 007 or 10 mg were read as numbers.
-        as_typed = codes_for(levels, table.typed.column(name))
-        return np.where(is_unmatched & np.isin(as_typed, list(levels.values())), as_typed, codes)
+        as_typed = codes_for(levels, labels)
+        return np.where(np.isin(as_typed, list(levels.values())), as_typed, codes)
     return codes

@@ -11,12 +11,18 @@ import numpy as np
 from splinefit_gui.base.arrays import Array, grid_points, grid_rows
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.categories import Levels, present_levels
 from splinefit_gui.data.frames import has_names, is_pandas, named_columns
+
+Levels = Mapping[str, float]  # of a category: each level's code, rising
 
 MOST_INPUTS = 200
 MOST_OUTPUTS = 50
 _ROW_ROLES = ("weights", "sigma", "groups", "times")
+
+
+def _present_levels(levels: Levels, codes: Array) -> Levels:
+    present = set(np.unique(codes).tolist())
+    return {label: code for label, code in levels.items() if code in present}
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +70,7 @@ class Dataset:
     def levels(self) -> dict[int, Levels]:
         """For the position of each category, the levels that these rows have."""
         places = {self.inputs.index(name): levels for name, levels in self.categories.items()}
-        return {k: present_levels(places[k], self.x[:, k]) for k in sorted(places)}
+        return {k: _present_levels(places[k], self.x[:, k]) for k in sorted(places)}
 
     @property
     def named_levels(self) -> dict[str, Levels]:

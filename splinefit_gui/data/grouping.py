@@ -9,6 +9,7 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.calculating import mentions
 from splinefit_gui.data.categories import coded, level_name
 from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.data.selection import Picker, Selection, is_by_outputs, kept_rows
@@ -19,7 +20,7 @@ Groups = Mapping[str, Dataset | InputError]  # one that has no usable rows is th
 
 
 def _rows_by_label(table: Table, by: str, kept: Array) -> dict[str, Array]:
-    codes, levels = coded(table, by)
+    codes, levels, _ = coded(table, by)
     ids = np.flatnonzero(kept)
     ids = ids[np.argsort(codes[ids], kind="stable")]
     present, starts = np.unique(codes[ids], return_index=True)  # rows that lack a number come last, as one
@@ -50,10 +51,14 @@ def split(table: Table, selection: Selection, excluded: Array | None = None, onl
     if is_by_outputs(table, selection.by):
         parts = {name: (np.flatnonzero(kept), (name,)) for name in selection.outputs}
     else:
-        parts = {name: (ids, ()) for name, ids in _rows_by_label(table, selection.by, kept).items()}
+        # A filter that names the column is meant to leave groups out. Any other must not do so unseen.
+        is_meant = mentions(selection.where, selection.by) or any(span[0] == selection.by for span in selection.ranges)
+        rows = _rows_by_label(table, selection.by, kept | (not is_meant))
+        parts = {name: (ids[kept[ids]], ()) for name, ids in rows.items()}
     groups = {name: _pick(picker, ids[is_left[ids]], own) for name, (ids, own) in parts.items() if only in (None, name)}
     unread = table.unread if selection.by == table.stacked_by else {}
-    return groups | {name: InputError(reason) for name, reason in unread.items() if only in (None, name)}
+    failed = (name for name in unread if only in (None, name) and not isinstance(groups.get(name), Dataset))
+    return groups | {name: InputError(unread[name]) for name in failed}
 
 
 def joined(groups: Mapping[str, Dataset], name: str) -> Dataset:

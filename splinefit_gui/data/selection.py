@@ -10,7 +10,7 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.calculating import formulas_behind, mentions, passing
+from splinefit_gui.data.calculating import absent_levels, formulas_behind, mentions, passing
 from splinefit_gui.data.categories import MOST_LEVELS, coded, why_no_category
 from splinefit_gui.data.dataset import Dataset, Roles, from_arrays
 from splinefit_gui.data.table import ROW_NUMBER, Table, column_of, listed, varies
@@ -49,10 +49,6 @@ def _resolve_role(table: Table, role: str, name: Any) -> str:
     if not isinstance(name, str):
         raise InputError(tr("With a table, {role} takes the name of a column.", role=role))
     return _resolve(table, name, role == "hold_out_by")
-
-
-def _numbers(table: Table, name: str) -> Array:
-    return coded(table, name).codes if name in table.texts else column_of(table, name)
 
 
 def is_by_outputs(table: Table, by: str | None) -> bool:
@@ -110,6 +106,11 @@ def _default_inputs(table: Table, free: list[str], output: str, rows: Array) -> 
     return [*identifiers[:1], *fit] or [ROW_NUMBER]
 
 
+def _curves(table: Table, names: list[str]) -> list[str]:
+    """Of these columns, the outputs to fit one by one. An empty one stays, so that the summary accounts for it."""
+    return [name for name in names if _unfitness(table, name) != tr("an identifier")]
+
+
 def _unused(table: Table, selection: Selection, kept: Array) -> dict[str, str]:
     """The columns that have no part in the fit, each with why it would not be chosen unasked."""
     used = {*selection.inputs, *selection.outputs, *selection.roles.given.values(), selection.by}
@@ -125,7 +126,12 @@ def _remarks(table: Table, unused: dict[str, str], where: str) -> tuple[str, ...
         if (reason or name in table.texts) and name.casefold() not in where.casefold()
     ]
     unread = [f"{name}: {reason}" for name, reason in table.unread.items()]
-    return *table.notes, *unread, *[tr("Columns not used: {names}.", names=listed(reasons, 6))] * bool(reasons)
+    return (
+        *table.notes,
+        *absent_levels(table, where),
+        *unread,
+        *[tr("Columns not used: {names}.", names=listed(reasons, 6))] * bool(reasons),
+    )
 
 
 def _resolve_by(table: Table, by: str | None) -> str | None:
@@ -159,14 +165,14 @@ def choose_columns(
         raise InputError(tr("“{name}” is an output, so it cannot be a category or name the groups.", name=name))
     inputs = [name for name in inputs if name != by]
     if not (inputs and outputs):
-        free = [name for name in table.order if name not in (*inputs, *outputs, *taken)]
+        free = [name for name in table.order if name not in (*inputs, *outputs, *taken, table.stacked_by)]
         amounts = [name for name in free if name in table.columns and name not in marked]
         unclaimed = [name for name in amounts if name not in others.values()]
         if len(unclaimed) >= (not inputs) + (not outputs):
             free, amounts = [name for name in free if name not in others.values()], unclaimed
         if not outputs and is_by_outputs(table, by):
-            fit = [name for name in amounts if not _unfitness(table, name)]
-            inputs, outputs = inputs or fit[:1], fit[not inputs :]
+            inputs = inputs or [name for name in amounts if not _unfitness(table, name)][:1]
+            outputs = _curves(table, [name for name in amounts if name not in inputs])
         outputs = outputs or [_default_output(table, amounts, not inputs)]
         if not inputs:
             free = [name for name in free if name not in outputs and not is_source_of(table, name, outputs)]
@@ -183,9 +189,10 @@ def regrouped(table: Table, chosen: Selection, by: str | None) -> Selection:
     """With other groups. A column that no longer names them becomes a category, so that they are not simply pooled."""
     inputs, outputs, categories = [name for name in chosen.inputs if name != by], chosen.outputs, chosen.categories
     if is_by_outputs(table, by) and len(outputs) == 1:
-        curves = [name for name in inputs if not chosen.is_category(table, name)][1:]
-        inputs = [name for name in inputs if name not in curves]
-        outputs = tuple(name for name in table.order if name in (*curves, *outputs))
+        others = [name for name in inputs if not chosen.is_category(table, name)][1:]
+        inputs = [name for name in inputs if name not in others]
+        taken = (*inputs, *categories, *chosen.roles.given.values())
+        outputs = tuple(_curves(table, [name for name in table.columns if name not in taken])) or outputs
     if by is None and chosen.by in table.order and len(coded(table, chosen.by).levels) <= MOST_LEVELS:
         inputs.append(chosen.by)
         categories += (chosen.by,) * (chosen.by in table.columns and chosen.by not in categories)
@@ -218,7 +225,10 @@ class Picker:
     def __init__(self, table: Table, selection: Selection, kept: Array) -> None:
         names, unused = (*selection.inputs, *selection.outputs), _unused(table, selection, kept)
         self.selection = selection
-        self.columns = {name: _numbers(table, name) for name in (*names, *selection.roles.given.values())}
+        self.columns = {
+            name: coded(table, name).codes if selection.is_category(table, name) else column_of(table, name)
+            for name in (*names, *selection.roles.given.values())
+        }
         spare = [name for name, reason in unused.items() if name in table.texts and not reason]
         self.details: dict[str, Any] = {
             "dates": table.dates & set(names) - set(selection.categories),

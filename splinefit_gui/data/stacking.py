@@ -11,6 +11,7 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.base.paths import PathLike
+from splinefit_gui.data.categories import typed_labels
 from splinefit_gui.data.reading import choose_table, read_tables
 from splinefit_gui.data.reading.cells import label
 from splinefit_gui.data.reading.options import MOST_ROWS, ReadOptions, require_at_most
@@ -37,6 +38,8 @@ def _same_column(table: Table, name: str, names: Sequence[str]) -> str | None:
 def _texts(table: Table, name: str | None) -> Array:
     if name in table.texts:
         return table.texts[name]
+    if name and (labels := typed_labels(table, name)):
+        return np.array(labels, object)
     values = table.columns[name].tolist() if name else [np.nan] * len(table)
     return np.array([label(value) if value == value else "" for value in values], object)
 
@@ -58,7 +61,12 @@ def stacked(tables: Mapping[str, Table | InputError], kind: str) -> Table:
             columns[name] = np.concatenate([t.columns.get(own or "", np.full(len(t), np.nan)) for t, own in parts])
     source = unique_names([*model.order, kind])[-1]
     texts[source] = np.repeat(np.array(list(read), object), list(map(len, read.values())))
-    count = len(tables)
+    count, unread = len(tables), {name: str(error) for name, error in tables.items() if name not in read}
+    for name, table in read.items():
+        if lacking := [each for each in model.columns if _same_column(table, each, model.order) not in table.columns]:
+            unread[name] = tr(
+                "It has no column of numbers “{name}”. It has: {names}.", name=lacking[0], names=listed(table.order, 8)
+            )
     return Table(
         tr("{count} files", count=count) if kind == FILE else tr("{count} sheets", count=count),
         columns,
@@ -68,7 +76,7 @@ def stacked(tables: Mapping[str, Table | InputError], kind: str) -> Table:
         listed(tables, 3),
         responses=model.responses,
         stacked_by=source,
-        unread={name: str(error) for name, error in tables.items() if name not in read},
+        unread=unread,
     )
 
 

@@ -56,7 +56,7 @@ class Table:
     hidden: bool = False  # whether its sheet is
     formulas: dict[str, str] = field(default_factory=dict)  # of the columns that are calculated
     stacked_by: str | None = None  # for several files or sheets: the column that names each row's own
-    unread: dict[str, str] = field(default_factory=dict)  # those of them that gave no rows, and why
+    unread: dict[str, str] = field(default_factory=dict)  # those of them that gave no rows or lack a column, and why
 
     def __post_init__(self) -> None:
         if not self.order:

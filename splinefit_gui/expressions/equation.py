@@ -105,7 +105,9 @@ def _require_sense(
     if "x" in parameters and len(inputs) > 1:
         raise InputError(tr("x could be any of {names}. Use their names, or x1, x2.", names=listed))
     for name in set(parameters) & {*outputs, *(_UNIT.sub("", output) for output in outputs)}:
-        if name == "y" or len(name) > 1:  # a lone letter, such as c, is more likely a parameter that happens to match
+        if name == "y" or not re.fullmatch(
+            r"\w[0-9]*", name
+        ):  # c or A1 is more likely a parameter that happens to match
             raise InputError(tr("{name} is the output, so it cannot stand on the right-hand side.", name=name))
     if not parameters:
         raise InputError(tr("The equation has no parameters to fit. Every name in it is an input."))

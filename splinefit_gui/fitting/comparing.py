@@ -19,6 +19,7 @@ _MOST_ROWS = 50_000
 _DEGREES = (1, 2, 3, 4, 6, 8, 11, 15)
 _MOST_PAIRED_INPUTS = 5
 _MOST_TERMS = 120
+_WAVES = (0, 6, 10, 16, 24, 40, 64)
 
 _DIFFER = declare("curves differ", Severity.NOTE, phrase("The curves differ with {name}: {test}."))
 _ALIKE = declare("curves alike", Severity.NOTE, phrase("Nothing shows that the curves differ with {name}: {test}."))
@@ -65,6 +66,12 @@ def f_test(simple: Fit, full: Fit, rounding: float = 0.0) -> FTest | None:
     return FTest(ratio, extra, left, float(fdtrc(extra, left, ratio)))
 
 
+def _span(columns: Array, least: float) -> Array:
+    """Orthonormal directions, without those in which the columns are smaller than `least`."""
+    directions, sizes, _ = np.linalg.svd(columns, full_matrices=False)
+    return directions[:, sizes > least]
+
+
 def _linear_fit(design: Array, y: Array) -> Fit:
     values, _, rank, _ = np.linalg.lstsq(design, y, rcond=1e-9)
     return Fit(float(np.sum((y - design @ values) ** 2)), y.size - rank * y.shape[1])
@@ -93,15 +100,42 @@ def smooth_design(u: Array, y: Array, roots: Array, most: float) -> Array:
     return design(min(degrees[1:] or degrees, key=score), slice(None))
 
 
+def _common_waves(u: Array, y: Array, roots: Array, design: Array) -> Array:
+    """Cosines along each input, as many as help to predict what `design` leaves of `y`."""
+    spans, rows = np.ptp(u, axis=0), thinned(len(u), 2000)
+    angles = np.pi * (u - u.min(axis=0))[:, spans > 0] / spans[spans > 0]
+
+    def waves(count: int, rows: Any) -> Array:
+        return np.cos(angles[rows, :, None] * np.arange(1, count + 1)).reshape(len(roots[rows]), -1) * roots[rows, None]
+
+    def score(count: int) -> float:
+        fit = _linear_fit(np.hstack([design[rows], waves(count, rows)]), y[rows])
+        return fit.squares / max(fit.freedom, 1e-9) ** 2
+
+    counts = [count for count in _WAVES if count * angles.shape[1] <= min(len(u) / 3, _MOST_TERMS)]
+    return waves(min(counts, key=score), slice(None))
+
+
 def compare_levels(u: Array, y: Array, weights: Array | None, levels: Array) -> FTest | None:
-    """For any shape of curve. `levels` holds a code for each row."""
+    """For any shape: one detailed curve, against that and a polynomial for each level. `levels` has a code for each row.
+
+    Without the detail, levels that cover different ranges would seem to differ wherever the polynomial misses.
+    """
     rows = thinned(len(y), _MOST_ROWS)
     rows = rows[np.argsort(levels[rows], kind="stable")]
     roots = np.ones(len(rows)) if weights is None else np.sqrt(weights[rows])
     starts = np.flatnonzero(np.diff(levels[rows])) + 1
     y = (y[rows] - y[rows[0]]) / (np.ptp(y[rows], axis=0) + 1e-300)
-    design = smooth_design(u[rows], y, roots, 0.6 * len(rows) / (len(starts) + 1))
+    design = smooth_design(u[rows], y, roots, 0.4 * len(rows) / (len(starts) + 1))
     y = y * roots[:, None]
-    checkpoint()
-    apart = np.sum(list(map(_linear_fit, np.split(design, starts), np.split(y, starts))), axis=0)
-    return f_test(_linear_fit(design, y), Fit(*apart), 1e-18 * len(y))
+    waves, left, used = _common_waves(u[rows], y, roots, design), [], 0
+    for own, targets in zip(np.split(design, starts), np.split(np.hstack([waves, y]), starts), strict=True):
+        checkpoint()
+        directions = _span(own, 1e-9 * np.abs(own).max())
+        left.append(targets - directions @ (directions.T @ targets))
+        used += directions.shape[1]
+    waves_left, y_left = np.hsplit(np.vstack(left), [waves.shape[1]])
+    directions = _span(waves_left, 1e-7 * float(np.linalg.norm(roots)))
+    squares = float(np.sum((y_left - directions @ (directions.T @ y_left)) ** 2))
+    full = Fit(squares, y.size - (used + directions.shape[1]) * y.shape[1])
+    return f_test(_linear_fit(np.hstack([design, waves]), y), full, 1e-18 * len(y))

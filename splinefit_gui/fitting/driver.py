@@ -15,7 +15,7 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import Stopped, checkpoint, one_blas_thread, stoppable
 from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.fitting.core.job import Job
-from splinefit_gui.fitting.core.method import Ability, Levels, Method, abilities_needed
+from splinefit_gui.fitting.core.method import Ability, Method, abilities_needed
 from splinefit_gui.fitting.core.running import run_method
 from splinefit_gui.fitting.core.settings import Settings
 from splinefit_gui.fitting.core.steps import Outcome, Step, finish
@@ -46,13 +46,6 @@ class Update:
 
 
 def _require_abilities(method: Method, data: Dataset, settings: Settings) -> None:
-    if data.categories and method.levels == Levels.REFUSED:
-        message = tr(
-            "{method} takes no category, such as {name}. Leave that out, or fit a group for each of its levels.",
-            method=method.name,
-            name=next(iter(data.categories)),
-        )
-        raise InputError(message)
     needed = abilities_needed(settings, data.weights is not None)
     if method.validates_itself and (data.groups is not None or data.times is not None):
         needed.add(Ability.GROUPS)

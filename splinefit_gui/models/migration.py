@@ -39,11 +39,20 @@ def _from_1(saved: Saved) -> Saved:
 
 def _from_2(saved: Saved) -> Saved:
     def without_codes(scales: list[Saved]) -> list[Saved]:
-        return [{**scale, "codes": []} for scale in scales]
+        return [{**scale, "codes": [], "is_clipped": False} for scale in scales]
 
     support = {**saved["support"], "scales": without_codes(saved["support"]["scales"]), "reaches": []}
     sides = {side: without_codes(saved[side]) for side in ("inputs", "outputs")}
-    return {**saved, **sides, "version": 3, "support": support, "categories": {}, "formulas": {}, "where": ""}
+    return {
+        **saved,
+        **sides,
+        "version": 3,
+        "support": support,
+        "categories": {},
+        "formulas": {},
+        "where": "",
+        "bounds": None,
+    }
 
 
 def migrated(saved: Saved) -> Saved:

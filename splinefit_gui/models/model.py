@@ -14,15 +14,15 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import in_parallel
 from splinefit_gui.base.paths import PathLike, read_bytes, write_text
 from splinefit_gui.data.calculating import formulas_behind, repeated
-from splinefit_gui.data.categories import Levels, codes_for, column_codes, translated
-from splinefit_gui.data.dataset import as_columns, default_names
+from splinefit_gui.data.categories import codes_for, column_codes, translated
+from splinefit_gui.data.dataset import Levels, as_columns, default_names
 from splinefit_gui.data.frames import has_names, is_pandas, named_columns, with_index
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.reading.records import named_table
 from splinefit_gui.data.table import Table, column_of
-from splinefit_gui.models.cores import blend, bspline, equation, levels, network, paper  # noqa: F401 - a core loads once it is imported
+from splinefit_gui.models.cores import additive, blend, bspline, equation, kernel, levels, network, paper  # noqa: F401 - a core loads once it is imported
 from splinefit_gui.models.cores.basis import BLOCK_ROWS
-from splinefit_gui.models.cores.core import Core, load_core, save_core
+from splinefit_gui.models.cores.core import Core, finite_array, load_core, save_core
 from splinefit_gui.models.migration import migrated
 from splinefit_gui.models.scaling import Scaling, load_scales
 from splinefit_gui.models.support import Support
@@ -60,6 +60,10 @@ class Model:
     categories: Mapping[str, Levels] = field(default_factory=dict)
     formulas: Mapping[str, str] = field(default_factory=dict)  # of calculated columns, which new data may lack
     where: str = ""  # the filter that the fitted rows had passed
+    bounds: Array | None = None  # (2, outputs), scaled: what keeps a network tame where it has no data
+
+    def bounded(self, scaled: Array) -> Array:
+        return scaled if self.bounds is None else np.clip(scaled, self.bounds[0], self.bounds[1])
 
     def inputs_from(self, table: Table) -> Array:
         """(rows, inputs), by name. Where the model or the table has no names of its own, order is all there is."""
@@ -129,7 +133,7 @@ class Model:
         def fill(block: slice) -> None:
             with np.errstate(all="ignore"):
                 u = self.scaling.scale_inputs(points[block])
-                self.scaling.to_user(self.core.predict(u), outputs[block])
+                self.scaling.to_user(self.bounded(self.core.predict(u)), outputs[block])
             if not np.isfinite(u).all():
                 outputs[block][~np.isfinite(u).all(axis=1)] = np.nan
 
@@ -154,6 +158,7 @@ class Model:
         """Predictions at every node of a grid: (len(axes[0]), len(axes[1]), …, outputs)."""
         used = self.scaling.used
         scaled = self.core.predict_grid([self.scaling.inputs[k].to_scaled(np.asarray(axes[k], float)) for k in used])
+        scaled = self.bounded(scaled)
         shape = [len(axis) if k in used else 1 for k, axis in enumerate(axes)]
         values = self.scaling.to_user(scaled, scaled).reshape(*shape, -1)
         return values if len(used) == len(axes) else np.broadcast_to(values, [*map(len, axes), len(self.outputs)])
@@ -174,8 +179,13 @@ class Model:
         y = self.predict_columns(points)
         slopes = np.zeros((*y.shape, len(self.inputs)))
         slopes[:, :, scaling.used] = self.core.gradient(scaling.scale_inputs(points))
+        if self.bounds is not None:
+            free = self.core.predict(scaling.scale_inputs(points))
+            slopes[self.bounded(free) != free] = 0
         for k, scale in enumerate(scaling.inputs):
             slopes[:, :, k] /= scale.stretch(points[:, k, None])
+            if scale.is_clipped:
+                slopes[np.abs(scale.to_scaled(points[:, k])) >= 1, :, k] = 0
         for k, scale in enumerate(scaling.outputs):
             slopes[:, k] *= scale.spread * (y[:, k, None] if scale.log_floor else 1)
         slopes[(y <= scaling.lower_limit) | (y >= scaling.upper_limit)] = 0
@@ -189,7 +199,7 @@ class Model:
         def fill(block: slice) -> None:
             with np.errstate(all="ignore"):
                 u = self.scaling.scale_inputs(points[block])
-                centre = self.core.predict(u)
+                centre = self.bounded(self.core.predict(u))
                 half = uncertainty.half_widths(u, centre, kind, level)
                 half[~np.isfinite(u).all(axis=1)] = np.nan
                 bounds[:, block] = self.scaling.to_user(centre - half), self.scaling.to_user(centre + half)
@@ -263,6 +273,7 @@ class Model:
             "categories": {name: dict(own) for name, own in self.categories.items()},
             "formulas": dict(self.formulas),
             "where": self.where,
+            "bounds": None if self.bounds is None else self.bounds.tolist(),
             "support": self.support.to_json(),
             "core": save_core(self.core),
             "uncertainty": self.uncertainty and self.uncertainty.to_json(),
@@ -294,6 +305,7 @@ class Model:
             {name: {label: float(code) for label, code in own.items()} for name, own in saved["categories"].items()},
             {name: str(text) for name, text in saved["formulas"].items()},
             str(saved["where"]),
+            None if saved["bounds"] is None else finite_array(saved["bounds"], 2, len(outputs)),
         )
         model.require_whole()
         return model

@@ -24,6 +24,7 @@ class Scale:
     spread: float = 1.0
     log_floor: float | None = None
     codes: tuple[float, ...] = ()  # for a category. A code is scaled to its place among these, and any other to −1.
+    is_clipped: bool = False  # to ±1, for an input that had a wild value
 
     def to_scaled(self, values: Array, out: Array | None = None) -> Array:
         if self.codes:
@@ -33,7 +34,7 @@ class Scale:
             values = np.log(np.maximum(values, floor)) + np.minimum(values / floor - 1, 0)
         out = np.subtract(values, self.centre, out=out)
         out *= 1 / self.spread
-        return out
+        return np.clip(out, -1, 1, out=out) if self.is_clipped else out
 
     def to_user(self, scaled: Array, out: Array | None = None) -> Array:
         out = np.multiply(scaled, self.spread, out=out)
@@ -63,7 +64,7 @@ def load_scales(saved: list[dict[str, Any]]) -> tuple[Scale, ...]:
         codes = finite_array(entry["codes"], -1)
         if (np.diff(codes) <= 0).any():
             raise ValueError("the codes do not rise")
-        scales.append(Scale(centre, spread, floor or None, tuple(codes.tolist())))
+        scales.append(Scale(centre, spread, floor or None, tuple(codes.tolist()), bool(entry["is_clipped"])))
     return tuple(scales)
 
 

@@ -2,15 +2,20 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.lapack import factor_dense, inverse_root
 from splinefit_gui.models.cores.bspline import BSpline
 from splinefit_gui.models.cores.core import Core, finite_array, load_core, save_core
 from splinefit_gui.models.cores.encodings import Combinations, Encoding
 from splinefit_gui.models.cores.equation import Equation
+from splinefit_gui.models.cores.kernel import Neurons
+
+_DIRECTIONS = 24
 
 
 class Spread(ABC):
@@ -76,6 +81,14 @@ class Tabulated(Spread):
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         return cls(BSpline.from_json(saved["table"]))
+
+
+def few_directions(root: Array) -> Array:
+    """Columns that, times their transpose, are on average what `root` times its own is."""
+    if root.shape[1] <= _DIRECTIONS:
+        return root
+    # Dividing by two fewer allows for the luck of so few draws, as Student's t would.
+    return root @ np.random.default_rng(0).choice([-1.0, 1.0], (root.shape[1], _DIRECTIONS)) / np.sqrt(_DIRECTIONS - 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,3 +211,37 @@ class Independent(Spread):
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         return cls(tuple(map(load_spread, saved["parts"])))
+
+
+@dataclass(frozen=True, eq=False)
+class Kriging(Spread):
+    """A Gaussian process's, had each row been measured at the centre nearest to it. That needs no matrix to be saved."""
+
+    kind = "kriging"
+    neurons: Neurons
+    counts: Array  # the weight of the rows at each centre
+    trend: float  # the variance of each slope, and
+    noise: float  # that of a row, beside the neurons' of 1
+
+    def _prior(self, u: Array) -> Array:
+        return self.neurons.outputs(u) + 1 + self.trend * (u @ self.neurons.centres.T + 1)
+
+    @cached_property
+    def _root(self) -> Array:
+        matrix = self._prior(self.neurons.centres) + np.diag(self.noise / self.counts + 1e-12 * (1 + self.trend))
+        factor_dense(matrix)
+        return inverse_root(matrix)
+
+    def at(self, u: Array) -> Array:
+        variances = 2 + self.trend * (np.sum(u**2, axis=1) + 1)
+        for block in self.neurons.blocks(len(u)):
+            variances[block] -= np.sum((self._prior(u[block]) @ self._root) ** 2, axis=1)
+        return np.sqrt(np.maximum(variances / self.noise, 1 / self.counts.sum()))[:, None]
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.neurons.to_json(), "counts": self.counts.tolist(), "trend": self.trend, "noise": self.noise}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        neurons, (trend, noise) = Neurons.from_json(saved), finite_array([saved["trend"], saved["noise"]], 2).tolist()
+        return cls(neurons, finite_array(saved["counts"], len(neurons.centres)), trend, noise)

@@ -5,20 +5,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array, blocks
+from splinefit_gui.base.arrays import Array, blocks, squared_distances
 from splinefit_gui.models.cores.core import finite_array
 from splinefit_gui.models.scaling import Scale, load_scales, scale_columns
 
 _SWITCH_MARGIN = 0.0123  # of its range
 _BLOCK = 2048  # points whose distances to every centre stay in cache
-
-
-def squared_distances(points: Array, centres: Array) -> Array:
-    """(points, centres)"""
-    squares = points @ (-2 * centres.T)
-    squares += np.einsum("ij,ij->i", points, points)[:, None]
-    squares += np.einsum("ij,ij->i", centres, centres)
-    return np.maximum(squares, 0, out=squares)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.table import listed
 from splinefit_gui.models.questions.checking import Check
 from splinefit_gui.reporting.as_text import Line
 from splinefit_gui.reporting.findings import Severity
@@ -26,11 +27,17 @@ def check_verdict(check: Check) -> tuple[Severity, str]:
         said.append((Severity.FAILURE, text))
     if check.has_drifted:
         text = tr("The new rows differ from the model by more than its band allows: something has changed.")
+        if 0 < len(check.drifted_levels) < len(check.levels):
+            text += " " + tr("It shows at {levels}.", levels=listed(check.drifted_levels, 4))
         said.append((Severity.DOUBT, text))
     elif check.has_drifted is not None and check.passed is None:
         said.append((Severity.PRAISE, tr("The new rows lie within the model's band about as often as they should.")))
     if outside:
         said.append((Severity.DOUBT, tr("Rows outside the model's range: {count:,}.", count=outside)))
+    if check.rows_skipped:
+        said.append(
+            (Severity.DOUBT, tr("Rows that lack a number, and were not checked: {count:,}.", count=check.rows_skipped))
+        )
     said = said or [(Severity.DOUBT, tr("The model has no band. Give a tolerance for a pass or a fail."))]
     return max(severity for severity, _ in said), " ".join(text for _, text in said)
 
@@ -48,8 +55,6 @@ def check_lines(check: Check) -> list[Line]:
     ]
     if check.in_band is not None:
         lines.append((tr("Inside the 95% band"), f"{check.in_band.mean():.0%}"))
-    if check.rows_skipped:
-        lines.append((tr("Rows with a missing value"), f"{check.rows_skipped:,}"))
     return lines
 
 

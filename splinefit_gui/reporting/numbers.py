@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.categories import Levels, level_name
+from splinefit_gui.data.categories import level_name
+from splinefit_gui.data.dataset import Levels
 from splinefit_gui.data.table import listed
 
 

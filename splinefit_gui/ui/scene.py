@@ -8,8 +8,8 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, column_ranges, thinned
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.categories import Levels, level_name
-from splinefit_gui.data.dataset import Dataset, find_grid
+from splinefit_gui.data.categories import level_name
+from splinefit_gui.data.dataset import Dataset, Levels, find_grid
 from splinefit_gui.data.problem import Problem
 from splinefit_gui.fitting.core.method import Method
 from splinefit_gui.fitting.core.steps import SampleUpdate

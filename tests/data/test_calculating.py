@@ -11,7 +11,7 @@ from splinefit_gui.data.stacking import stacked
 
 TEXT = """day,state,Z real (Ω),Z imag (Ω),T (°C),t (s)
 2024-01-01,treated,3,4,20,1
-2024-01-15,not treated,6,8,30,2
+2024-01-15 12:00,not treated,6,8,30,2
 2024-02-01,Treated,5,12,,3
 2024-03-01,S.24,8,15,50,4
 """
@@ -30,7 +30,7 @@ def table():
         ("u = T + 273 + t", [294, 305, np.nan, 327]),
         ('u = "Z real"/(t - 2)', [-3, np.nan, 5, 4]),
         ("u = if(state = treated, 1, 0) + (t >= 4)", [1, 0, 1, 1]),
-        ("u = (day - 2024-01-01)/86400", [0, 14, 31, 60]),
+        ("u = (day - 2024-01-01)/86400", [0, 14.5, 31, 60]),
     ],
 )
 def test_formulas_take_names_with_spaces_and_units(table, text, expected):
@@ -46,6 +46,7 @@ def test_formulas_take_names_with_spaces_and_units(table, text, expected):
         ('State != "TREATED"', [1, 3]),
         ("not state = treated", [1, 3]),
         ("25 < T <= 50", [1, 3]),
+        ("day <= 15/01/2024 and state != B2", [0, 1]),
         ("day >= 2024-01-15 and row < 4", [1, 2]),
     ],
 )
@@ -59,6 +60,9 @@ def test_filters(table, condition, rows):
         ("state = treeted", "no level “treeted”"),
         ("stat > 1", "Did you mean state"),
         ("state > 1", "holds text"),
+        ("state = B2", "no level “B2”"),
+        ("day > 03/01/2024", "year-month-day"),
+        ("t = 1 or 10", "whole condition"),
         ("t + 1", "must be a condition"),
         ("__import__('os')", "Unknown function"),
     ],

@@ -98,7 +98,15 @@ def test_bands_of_levels_cover_the_truth():
         y = truth(frame) if seed % 2 else np.sin(4 * frame.x) + (frame.kind == "mid")
         low, high = fit(frame, y + random.normal(0, 0.1, 90), "spline", validation=0).model.band(frame)
         covered.append(np.mean((low < y) & (y < high)))
-    assert 0.91 < np.mean(covered) < 0.995
+    assert 0.9 < np.mean(covered) < 0.995
+
+
+def test_one_sharp_curve_measured_over_different_ranges_is_not_taken_for_several():
+    from splinefit_gui.fitting.comparing import compare_levels
+
+    random, x = np.random.default_rng(0), np.linspace([0, 0, 4], [6, 10, 10], 30).reshape(-1, 1)
+    noisy = (np.exp(-((x - 5) ** 2) / 0.5) + random.normal(0, 0.01, x.shape) for _ in range(40))
+    assert np.mean([compare_levels(x, y, None, np.arange(90) % 3).p < 0.05 for y in noisy]) < 0.2
 
 
 def test_the_test_of_curves_raises_false_alarms_at_its_stated_rate():

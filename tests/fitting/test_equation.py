@@ -171,7 +171,7 @@ def test_what_the_data_cannot_tell_is_said(equation, sentence):
     [
         ("a*ln(x - 1)", {}, "undefined on 5 of the rows"),
         ("2*x + 1", {}, "no parameters"),
-        ("a + b*x + c*x^2 + d*x^3", {"x": X[:3], "y": Y[:3]}, "4 free parameters, but there are only 3"),
+        ("a + b*x + c*x^2 + d*x^3", {"x": X[:3], "y": Y[:3]}, "parameters .4. than there are distinct rows .3."),
         ("a*q + b", {}, "names no input"),
         ("A*exp(-x/2tau)", {}, "above or below the fraction line"),
         (DECAY, {"fixed": "k=2", "bounds": "k=0:1"}, "outside its bounds"),

@@ -176,3 +176,34 @@ def test_a_check_gives_the_errors_the_bias_and_the_exit_status(random, tmp_path,
     assert main([*command, "--tolerance", "0.1", "--json"]) == 1
     assert json.loads(capsys.readouterr().out)["rows_beyond_tolerance"] == (np.flatnonzero(errors > 0.02) + 1).tolist()
     assert main([*command, "--tolerance", "-1"]) == 2
+
+
+def test_a_plate_of_wells_gets_upright_curves_and_accounts_for_every_well(random):
+    dose = np.geomspace(0.01, 100, 9)
+    wells = {f"A{k}": 0.1 + 1.9 / (1 + random.uniform(0.5, 2) / dose) + random.normal(0, 0.03, 9) for k in range(1, 25)}
+    plate = pd.DataFrame({"dose": dose, **wells, "B1": np.nan})
+    with pytest.warns(UserWarning, match="B1"):
+        results = fit_groups(plate, by="outputs", method="equation", equation="4pl")
+    assert len(results) == 24 and (results.summary()["n"][:24] > 0).all()
+    assert len(fit_groups(plate.iloc[:, :4], by="outputs", method="equation")) == 3
+
+
+def test_labels_that_look_like_numbers_stay_apart(tmp_path):
+    lots = ["1.1", "1.10", "2", "3", "4", "5", "6", "7", "8", "9", "QC"]
+    (tmp_path / "lots.csv").write_text(
+        "\n".join(["lot,x,y", *(f"{lot},{x},{x * x}" for x in range(8) for lot in lots)])
+    )
+    assert list(fit_groups(read_table(tmp_path / "lots.csv"), by="lot", method="spline")) == lots
+
+
+def test_a_group_that_a_filter_empties_is_listed_unless_the_filter_names_it(random):
+    frame = decays(3, random).query("probe != 'P2' or t < 2")
+    with pytest.warns(UserWarning, match="P2"):
+        fit_groups(frame, by="probe", where="t > 2", method="spline")
+    assert not fit_groups(frame, by="probe", where="probe != P2", method="spline").failures
+
+
+def test_a_check_finds_the_one_level_that_has_drifted(random):
+    frame = decays(8, random)
+    report = check(fit(frame, "u", **DECAY).model, frame.assign(u=frame.u + 0.2 * (frame.probe == "P3")))
+    assert report["drifted"] and report["drifted_levels"] == ["probe = P3"]

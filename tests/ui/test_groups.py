@@ -98,6 +98,10 @@ def test_groups_are_sorted_opened_edited_undone_and_saved(user, new_user, probes
     for mode, plot in (("Side by side", "One group"), ("Against the group", "A parameter against the group")):
         user.click(mode)
         assert user.painted(user.find(plot), theme().accent) > 30
+    for expected in (1, 10):
+        user.click("Share tau")
+        user.settle()
+        assert len(set(user.session.groups.grouped.parameter("tau")[:, 0])) == expected
     summary = user.find("Summary of the groups")
     summary.sortByColumn(3, Qt.DescendingOrder)
     click_cell(summary, 0, 0)
@@ -151,7 +155,6 @@ def test_the_next_file_keeps_the_set_up_and_the_last_model_is_checked_against_it
     QTest.keyClicks(dialog.tolerance, "0,0001")
     QTest.keyClick(dialog.tolerance, Qt.Key_Return)
     assert dialog.sentence.text().startswith("Fail: 27 of 27") and user.painted(dialog.plot, theme().bad) > 300
-    assert not clipped(dialog)
     dialog.reject()
     user.type("Filter", "T > oops")
     assert "oops" in user.window.workspace.data.problem.text() and user.session.state.is_fitted

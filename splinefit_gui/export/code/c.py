@@ -19,8 +19,8 @@ from splinefit_gui.expressions.tree import names_in
 from splinefit_gui.models.operations import Expression, Formulas, Layer, Spline
 from splinefit_gui.models.support import Balls
 
-_DOUBLE = printing.Dialect("log exp fmax fmin fabs tanh", "{}[{}]".format)
-_FLOAT = printing.Dialect("logf expf fmaxf fminf fabsf tanhf", "{}[{}]".format, half="0.5f")
+_DOUBLE = printing.Dialect("log exp fmax fmin fabs tanh sqrt", "{}[{}]".format)
+_FLOAT = printing.Dialect("logf expf fmaxf fminf fabsf tanhf sqrtf", "{}[{}]".format, half="0.5f")
 _EQUATIONS = Language(
     {"abs": "fabs", "min": "fmin", "max": "fmax", "round": "nearbyint", "^": "pow", "if": "({0} != 0 ? {1} : {2})"},
     "({} ? 1.0 : 0.0)",

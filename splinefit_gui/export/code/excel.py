@@ -14,7 +14,8 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.base.paths import PathLike
-from splinefit_gui.data.categories import Levels, level_name, unseen_code
+from splinefit_gui.data.categories import are_amounts, level_name, unseen_code
+from splinefit_gui.data.reading.cells import NUMBER, kind
 from splinefit_gui.export.code import printing
 from splinefit_gui.export.code.equations import Language, identifiers
 from splinefit_gui.export.program import Program
@@ -63,7 +64,7 @@ class _Calculation:
         self.vectors = {"x": [self._input(model, name, cell) for name, cell in zip(model.inputs, given, strict=True)]}
         self.constant = cache(lambda value: self._weights("constant", [value], 0, 0))
         self.dialect = printing.Dialect(
-            "LN EXP MAX MIN ABS TANH", lambda name, k: self.vectors[name][k], self.constant, equals="="
+            "LN EXP MAX MIN ABS TANH SQRT", lambda name, k: self.vectors[name][k], self.constant, equals="="
         )
         self.vectors[INPUTS] = [self._column(INPUTS, formula) for formula in self.dialect.inputs(program)]
         printers: dict[type, Callable[[Any], list[str]]] = {
@@ -91,7 +92,9 @@ class _Calculation:
         codes, unseen = self._table(f"codes_of_input{k}", np.array(list(levels.values()))), f"({unseen_code(levels)!r})"
         # MATCH would take ? and * in a name for wildcards.
         named = f"SUMPRODUCT(EXACT({labels},{cell})*({codes}-{unseen}))+{unseen}"
-        return self._column("code", f"IF(ISNUMBER({cell}),{cell},{named})")
+        # Where some labels are numbers themselves, a number that is typed can only mean one of those.
+        takes_codes = are_amounts(levels) or NUMBER not in map(kind, levels)
+        return self._column("code", f"IF(ISNUMBER({cell}),{cell},{named})" if takes_codes else named)
 
     def _formulas(self, step: Formulas) -> list[str]:
         return [self._column(step.name, text) for text in _EQUATIONS.values(step, self.dialect.element)]
@@ -211,11 +214,6 @@ def _write_row(sheet: Any, row: int, calculation: _Calculation, results: list[An
     checkpoint()
 
 
-def _numbered(levels: Levels) -> list[float]:
-    """The codes that are their own names."""
-    return [code for label, code in levels.items() if label == f"{code:.15g}"]
-
-
 def _verdict(program: Program) -> str:
     """The formula that compares the Check sheet's results with the expected ones."""
     inputs, outputs, last = (
@@ -255,7 +253,7 @@ def write(program: Program, path: PathLike) -> None:
                     value = float(x[min(k, filled - 1), column])
                     style = dated if name in model.dates and value >= FIRST_DATE else entry
                     value = serial_day(value) if name in model.dates else value
-                    if name in model.categories and k < filled and value not in _numbered(model.categories[name]):
+                    if name in model.categories and k < filled and not are_amounts(model.categories[name]):
                         sheet.write_string(_FIRST_ROW + k, column, level_of(value, model.categories[name]), style)
                     else:
                         sheet.write(_FIRST_ROW + k, column, Exact(value) if k < filled else None, style)

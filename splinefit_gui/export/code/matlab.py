@@ -17,7 +17,7 @@ from splinefit_gui.expressions.functions import NAMED
 from splinefit_gui.models.operations import Expression, Formulas, Layer, Spline
 from splinefit_gui.models.support import Balls
 
-_MATLAB = printing.Dialect("log exp max min abs tanh", lambda name, k: f"{name}(:, {k + 1})")
+_MATLAB = printing.Dialect("log exp max min abs tanh sqrt", lambda name, k: f"{name}(:, {k + 1})", times=".*")
 _EQUATIONS = Language(
     {"cbrt": "nthroot({0}, 3)", "^": "({0} .^ {1})", "if": "splinefit_if"},
     "double({})",

@@ -18,6 +18,10 @@ ACTIVATIONS = {
     "logsig": "{half} + {half} * {tanh}({half} * {z})",
     "softplus": "{max}({z}, 0) + {log}(1 + {exp}(-{abs}({z})))",
     "relu": "{max}({z}, 0)",
+    # Of a squared distance, which rounding can leave just below zero
+    "gaussian": "{exp}(-{half} * {z})",
+    "matern32": "(1 + {sqrt}({abs}({z}))) {times} {exp}(-{sqrt}({abs}({z})))",
+    "matern52": "(1 + {sqrt}({abs}({z})) + {z} / 3) {times} {exp}(-{sqrt}({abs}({z})))",
 }
 
 
@@ -28,16 +32,19 @@ def literal(value: float) -> str:
 
 @dataclass(frozen=True)
 class Dialect:
-    functions: str  # this language's spellings of: log exp max min abs tanh
+    functions: str  # this language's spellings of: log exp max min abs tanh sqrt
     element: Callable[[str, int], str]  # of a vector, counted from 0
     number: Callable[[float], str] = literal
     half: str = "0.5"
     equals: str = "=="
+    times: str = "*"  # of two vectors, element by element
 
     def _fill(self, formula: str, **fields: str | float) -> str:
-        names = dict(zip(("log", "exp", "max", "min", "abs", "tanh"), self.functions.split(), strict=True))
+        names = dict(zip(("log", "exp", "max", "min", "abs", "tanh", "sqrt"), self.functions.split(), strict=True))
         texts = {key: value if isinstance(value, str) else self.number(value) for key, value in fields.items()}
-        return formula.format(**names, **texts, half=self.half).replace("- -", "+ ").replace("+ -", "- ")
+        return (
+            formula.format(**names, **texts, half=self.half, times=self.times).replace("- -", "+ ").replace("+ -", "- ")
+        )
 
     def activation(self, name: str | None, z: str) -> str:
         return self._fill(ACTIVATIONS[name], z=z)
@@ -51,7 +58,8 @@ class Dialect:
             return f"{' + '.join(tests)} - 1 + 0 * {x}"
         if scale.log_floor:
             x = self._fill("{log}({max}({x}, {floor})) + {min}({x} / {floor} - 1, 0)", x=x, floor=scale.log_floor)
-        return self._fill("({x} - {centre}) * {gain}", x=x, centre=scale.centre, gain=1 / scale.spread)
+        u = self._fill("({x} - {centre}) * {gain}", x=x, centre=scale.centre, gain=1 / scale.spread)
+        return self._fill("{min}({max}({u}, -1), 1)", u=u) if scale.is_clipped else u
 
     def inputs(self, program: Program) -> list[str]:
         scaling = program.model.scaling
@@ -87,12 +95,16 @@ class Dialect:
 
     def outputs(self, program: Program) -> list[str]:
         scaling, formulas = program.model.scaling, []
-        for scale, terms, constant in zip(scaling.outputs, program.sums, program.constants, strict=True):
+        for output, (scale, terms) in enumerate(zip(scaling.outputs, program.sums, strict=True)):
             parts = [
                 ("" if share == 1 else f"{self.number(share)} * ") + self.element(source, k)
                 for share, source, k in terms
             ]
-            total = " + ".join(parts) or constant
+            total = " + ".join(parts) or program.constants[output]
+            if (bounds := program.model.bounds) is not None:
+                total = self._fill(
+                    "{min}({max}({y}, {low}), {high})", y=total, low=bounds[0, output], high=bounds[1, output]
+                )
             y = self._fill("({total}) * {spread} + {centre}", total=total, spread=scale.spread, centre=scale.centre)
             if scale.log_floor:
                 y = self._fill("{exp}({min}({y}, {most}))", y=y, most=LARGEST_EXPONENT)

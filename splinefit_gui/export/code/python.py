@@ -16,7 +16,9 @@ from splinefit_gui.models.cores.paper import ON_LINE
 from splinefit_gui.models.operations import CellMeans, Expression, Formulas, Layer, Spline
 from splinefit_gui.models.support import Balls
 
-_NUMPY = printing.Dialect("np.log np.exp np.maximum np.minimum np.abs np.tanh", lambda name, k: f"{name}[:, {k}]")
+_NUMPY = printing.Dialect(
+    "np.log np.exp np.maximum np.minimum np.abs np.tanh np.sqrt", lambda name, k: f"{name}[:, {k}]"
+)
 _EQUATIONS = Language(
     {
         **{f"a{name}": f"np.arc{name}" for name in TRIGONOMETRIC},

@@ -9,6 +9,7 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.export.program import Program
 from splinefit_gui.expressions.tree import Evaluator
+from splinefit_gui.models.cores.kernel import SHAPES
 from splinefit_gui.models.cores.network import ACTIVATIONS
 from splinefit_gui.models.operations import INPUTS, Formulas, Layer, Spline
 
@@ -18,6 +19,8 @@ def _layer(step: Layer, vectors: dict[str, Array]) -> Array:
     total = np.tile(weights[:, -1], (len(source), 1))
     for column, row in zip(source.T, weights.T, strict=False):  # in the order that C adds them
         total += column[:, None] * row
+    if step.activation in SHAPES:
+        return SHAPES[step.activation].apply(np.abs(total))
     return ACTIVATIONS[step.activation].apply(total) if step.activation else total
 
 
@@ -71,5 +74,8 @@ def float_error(program: Program) -> float:
             sum(share * vectors[source][:, k].astype(float) for share, source, k in terms) + np.zeros(len(x))
             for terms in program.sums
         ]
-        errors = np.abs(model.scaling.to_user(np.column_stack(sums)) - model.predict_columns(x)) / program.output_ranges
+        errors = (
+            np.abs(model.scaling.to_user(model.bounded(np.column_stack(sums))) - model.predict_columns(x))
+            / program.output_ranges
+        )
     return float(np.nan_to_num(errors, nan=np.inf, posinf=np.inf).max())

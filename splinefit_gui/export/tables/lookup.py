@@ -11,8 +11,7 @@ from splinefit_gui.base.arrays import Array, grid_points, rms
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.base.paths import PathLike
-from splinefit_gui.data.categories import Levels
-from splinefit_gui.data.dataset import Dataset
+from splinefit_gui.data.dataset import Dataset, Levels
 from splinefit_gui.export.tables.breakpoints import (
     Breakpoints,
     cell_of,

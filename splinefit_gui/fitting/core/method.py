@@ -54,6 +54,7 @@ class Candidate:
     work: Callable[[Samples], float] = lambda _: 0.0  # of one fit
     # A leader searches on all rows first, in view. Its folds reuse what it chose, and it wins a tie.
     leads: bool = False
+    learns: bool = False  # it too is fitted to all rows first, for its folds to reuse what it chose
     unrivalled: bool = False  # a leader that suits these rows so well that there is no race
     preview: Settings = field(default_factory=dict)  # for a quick first look, where nothing leads
     # For the fit on all rows, given the work left for it and the number of winners
@@ -100,9 +101,11 @@ class Method:
     # Given the training rows of one fold, and the work that all its candidates together may spend on them
     candidates: Callable[[Job, Samples, float], Sequence[Candidate]] = lambda *_: ()
     diagnose: Callable[[Report], Iterable[Finding]] = lambda _: ()  # findings that need the errors
-    levels: Levels = Levels.APART
+    levels: Callable[[Job], Levels] = lambda _: Levels.APART
     # Given each group's job, and a way to get one job of all their rows, with the group as its last category
     fit_alike: Callable[[Sequence[Job], Callable[[], Job]], Alike] | None = None
+    is_tamed: Callable[[Job], bool] = lambda _: False  # whether its predictions are held near the measured outputs
+    heeds_every_row: Callable[[Settings], bool] = lambda _: False  # if so, even a wild input keeps its place
     has_bands: bool = True
     validates_itself: bool = False
     watching: Watching = field(default_factory=Watching)

@@ -2,16 +2,17 @@
 
 from dataclasses import replace
 from functools import partial
-from operator import attrgetter
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.arrays import Array, column_ranges
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import in_parallel
 from splinefit_gui.fitting.core.job import Job
-from splinefit_gui.fitting.core.levels import encoded_job, encoded_samples, pooled_job, run_on_indicators, run_on_levels
-from splinefit_gui.fitting.core.method import Candidate, Levels, Method
-from splinefit_gui.fitting.core.settings import Settings
+from splinefit_gui.fitting.core.levels import encoded_job, encoded_samples, run_on_indicators, run_on_levels
+from splinefit_gui.fitting.core.method import SOLVED, Candidate, Levels, Method
+from splinefit_gui.fitting.core.settings import Settings, complete
 from splinefit_gui.fitting.core.simplest import constant_outcome, plane_outcome
 from splinefit_gui.fitting.core.steps import Outcome, Steps, finish, relay
 from splinefit_gui.fitting.samples import Samples
@@ -20,6 +21,7 @@ from splinefit_gui.models.scaling import Scaling, scale_columns
 from splinefit_gui.models.spreads import Level, Spread, Variants
 from splinefit_gui.reporting.report import StopReason
 
+_MARGIN = 0.2  # of the outputs' range
 _REFITS = 16
 _MOST_REFITTED_ROWS = 4000
 
@@ -44,17 +46,37 @@ def _spread_by_refitting(method: Method, job: Job, outcome: Outcome) -> Spread:
     return Variants(whole, tuple(in_parallel(refit, range(count))), float(gain))
 
 
+def _bounds(job: Job) -> Array:
+    """A little beyond the measured outputs. On a log scale, the upper margin is still a share of the plain range."""
+    low, high = column_ranges(job.samples.y)
+    bounds = np.array([low - _MARGIN * (high - low), high + _MARGIN * (high - low)])
+    for k, scale in enumerate(job.scaling.outputs):
+        if scale.log_floor:
+            bounds[1, k] = high[k] + np.log1p(-_MARGIN * np.expm1((low[k] - high[k]) * scale.spread)) / scale.spread
+    return bounds
+
+
 def run_method(method: Method, job: Job) -> Steps[Outcome]:
     """Data too slight for the method gets the simplest model that it supports."""
     samples = job.samples
-    if samples.inputs == 0 or not (np.ptp(samples.y[:100], axis=0).any() or np.ptp(samples.y, axis=0).any()):
+    varies = np.ptp(samples.y[:100], axis=0).any() or np.ptp(samples.y, axis=0).any()
+    if samples.inputs == 0 or not (varies or SOLVED in job.settings):
         return constant_outcome(samples)
-    if samples.categories and method.levels != Levels.ITSELF:
-        bring_levels = run_on_indicators if method.levels == Levels.AS_INPUTS else run_on_levels
+    if samples.categories and (way := method.levels(job)) != Levels.ITSELF:
+        if way == Levels.REFUSED:
+            message = tr(
+                "{method} takes no category, such as {name}. Leave that out, or fit a group for each of its levels.",
+                method=method.name,
+                name=job.names[samples.categories[0]],
+            )
+            raise InputError(message)
+        bring_levels = run_on_indicators if way == Levels.AS_INPUTS else run_on_levels
         return (yield from bring_levels(partial(run_method, method), job))
     if len(samples) < method.fewest_rows(samples.inputs) and job.truth is None:
         return plane_outcome(job)
     outcome = yield from method.run(job)
+    if method.is_tamed(job) and job.truth is None:
+        outcome = replace(outcome, bounds=_bounds(job))
     if outcome.spread is None and job.delivered and method.has_bands and outcome.stop_reason != StopReason.DIVERGED:
         outcome = replace(outcome, spread=_spread_by_refitting(method, job, outcome))
     return outcome
@@ -62,17 +84,18 @@ def run_method(method: Method, job: Job) -> Steps[Outcome]:
 
 def candidates_of(method: Method, job: Job, training: Samples, budget: float) -> list[Candidate]:
     """They are chosen, and their work is reckoned, on the rows as the method will see them."""
-    if not training.categories or method.levels == Levels.ITSELF:
+    job = replace(job, settings={**job.settings, **complete(method.settings, {}, method.name)})
+    if not training.categories or method.levels(job) != Levels.AS_INPUTS:
         return list(method.candidates(job, training, budget))
-    as_inputs = method.levels == Levels.AS_INPUTS
-    seen_job, seen = (encoded_job, encoded_samples) if as_inputs else (pooled_job, attrgetter("pooled"))
 
     def adapted(own: Candidate) -> Candidate:
         return replace(
-            own, work=lambda rows: own.work(seen(rows)), finale=lambda whole, *rest: own.finale(seen_job(whole), *rest)
+            own,
+            work=lambda rows: own.work(encoded_samples(rows)),
+            finale=lambda whole, *rest: own.finale(encoded_job(whole), *rest),
         )
 
-    return list(map(adapted, method.candidates(seen_job(job), seen(training), budget)))
+    return list(map(adapted, method.candidates(encoded_job(job), encoded_samples(training), budget)))
 
 
 def run_within(method: Method, job: Job) -> Steps[Outcome]:
@@ -92,6 +115,7 @@ def predict_on(scaling: Scaling, outcome: Outcome, u: Array) -> Array:
     """The outcome's predictions, with inputs and outputs on `scaling`."""
     own = outcome.scaling
     if own is None:
-        return outcome.core.predict(u)
+        predicted = outcome.core.predict(u)
+        return predicted if outcome.bounds is None else np.clip(predicted, outcome.bounds[0], outcome.bounds[1])
     own_u = scale_columns([own.inputs[k] for k in own.used], list(scaling.inputs_to_user(u).T), len(u))
     return scaling.scale_outputs(own.to_user(outcome.core.predict(own_u)))

@@ -49,6 +49,7 @@ class Outcome:
     parts: Sequence[Part] = ()  # in place of that, for a method that delivers the work of others
     unseen: Unseen | None = None  # for a method that validates as it goes
     scaling: Scaling | None = None  # the core's, if not the job's
+    bounds: Array | None = None  # (2, outputs): where predictions are held, if anywhere
     # For the bands. A method that knows neither gets them by refitting.
     spread: Spread | None = None
     freedom: float | Sequence[float] | None = None  # the effective number of weights, for each output

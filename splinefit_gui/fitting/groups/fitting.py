@@ -8,9 +8,11 @@ from functools import partial
 import numpy as np
 
 from splinefit_gui.base.errors import FitError, InputError
+from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import Batch, checkpoint, one_blas_thread
 from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.data.grouping import Groups, joined
+from splinefit_gui.data.selection import EACH_OUTPUT
 from splinefit_gui.fitting.comparing import compare_levels
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.method import SOLVED, Alike, LevelFailed
@@ -36,7 +38,7 @@ class GroupFit:
         self.settings = complete_settings(request.method, request.settings)
         self._results: dict[str, Result | str] = dict({} if self.method.fit_alike else known or {})
         self._results |= {name: str(error) for name, error in groups.items() if not isinstance(error, Dataset)}
-        self._alike = Alike(())
+        self._alike, self._noun = Alike(()), tr("output") if by == EACH_OUTPUT else by
 
     @property
     def done(self) -> int:
@@ -66,7 +68,7 @@ class GroupFit:
                 self._results[name] = str(error)
 
         def all_rows() -> Job:
-            return self._ready(joined(self._datasets(prepared), self.by)).job
+            return self._ready(joined(self._datasets(prepared), self._noun)).job
 
         while prepared:
             try:
@@ -94,13 +96,13 @@ class GroupFit:
         fitted = self.so_far.fitted
         if self._alike.comparisons or not 1 < len(fitted) <= _MOST_COMPARED_GROUPS:
             return
-        data, model = joined(self._datasets(fitted), self.by), next(iter(fitted.values())).model
+        data, model = joined(self._datasets(fitted), self._noun), next(iter(fitted.values())).model
         if len(data.categories) > 1 or len(model.inputs) > _MOST_COMPARED_INPUTS or len(model.outputs) > 1:
             return
         logs = model.scaling.outputs[0].log_floor and data.y.min() > 0 and data.sigma is None
         u, y = model.support.scaled(data.x[:, :-1]), np.log(data.y) if logs else data.y
         if test := compare_levels(u, y, data.weights, data.x[:, -1]):
-            findings = [test.of_curves(self.by), *self._alike.findings]
+            findings = [test.of_curves(self._noun), *self._alike.findings]
             self._alike = replace(self._alike, findings=findings, comparisons=[test.to_json(None)])
 
     def steps(self) -> Generator[None, None, Grouped]:

@@ -94,7 +94,7 @@ class Assessment:
         )
         self.data, self.job = data, job = prepared.data, prepared.job
         self.is_stopped = outcome.stop_reason == StopReason.STOPPED
-        self.model = model = prepared.model(outcome.core, outcome.scaling)
+        self.model = model = replace(prepared.model(outcome.core, outcome.scaling), bounds=outcome.bounds)
         self.sample = sample = thinned(len(data), _JUDGED_ROWS)
         x = data.inputs_at(sample)
         if self.is_stopped or len(sample) == len(data):  # Stop must not wait for a pass over millions of rows

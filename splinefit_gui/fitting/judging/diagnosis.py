@@ -1,17 +1,17 @@
 """Findings about a fit. They follow from the model and the data, and never from the method's name."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from splinefit_gui.base.arrays import rms, thinned
+from splinefit_gui.base.arrays import Array, rms, squared_distances, thinned
 from splinefit_gui.base.language import phrase
 from splinefit_gui.fitting.judging.case import CLOSE, SOUND, WEAK, Case
 from splinefit_gui.fitting.judging.residuals import NEGLIGIBLE, Residuals
 from splinefit_gui.fitting.judging.structure import diagnose_structure
 from splinefit_gui.fitting.splitting.folds import REPEATED_ROWS
 from splinefit_gui.models.questions.extremes import climb
-from splinefit_gui.models.support import squared_distances
 from splinefit_gui.reporting.findings import Finding, Remedy, Severity, declare
 
 _MEMORISED = 2.5  # times the training error
@@ -124,6 +124,13 @@ def _levels(case: Case) -> Iterator[Finding]:
             yield _BETWEEN_LEVELS(at=output.at_levels)
 
 
+def _swings(case: Case, x: Array, k: int) -> bool:
+    """Bounds that hold it back do not make it right, so it is asked without them."""
+    model = replace(case.model, bounds=None)
+    free, y = model.scaling.scale_outputs(model.predict_columns(x))[:, k], case.rows.y[:, k]
+    return bool(max(free.max() - y.max(), y.min() - free.min()) > _SWING * np.ptp(y))
+
+
 def _impossible_values(case: Case) -> Iterator[Finding]:
     """Values in range that nothing in the data suggests. No held-out row can reveal these: they lie between rows."""
     model, rows = case.model, case.rows
@@ -138,7 +145,7 @@ def _impossible_values(case: Case) -> Iterator[Finding]:
     for k, output in enumerate(case.report.outputs):
         scale, low, high = model.scaling.outputs[k], rows.y[:, k].min(), rows.y[:, k].max()
         beyond = np.maximum(scaled[:, k] - high, low - scaled[:, k])
-        if high > low and beyond.max() > _SWING * (high - low):
+        if high > low and _swings(case, x, k):
             where = case.place(x[beyond.argmax()].tolist())
             yield _SWINGS(case.other_method, name=output.name, value=float(values[beyond.argmax(), k]), place=where)
             return

@@ -5,9 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array, robust_deviation
+from splinefit_gui.base.arrays import Array, robust_deviation, squared_distances
 from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.models.support import squared_distances
 
 _OUTLIER_DEVIATIONS = 6
 _OUTLIER_STEPS = 2.5

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.arrays import Array, squared_distances
 from splinefit_gui.base.parallel import in_parallel
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.questions.extremes import climb
-from splinefit_gui.models.support import Balls, squared_distances
+from splinefit_gui.models.support import Balls
 
 _FEWEST_INPUTS = 3
 _MARGIN = 0.15  # of the outputs' range
@@ -63,7 +63,7 @@ def trimmed(model: Model, x: Array, y: Array) -> Model:
         return model
     turn = np.eye(x.shape[1]) if balls.turn is None else balls.turn
     for _ in range(_ROUNDS):
-        wild = _wild_points(model, y.min(axis=0), y.max(axis=0), random)
+        wild = _wild_points(replace(model, bounds=None), y.min(axis=0), y.max(axis=0), random)
         if not len(wild) or not (balls := _drawn_back(balls, support.scaled(wild) @ turn, support.scaled(x) @ turn)):
             break
         model = replace(model, support=replace(support, regions=(balls,)))

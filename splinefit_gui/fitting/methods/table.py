@@ -6,13 +6,20 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.method import Method
 from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS, Setting, Settings, complete
-from splinefit_gui.fitting.methods import auto, bp, equation, paper, spline
+from splinefit_gui.fitting.methods import auto, bp, equation, kernel, paper, spline
 
 METHODS: dict[str, Method] = {}
 METHODS.update(
     {
         method.name: method
-        for method in (auto.racing(METHODS), equation.beside(spline.METHOD), spline.METHOD, bp.METHOD, paper.METHOD)
+        for method in (
+            auto.racing(METHODS),
+            equation.beside(spline.METHOD),
+            spline.METHOD,
+            kernel.METHOD,
+            bp.METHOD,
+            paper.METHOD,
+        )
     }
 )
 DEFAULT_METHOD = "auto"

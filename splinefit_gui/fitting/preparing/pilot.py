@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.arrays import Array, squared_distances
 from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.models.support import squared_distances
 
 MOST_ROWS = 160
 _LENGTHS = (0.15, 0.5, 1.5, None)  # for inputs that run from −1 to 1; None is a plane

@@ -83,6 +83,8 @@ class Prepared:
         # Gaps along one input are cheap to find among all the rows.
         rows = thinned(len(data), len(data) if len(numbers) == 1 else MOST_SUPPORTING_ROWS)
         x = data.x[self.data_rows(rows)]
+        if any(scale.is_clipped for scale in box.scales):
+            x = np.clip(x, box.low, box.high)
 
         def units() -> Units:
             return self.splitter.find_units().take(rows)

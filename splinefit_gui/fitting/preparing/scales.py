@@ -12,10 +12,12 @@ from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.fitting.core.method import Method
 from splinefit_gui.fitting.core.settings import AUTO, Settings, as_list, per_input
 from splinefit_gui.fitting.preparing.logarithms import choose_logarithms, log_floor, spans_decades
+from splinefit_gui.fitting.preparing.wild import find_wild
 from splinefit_gui.models.scaling import Scale, Scaling
 from splinefit_gui.reporting.findings import Finding, Severity, declare
 
 _BLOCK = 1 << 17
+_ROOM = 0.2  # of the range
 
 _LOG_SCALE = declare("log scale", Severity.NOTE, phrase("{name} spans decades, so it is fitted on a log scale."))
 _CONSTANT_INPUT = declare("constant input", Severity.NOTE, phrase("{name} is constant, so it is ignored."))
@@ -43,6 +45,15 @@ def unit_scale(low: float, high: float, floor: float | None) -> Scale:
     """The scale on which an input runs from −1 to 1."""
     start, end = Scale(log_floor=floor).to_scaled(np.array([low, high])).tolist()
     return Scale((start + end) / 2, (end - start) / 2 or 1.0, floor)
+
+
+def _with_room(scale: Scale, below: bool, above: bool) -> Scale:
+    """For wild values, which then stand at ±1, apart from the rest."""
+    centre, spread = (
+        scale.centre + _ROOM * scale.spread * (int(above) - int(below)),
+        scale.spread * (1 + _ROOM * (int(above) + int(below))),
+    )
+    return Scale(centre, spread, scale.log_floor, is_clipped=True)
 
 
 def _output_scale(column: Array, log: bool, standardise: bool) -> Scale:
@@ -112,21 +123,36 @@ def _used_inputs(
 def choose_scaling(
     data: Dataset, method: Method, settings: Settings, low: Array, high: Array
 ) -> tuple[Scaling, tuple[Scale, ...], list[Finding]]:
-    """`low` and `high` hold each input's range. Also gives the scales on which each input runs from −1 to 1."""
+    """`low` and `high` hold each input's range, and are narrowed where a value is wild.
+
+    Also gives the scales on which each input runs from −1 to 1.
+    """
     lower, upper = settings["lower_limit"], settings["upper_limit"]
     lower, upper = -math.inf if lower is None else lower, math.inf if upper is None else upper
     if lower >= upper:
         raise InputError(tr("The lower limit must be below the upper limit."))
-    logged_inputs, logged_outputs, findings = _logarithms(data, method, settings, low)
+    may_clip = method.scales_data(settings) and not method.heeds_every_row(settings)
+    asked = per_input("log_inputs", settings["log_inputs"], len(low), range(len(low)))
+    wild = find_wild(
+        data, low, high, [k for k in range(len(low)) if may_clip and k not in data.levels and asked[k] is not True]
+    )
+    extents = np.array([low, high])
+    for k, ends in wild.ranges.items():
+        low[k], high[k] = ends
+    tame = data.without(data.row_ids(wild.rows)) if wild.ranges else data
+    logged_inputs, logged_outputs, findings = _logarithms(tame, method, settings, low)
+    logged_outputs = [log and (tame is data or data.y[:, k].min() > 0) for k, log in enumerate(logged_outputs)]
     if method.has_own_inputs and settings["log_inputs"] == AUTO:  # for distances and plots alone
         rows = data.inputs_at(thinned(len(data), 5000))
         logged_inputs = [bool(low[k] >= 0 and spans_decades(column)) for k, column in enumerate(rows.T)]
     floors = [
-        log_floor(data.axes[k] if data.axes else data.x[:, k]) if log and k not in data.levels else None
+        log_floor(data.axes[k] if data.axes else tame.x[:, k]) if log and k not in data.levels else None
         for k, log in enumerate(logged_inputs)
     ]
     coded = {k: Scale(codes=tuple(levels.values())) for k, levels in data.levels.items()}
     inputs = units = [coded.get(k, scale) for k, scale in enumerate(map(unit_scale, low, high, floors))]
+    for k in wild.ranges:
+        inputs[k] = _with_room(inputs[k], extents[0, k] < low[k], extents[1, k] > high[k])
     used, idle = _used_inputs(data, settings, high - low > 1e-14 * np.abs(high), inputs)
     scales_data = method.scales_data(settings)
     if not scales_data:
@@ -135,4 +161,8 @@ def choose_scaling(
         inputs, used, idle = [coded.get(k, Scale()) for k in range(len(low))], list(range(len(low))), []
         findings += [_IN_SECONDS(name=name) for name in data.inputs if name in data.dates]
     outputs = [_output_scale(y, log, scales_data) for y, log in zip(data.y.T, logged_outputs, strict=True)]
-    return Scaling(tuple(inputs), tuple(outputs), tuple(used), lower, upper), tuple(units), findings + idle
+    return (
+        Scaling(tuple(inputs), tuple(outputs), tuple(used), lower, upper),
+        tuple(units),
+        findings + wild.findings + idle,
+    )

@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array, thinned
+from splinefit_gui.base.arrays import Array, squared_distances, thinned
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.fitting.samples import SAME_POINT, Samples
-from splinefit_gui.models.support import squared_distances
 
 # A new point can lie half a gap from the rows. From this ratio on, that is clearly farther than a row's neighbours.
 WIDE_GAP = 3.0

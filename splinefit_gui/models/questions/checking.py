@@ -1,5 +1,6 @@
 """A model held against measurements that it was not fitted to."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +12,7 @@ from splinefit_gui.base.arrays import Array, rms
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.calculating import formulas_behind, passing, repeated
+from splinefit_gui.data.categories import level_name
 from splinefit_gui.data.table import Table
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.uncertainty import PREDICTION, USUAL_LEVEL
@@ -45,6 +47,7 @@ class Check:
     band: Array | None  # (2, rows), for a new measurement
     in_range: Array
     rows_skipped: int
+    levels: Mapping[str, Array]  # for each level of a category, as `state = treated`: a mask of its rows
     tolerance: float | None = None
 
     def against(self, tolerance: float | None) -> "Check":
@@ -93,15 +96,24 @@ class Check:
     def passed(self) -> bool | None:
         return None if self.tolerance is None else not self.beyond.any()
 
-    @property
-    def has_drifted(self) -> bool | None:
-        """Whether far fewer rows lie in the band than should. A band is itself unsure, so only 85% are asked for."""
+    def _miss_the_band(self, rows: Array, chance: float) -> bool:
+        """Whether far fewer of them lie in it than should. A band is itself unsure, so only 85% are asked for."""
         from scipy.special import bdtr
 
+        inside = rows[:0] if self.in_band is None else self.in_band[rows & self.in_range]
+        return bool(len(inside) and bdtr(int(inside.sum()), len(inside), USUAL_LEVEL - 0.1) < chance)
+
+    @cached_property
+    def drifted_levels(self) -> list[str]:
+        return [
+            name for name, rows in self.levels.items() if self._miss_the_band(rows, _BEYOND_CHANCE / len(self.levels))
+        ]
+
+    @property
+    def has_drifted(self) -> bool | None:
         if self.in_band is None or not self.in_range.any():
             return None
-        inside = self.in_band[self.in_range]
-        return bool(bdtr(int(inside.sum()), len(inside), USUAL_LEVEL - 0.1) < _BEYOND_CHANCE)
+        return self._miss_the_band(self.in_range, _BEYOND_CHANCE) or bool(self.drifted_levels)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -116,6 +128,7 @@ class Check:
             "max_error_row": int(self.ids[self.worst]) + 1,
             "share_in_band": None if self.in_band is None else float(self.in_band.mean()),
             "drifted": self.has_drifted,
+            "drifted_levels": self.drifted_levels,
             "tolerance": self.tolerance,
             "rows_beyond_tolerance": (self.ids[self.beyond] + 1).tolist(),
             "passed": self.passed,
@@ -137,5 +150,10 @@ def check_model(model: Model, table: Table, tolerance: float | None = None, wher
         if not np.isfinite(predicted).any():
             raise InputError(tr("No row has both a measured {name} and a prediction.", name=name))
         band, skipped = None if band is None else band[..., k], int(kept.sum()) - len(ids)
-        checks.append(Check(name, ids, x[ids], y[ids], predicted, band, model.in_range(x[ids]), skipped))
+        levels = {
+            f"{category} = {level_name(label)}": x[ids, model.inputs.index(category)] == code
+            for category, own in model.categories.items()
+            for label, code in own.items()
+        }
+        checks.append(Check(name, ids, x[ids], y[ids], predicted, band, model.in_range(x[ids]), skipped, levels))
     return [check.against(tolerance) for check in checks]

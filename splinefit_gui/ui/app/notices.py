@@ -60,13 +60,15 @@ class NoticeBar(QFrame):
         self._show(None)
 
     @staticmethod
-    def _subject(session: Session) -> object:
-        return id(session.state.problem), session.state.request
+    def _subject(session: Session) -> tuple[object, object]:
+        return session.state.problem, session.state.request
 
     def _drop_if_outdated(self) -> None:
-        """A complaint ends with the data or the settings that it was about."""
+        """A complaint ends with the data or the settings that it was about, and an offer with the data."""
         is_complaint = self._shown and self._shown.style == "bad" and not self._shown.actions
-        if is_complaint and self._subject(self.session) != self._about:
+        is_offer = self._shown and self._shown.style == "info" and not self._shown.lasting
+        now = self._subject(self.session)
+        if (is_complaint and now != self._about) or (is_offer and now[0] != self._about[0]):
             self._show(None)
 
     def _act(self, action: Callable[[], Any]) -> None:

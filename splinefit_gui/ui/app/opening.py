@@ -1,7 +1,6 @@
 """Bringing data in: files, drops, pasted cells and reloads. Reading happens off the GUI thread."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -62,6 +61,7 @@ class _Read(NamedTuple):
     carries_on: bool  # from the problem before, with the same set-up
     tables: int = 1
     similar: int = 1  # of those tables
+    obstacle: str = ""  # to carrying on, though the columns are the same
 
 
 def _problem_for(table: Table, origin: _Origin, before: Problem | None, pair: Pair | None = None) -> _Read:
@@ -74,13 +74,16 @@ def _problem_for(table: Table, origin: _Origin, before: Problem | None, pair: Pa
             cloud_of(problem.all_rows())
         return problem
 
+    obstacle = ""
     if before and isinstance(old := before.source, TableSource) and not pair:
         is_again = old.files == origin.paths and bool(old.files or old.options != origin.options)
         if is_again or (has_same_columns(old.table, table) and not (old.edited and not old.files)):
-            with suppress(InputError):
+            try:
                 return _Read(ready(carried_over(before, fresh)), True)
+            except InputError as error:
+                obstacle = str(error) * has_same_columns(old.table, table)
     chosen = choose_columns(table, [pair.x] if pair else (), [pair.y] if pair else (), by=table.stacked_by)
-    return _Read(ready(Problem(replace(fresh, selection=chosen))), False)
+    return _Read(ready(Problem(replace(fresh, selection=chosen))), False, obstacle=obstacle)
 
 
 class Opener:
@@ -225,6 +228,11 @@ class Opener:
             is_next = before and isinstance(before.source, TableSource) and (before.source.files != paths or not paths)
             if task.value.carries_on and before and is_next and not is_reviewed:
                 self._tell_of_carrying(origin, before, last)
+            elif task.value.obstacle:
+                reason = task.value.obstacle
+                session.noticed.emit(
+                    Notice(tr("The last set-up could not be kept: {reason}", reason=reason), "warning")
+                )
             elif not (task.value.carries_on or is_reviewed):
                 self._offer_choice(task.value, origin)
             if origin.path:

@@ -13,7 +13,7 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.problem import Problem, Source, TableSource
 from splinefit_gui.data.sampling import FormulaSource
-from splinefit_gui.data.selection import EACH_OUTPUT, Selection, is_source_of, kept_rows, regrouped
+from splinefit_gui.data.selection import EACH_OUTPUT, Selection, is_by_outputs, is_source_of, kept_rows, regrouped
 from splinefit_gui.data.typing_in import parse_value
 from splinefit_gui.fitting.core.settings import as_text
 from splinefit_gui.reporting.numbers import moment
@@ -245,6 +245,10 @@ class TableForm(QWidget):
         self.outputs.display(names, chosen.outputs)
         self.output.offer({name: name for name in names})
         self.output.select(chosen.outputs[0])
+        if is_by_outputs(source.table, chosen.by):
+            self.output.offer({None: tr("{count} columns", count=len(chosen.outputs))})
+        for widget in (self.output, self.swap):
+            widget.setEnabled(not is_by_outputs(source.table, chosen.by))
         for role, choice in self.roles.items():
             able = source.table.order if role == "hold_out_by" else source.table.columns
             choice.offer({None: tr("none"), **{name: name for name in able if name not in chosen.outputs}})

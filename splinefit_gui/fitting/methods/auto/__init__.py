@@ -35,6 +35,6 @@ def racing(methods: Mapping[str, Method]) -> Method:
         (),
         partial(race, methods),
         abilities=lambda _: set(Ability),
-        levels=Levels.ITSELF,
+        levels=lambda _: Levels.ITSELF,
         watching=Watching(lambda _: Chart(standings=True), partial(_follow, methods)),
     )

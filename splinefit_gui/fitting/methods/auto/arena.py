@@ -77,6 +77,7 @@ def delivered(winners: Winners, outputs: int) -> Outcome:
         blend([outcome.core for outcome in outcomes], shares),
         StopReason.SOLVED,
         parts=parts,
+        bounds=next((outcome.bounds for outcome in outcomes if outcome.bounds is not None), None),
         spread=Mixed(spreads, shares) if len(spreads) == len(outcomes) else None,
         freedom=(shares * freedoms).sum(axis=0).tolist(),
     )
@@ -86,6 +87,7 @@ class Arena:
     def __init__(self, job: Job, samples: Samples, split: Split, is_reported: bool) -> None:
         """`is_reported` says that `split` is the one whose error the driver reports."""
         self.job, self.samples, self.split, self.is_reported = job, samples, split, is_reported
+        self.is_whole = job.splitter is not None and samples is job.splitter.samples
         self.held = samples.take(split.held)
         self.training = [fold.training(samples) for fold in split.folds]
         self.predictions: dict[Runner, list[Array]] = {}  # one for each fold so far

@@ -70,9 +70,18 @@ def _glimpse(job: Job, runner: Runner) -> Steps[None]:
     yield from relay(run_within(runner.method, runner.job(quick, runner.candidate.preview)), partial(_preview, 0.02))
 
 
+def _learn(arena: Arena, runners: list[Runner]) -> Steps[None]:
+    for runner in runners:
+        job = arena.job.unwatched() if arena.is_whole else arena.job.on_part(arena.samples, {})
+        outcome = yield from relay(run_within(runner.method, runner.job(job)), lambda step: Step(arena.finishers, 0.3))
+        runner.learnt, runner.outcome = outcome.fold_settings, outcome if arena.is_whole else None
+        runner.finale = outcome.fold_settings
+
+
 def _run_heats(arena: Arena, runners: list[Runner], budget: float) -> Steps[float]:
     """A first heat on a few folds, then the rest for those still in it. Returns the work that is left."""
     folds = len(arena.training)
+    yield from _learn(arena, [runner for runner in runners if runner.candidate.learns])
     heat = min(folds, max(2, folds // 3))
     yield from arena.run_folds(runners, range(heat), (0.3, 0.5))
     if heat < folds and runners:
@@ -100,7 +109,7 @@ def _finale(job: Job, arena: Arena, winners: Winners, budget: float) -> Steps[No
     """Fit the winners to all rows, with whatever more the work that is left allows them."""
     waiting = [runner for runner, _ in winners if runner.outcome is None]
     for runner in waiting:
-        runner.finale = runner.candidate.finale(job, budget / len(waiting), len(waiting))
+        runner.finale = {**runner.finale, **runner.candidate.finale(job, budget / len(waiting), len(waiting))}
 
     def fit(runner: Runner) -> Outcome:
         return finish(run_within(runner.method, runner.job(job.unwatched(), runner.finale)))

@@ -98,6 +98,7 @@ METHOD = Method(
     scales_data=lambda settings: settings["scaling"],
     candidates=network_candidates,
     diagnose=diagnose_descent,
-    levels=Levels.AS_INPUTS,
+    is_tamed=lambda job: job.settings["scaling"],
+    levels=lambda _: Levels.AS_INPUTS,
     watching=Watching(_chart, follow_network, stepping={"optimizer": "sgd"}),
 )

@@ -13,11 +13,10 @@ from splinefit_gui.fitting.methods.bp.marquardt import Passes
 from splinefit_gui.fitting.methods.bp.training import Trained
 from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.network import Network
-from splinefit_gui.models.spreads import Variants
+from splinefit_gui.models.spreads import Variants, few_directions
 
 _MOST_WEIGHTS = 2100  # beyond this, only the last layer counts
 _MOST_ROWS = 4000
-_DIRECTIONS = 24
 _NUDGE = 1e-5  # the largest change of a weight: small enough for the response to be linear
 
 
@@ -35,11 +34,7 @@ def _covariance_root(network: Network, samples: Samples, rows: int, alphas: Arra
     checkpoint()
     root = inverse_root(curvature)
     determined = network.size - float(np.sum(pulls * np.einsum("ij,ij->i", root, root)))
-    if network.size > _DIRECTIONS:
-        # Dividing by two fewer allows for the luck of so few draws, as Student's t would.
-        signs = np.random.default_rng(0).choice([-1.0, 1.0], (network.size, _DIRECTIONS))
-        root = root @ signs / np.sqrt(_DIRECTIONS - 2)
-    return root, determined
+    return few_directions(root), determined
 
 
 def network_spread(trained: Trained, every: Samples) -> tuple[Variants | None, float]:

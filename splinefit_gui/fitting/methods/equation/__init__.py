@@ -72,7 +72,7 @@ def beside(yardstick: Method) -> Method:
         scales_data=lambda _: False,
         has_own_inputs=True,
         fewest_rows=lambda _: 0,
-        levels=Levels.ITSELF,
+        levels=lambda _: Levels.ITSELF,
         fit_alike=partial(fit_alike, yardstick),
         watching=Watching(lambda settings: Chart(standings=not _is_given(settings)), _follow),
     )

@@ -60,7 +60,11 @@ def _quietly(steps: Generator[Any, None, Value]) -> Generator[Any, None, Value]:
 
 
 def _solve_outputs(job: Job, text: str, name: str, done: int) -> Steps[tuple[list[Solved], Equation, int]]:
-    settings, reading, outputs = job.settings, read_equation(text, job.names, job.output_names), job.samples.y.shape[1]
+    settings, reading, outputs = (
+        job.settings,
+        read_equation(text, job.names, () if name else job.output_names),
+        job.samples.y.shape[1],
+    )
     solutions, values = list[Solved](), list[dict[str, float]]()
     for k in range(outputs):
         task, start = make_task(

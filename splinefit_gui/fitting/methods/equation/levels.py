@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -92,7 +93,8 @@ class LevelFit:
         try:
             return finish(solve(task, start, self.job.seed, effort, settings["robust"]))
         except InputError as error:
-            raise LevelFailed(label, str(error)) from error
+            advice = " " + tr("Check its label, or leave it out.") if len(task.y) < len(task.form.names) else ""
+            raise LevelFailed(label, str(error) + advice) from error
 
     def _fit_output(self, text: str, output: int) -> Steps[_Found]:
         job, reading = self.job, read_equation(text, self.pooled.names, self.job.output_names)
@@ -192,10 +194,16 @@ class LevelFit:
         doubts = [(label, each) for own, label in pairs for each in own.findings() if each.severity >= Severity.DOUBT]
         yield from (_OF_LEVEL(level=label, sentence=each.sentence) for label, each in doubts[:3])
 
+    def _concerns(self, level: int, finding: Finding) -> bool:
+        """Whether it names this level, or none."""
+        named = [label for label in self.labels if marked("", label) in finding.sentence]
+        return self.labels[level] in named or not named
+
     def of_groups(self, text: str, name: str) -> Alike:
         """Where the levels are groups, and have one output. Only if they share anything does each take its part."""
         found = finish(self._fit_output(text, 0))
         shared, outcomes = [n for n in found.meanings[0] if n in (self.job.settings["shared"] or ())], []
+        findings = list(found.inferences[0].findings()) if shared else []
         for k, (inference, meanings) in enumerate(zip(found.inferences, found.meanings, strict=True)):
             values, rows = found.values(k), self.jobs[k].samples
             core, texts = core_of(self.pooled, text, name, [values]), derived_texts(self.job)
@@ -212,7 +220,7 @@ class LevelFit:
                 refit={STARTS: [values], "fixed": fixed},
                 spread=Propagated(core, root[None]),
                 freedom=inference.rank / len(self.jobs),
-                findings=[_SHARED(names=listed(shared)), *inference.findings()],
+                findings=[_SHARED(names=listed(shared)), *filter(partial(self._concerns, k), findings)],
                 figures=equation_figures(Notation().print(core.tree), [float(np.sum(misses**2))]),
                 parameters=[inference.parameter(meant)._replace(name=own) for own, meant in meanings.items()],
                 derived=[inference.derived(each, meanings) for each in texts],

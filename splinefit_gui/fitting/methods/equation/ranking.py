@@ -37,7 +37,7 @@ class Ranked(NamedTuple):
 
 
 def core_of(job: Job, text: str, name: str, values: list[dict[str, float]]) -> Equation:
-    reading = read_equation(text, job.names, job.output_names)
+    reading = read_equation(text, job.names)
     table = np.array([[own[parameter] for parameter in reading.parameters] for own in values])
     return Equation(
         reading.tree,

@@ -50,7 +50,7 @@ def derived_texts(job: Job) -> list[str]:
 def require_rows(task: Task) -> None:
     if len(task.form.names) > len(task.y):
         message = tr(
-            "The equation has {count} free parameters, but there are only {rows} distinct rows. Fix some, or add rows.",
+            "The equation has more free parameters ({count}) than there are distinct rows ({rows}). Fix some, or add rows.",
             count=len(task.form.names),
             rows=len(task.y),
         )

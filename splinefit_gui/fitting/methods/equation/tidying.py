@@ -9,6 +9,7 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.expressions.printing import Notation
 from splinefit_gui.expressions.tree import Name, names_in, substituted
 from splinefit_gui.fitting.methods.equation.form import Task, terms_of
+from splinefit_gui.fitting.methods.equation.swarm import project
 
 
 def _twins(task: Task) -> list[list[list[int]]]:
@@ -53,7 +54,10 @@ def tidied(task: Task, values: Array, keep: set[str]) -> Array:
                 if name in sharing and j != k and (j < linear or j in phases or values[j] < 0)
             ][:6]
             companies = (company for count in range(4) for company in combinations(others, count))
-            any(attempt({j: -values[j] for j in (k, *company)}) for company in companies)
+            is_mended = any(attempt({j: -values[j] for j in (k, *company)}) for company in companies)
+            if linear and not is_mended:  # the linear ones may have to change places, as the two ends of a step do
+                mirrored = values[linear:] * np.where(np.arange(linear, len(values)) == k, -1, 1)
+                attempt(dict(enumerate(project(task, mirrored[None]).values(0).tolist())))
     for k in phases:
         any(attempt({j: -values[j], k: values[k] + np.pi}) for j in range(linear) if values[j] < 0)
         attempt({k: (values[k] + np.pi) % (2 * np.pi) - np.pi})

@@ -69,7 +69,7 @@ METHOD = Method(
     search,
     scales_data=lambda settings: settings["scaling"],
     diagnose=diagnose_descent,
-    levels=Levels.REFUSED,
+    levels=lambda _: Levels.REFUSED,
     has_bands=False,
     validates_itself=True,
     watching=Watching(_chart, own_grid=_own_grid),

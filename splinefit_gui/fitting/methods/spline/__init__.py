@@ -2,34 +2,64 @@
 
 from splinefit_gui.base.language import phrase
 from splinefit_gui.fitting.core.job import Job
-from splinefit_gui.fitting.core.method import Ability, Candidate, Method
-from splinefit_gui.fitting.core.settings import AUTO, Setting, Settings
+from splinefit_gui.fitting.core.levels import pooled_job
+from splinefit_gui.fitting.core.method import Ability, Candidate, Levels, Method
+from splinefit_gui.fitting.core.settings import AUTO, Setting, Settings, as_list
 from splinefit_gui.fitting.core.watching import Chart, Watching
 from splinefit_gui.fitting.methods.spline.claims import diagnose_tolerance
 from splinefit_gui.fitting.methods.spline.following import follow_spline, with_knots
 from splinefit_gui.fitting.methods.spline.penalty import PENALTIES
-from splinefit_gui.fitting.methods.spline.routes import can_fit, fit_spline
+from splinefit_gui.fitting.methods.spline.routes import JOINT, LINE, SUM, can_fit, fit_spline, terms_for
 from splinefit_gui.fitting.samples import Samples
 
 _MOST_RIVALLED_NODES = 12_000
 
 
 def _smooths(settings: Settings) -> bool:
-    return settings["tolerance"] is None
+    return settings["tolerance"] is None and _is_joint(settings)
 
 
 def _chart(settings: Settings) -> Chart:
-    return Chart() if _smooths(settings) else Chart(2, threshold=(phrase("tolerance"), settings["tolerance"]))
+    return (
+        Chart() if settings["tolerance"] is None else Chart(2, threshold=(phrase("tolerance"), settings["tolerance"]))
+    )
+
+
+def _is_joint(settings: Settings) -> bool:
+    return settings["terms"] in (AUTO, JOINT)
+
+
+def _levels(job: Job) -> Levels:
+    return Levels.APART if terms_for(pooled_job(job)) == JOINT else Levels.AS_INPUTS
+
+
+def _could_explode(job: Job) -> bool:
+    """A sum's slopes add up where several inputs are extreme at once, and a log output then multiplies them."""
+    return terms_for(job) != JOINT and any(scale.log_floor for scale in job.scaling.outputs)
+
+
+def _sum_work(samples: Samples) -> float:
+    return samples.y.shape[1] * (10.0 * len(samples) * min(12 * samples.inputs + 100, 500) ** 2 + 1e9)
 
 
 def _candidates(job: Job, _training: Samples, _budget: float) -> list[Candidate]:
-    """Only a spline can be monotone, so then it enters even where it will have to refuse."""
-    samples = job.samples
+    """The straight line is in every race."""
+    samples, is_small = job.samples, job.owners == () and can_fit(pooled_job(job))
     is_made_for_it = samples.is_large_grid and (len(samples) > _MOST_RIVALLED_NODES or samples.inputs > 3)
-    return [Candidate(leads=True, unrivalled=is_made_for_it)] if can_fit(job) or any(job.directions) else []
+    return [
+        *[Candidate({"terms": JOINT}, leads=True, unrivalled=is_made_for_it)] * is_small,
+        *[Candidate({"terms": SUM}, work=_sum_work)] * (samples.inputs > 1),
+        Candidate({"terms": LINE}),
+    ]
 
 
 SETTINGS = (
+    Setting(
+        "terms", phrase("Terms"),
+        phrase("One joint surface takes up to three inputs. A sum of curves and a few pairs takes any number, and each term can be plotted."),
+        "choice", AUTO, choices=(JOINT, SUM, LINE),
+        words={JOINT: phrase("one surface"), SUM: phrase("sum of curves"), LINE: phrase("straight")},
+    ),
     Setting(
         "grid", phrase("Grid"), phrase("Coefficients along each input, such as 20x20. A finer grid can follow finer detail."),
         "int", AUTO, limits=(2, 10**7), slider=(4, 200), log=True, most=4, per_input=True,
@@ -46,7 +76,7 @@ SETTINGS = (
     ),
     Setting(
         "tolerance", phrase("Tolerance"), phrase("The largest error allowed, in your units. Finds a small grid that meets it."),
-        "float", None, limits=(1e-300, 1e300), slider=(1e-10, 100), log=True, absolute=True,
+        "float", None, limits=(1e-300, 1e300), slider=(1e-10, 100), log=True, absolute=True, applies=_is_joint,
     ),
     Setting(
         "penalty", phrase("Penalty"),
@@ -65,7 +95,7 @@ SETTINGS = (
     ),
     Setting(
         "knot_places", phrase("Knots at"), phrase("A curve's inner knots, in the input's units. Dragging a knot on the plot sets them."),
-        "float", None, most=400, along_input=True, advanced=True,
+        "float", None, most=400, along_input=True, advanced=True, applies=_is_joint,
     ),
     Setting(
         "adaptive", phrase("Adaptive"), phrase("Smooths less where the data bends sharply, and more where it is calm."),
@@ -80,12 +110,17 @@ SETTINGS = (
 METHOD = Method(
     "spline",
     phrase("Spline network"),
-    phrase("Smooth B-spline neurons with weights from one solve, for one to three inputs, or four on a grid."),
+    phrase(
+        "Smooth B-spline neurons with weights from one solve, as one surface of a few inputs, or a sum of curves of many."
+    ),
     phrase("trial"),
     SETTINGS,
     fit_spline,
     abilities=lambda _: set(Ability),
     candidates=_candidates,
+    levels=_levels,
+    is_tamed=_could_explode,
+    heeds_every_row=lambda settings: settings["tolerance"] is not None or 0 in as_list(settings["smoothing"]),
     diagnose=diagnose_tolerance,
     watching=Watching(_chart, follow_spline, with_knots),
 )

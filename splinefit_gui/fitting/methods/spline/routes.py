@@ -1,6 +1,7 @@
 """Which way a spline is fitted: interpolation, a tolerance, or the smoothing search; one output at a time."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,8 @@ from splinefit_gui.base.arrays import robust_deviation
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.job import Job
+from splinefit_gui.fitting.core.outputs import fit_each_output
 from splinefit_gui.fitting.core.settings import AUTO, as_list
-from splinefit_gui.fitting.core.simplest import fit_plane
 from splinefit_gui.fitting.core.steps import Outcome, Step, Steps, delayed, finish, relay
 from splinefit_gui.fitting.methods.spline import claims, uneven
 from splinefit_gui.fitting.methods.spline.design import (
@@ -25,6 +26,7 @@ from splinefit_gui.fitting.methods.spline.interpolation import interpolation
 from splinefit_gui.fitting.methods.spline.knots import given_breaks
 from splinefit_gui.fitting.methods.spline.scattered import ScatteredSystem
 from splinefit_gui.fitting.methods.spline.search import Search
+from splinefit_gui.fitting.methods.spline.sums import fit_sum
 from splinefit_gui.fitting.methods.spline.tolerance import (
     CHECKED_POINTS,
     Attempt,
@@ -35,15 +37,13 @@ from splinefit_gui.fitting.methods.spline.tolerance import (
 )
 from splinefit_gui.fitting.methods.spline.uneven import Unevenness
 from splinefit_gui.fitting.samples import Samples
-from splinefit_gui.models.cores.blend import blend
 from splinefit_gui.models.cores.bspline import BSpline
-from splinefit_gui.models.cores.core import Core
-from splinefit_gui.models.spreads import Level, Mixed
+from splinefit_gui.models.spreads import Level
 from splinefit_gui.reporting.findings import Kind
 from splinefit_gui.reporting.numbers import place
 from splinefit_gui.reporting.report import Figure, StopReason
 
-_FOR_EACH_OUTPUT = "for each output"  # among a fold's settings: what each output's own search chose
+JOINT, SUM, LINE = "joint", "sum", "line"
 _TOLERABLE_LOSS = 1.01  # in mean square error
 _RECHOSEN_ROWS = 300  # with fewer rows, folds choose their own smoothing, or validation would flatter the fit
 
@@ -53,6 +53,17 @@ def can_fit(job: Job) -> bool:
     plain = samples.weights is None and not any(job.directions) and not job.settings["robust"]
     sampled = job.truth is not None and job.settings.get("tolerance") is not None
     return samples.inputs <= 3 or (samples.inputs == 4 and plain and (samples.axes is not None or sampled))
+
+
+def terms_for(job: Job) -> str:
+    """Where levels have become inputs, that was for a sum."""
+    return (
+        str(job.settings["terms"])
+        if job.settings["terms"] != AUTO
+        else JOINT
+        if can_fit(job) and not job.owners
+        else SUM
+    )
 
 
 def _degree(job: Job, automatic: int) -> int:
@@ -215,50 +226,9 @@ def _fit_output(job: Job) -> Steps[Outcome]:
     return (yield from (_smooth if job.settings["tolerance"] is None else _within_tolerance)(job))
 
 
-def _output_job(job: Job, k: int) -> Job:
-    probe = job.probe and job.probe.output(k)
-    return replace(
-        job,
-        samples=job.samples.output(k),
-        settings={**job.settings, **(job.settings[_FOR_EACH_OUTPUT][k] if _FOR_EACH_OUTPUT in job.settings else {})},
-        probe=probe,
-        scaling=replace(job.scaling, outputs=job.scaling.outputs[k : k + 1]),
-    )
-
-
 def fit_spline(job: Job) -> Steps[Outcome]:
-    if not can_fit(job):
-        if any(job.directions):
-            raise InputError(tr("A monotone fit takes at most three inputs."))
-        raise InputError(tr("spline takes up to three inputs, or four on a full grid without weights. Use bp or auto."))
-    count = job.samples.y.shape[1]
-    if count == 1:
-        return (yield from _fit_output(job))
-    # Outputs differ in noise and detail, so each gets its own search. Those still waiting show as their mean.
-    cores: list[Core] = [
-        fit_plane(job.samples.thinned(1000).output(k), [False] * job.samples.inputs) for k in range(count)
-    ]
-    outcomes: list[Outcome] = []
-
-    def within_all(step: Step) -> Step:
-        k, done = len(outcomes), sum(outcome.iterations for outcome in outcomes)
-        core = step.core and blend([*cores[:k], step.core, *cores[k + 1 :]], np.eye(count))
-        return replace(delayed(step, done), core=core, best=None, progress=(k + step.progress) / count)
-
-    for k in range(count):
-        outcomes.append((yield from relay(_fit_output(_output_job(job, k)), within_all)))
-        cores[k] = outcomes[k].core
-    agree = all(outcome.chosen == outcomes[0].chosen for outcome in outcomes)
-    spreads = tuple(outcome.spread for outcome in outcomes if outcome.spread)
-    noises = [outcome.noise for outcome in outcomes if outcome.noise is not None]
-    return Outcome(
-        blend(cores, np.eye(count)),
-        max((outcome.stop_reason for outcome in outcomes), key=lambda reason: reason.gravity),
-        sum(outcome.iterations for outcome in outcomes),
-        outcomes[0].chosen if agree else {},
-        {_FOR_EACH_OUTPUT: [outcome.fold_settings for outcome in outcomes]},
-        spread=Mixed(spreads, np.eye(count)) if spreads else None,
-        freedom=np.ravel([outcome.freedom for outcome in outcomes]).tolist(),
-        noise=max(noises, default=None),
-        findings=[finding for outcome in outcomes for finding in outcome.findings],
-    )
+    terms = terms_for(job)
+    if terms == JOINT and not can_fit(job):
+        raise InputError(tr("One joint surface takes up to three inputs, or four on a full grid without weights."))
+    outcome = yield from fit_each_output(_fit_output if terms == JOINT else partial(fit_sum, terms == LINE), job)
+    return outcome if terms == JOINT else replace(outcome, chosen={"terms": terms}, refit=outcome.fold_settings)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array, thinned
+from splinefit_gui.base.arrays import Array, squared_distances, thinned
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.fitting.preparing.region.spacing import (
     DECIMALS,
@@ -17,7 +17,7 @@ from splinefit_gui.fitting.preparing.region.spacing import (
     unit_points,
 )
 from splinefit_gui.fitting.splitting.units import Units, centroids
-from splinefit_gui.models.support import Balls, squared_distances
+from splinefit_gui.models.support import Balls
 
 _MOST_NUMBERS = 1000
 _MOST_TURNED_INPUTS = 24

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array, thinned
+from splinefit_gui.base.arrays import Array, squared_distances, thinned
 from splinefit_gui.fitting.splitting.units import WIDE_GAP, Units, centroids
-from splinefit_gui.models.support import Balls, squared_distances
+from splinefit_gui.models.support import Balls
 
 MOST_POINTS = 1200
 MOST_BALLS = 128  # keeps exports small

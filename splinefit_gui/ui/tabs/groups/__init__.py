@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QButtonGroup, QCheckBox, QMenu, QSplitter, QStacke
 
 from splinefit_gui.base.arrays import thinned
 from splinefit_gui.base.language import phrase, tr
-from splinefit_gui.data.categories import coded
+from splinefit_gui.data.categories import amounts_of
 from splinefit_gui.data.problem import TableSource, usable_groups
 from splinefit_gui.data.selection import is_by_outputs
 from splinefit_gui.fitting.groups.grouped import Grouped
@@ -95,6 +95,9 @@ class GroupsView(View):
         elif groups:
             self.session.noticed.emit(Notice(f"{name}: {groups.grouped.results[name]}"))
 
+    def _share(self, name: str, winner: str, is_shared: bool) -> None:
+        share(self.session, name, is_shared, winner)
+
     def _show_sharing(self, grouped: Grouped) -> None:
         core = next((result.model.core for result in grouped.fitted.values()), None)
         names, shared = (
@@ -109,7 +112,7 @@ class GroupsView(View):
             for name in names:
                 box = QCheckBox(name.replace("&", "&&"))
                 box.setChecked(name in shared)
-                box.clicked.connect(partial(lambda name, is_on: share(self.session, name, is_on, core.name), name))
+                box.toggled.connect(partial(self._share, name, core.name))
                 self.sharing.addWidget(named(box, tr("Share {name}", name=name), tr("Fits one value for all groups.")))
 
     def _drawing(
@@ -152,7 +155,7 @@ class GroupsView(View):
             )
         elif grouped.fitted:
             table = source.table
-            numbers = coded(table, grouped.by).levels if grouped.by in table.columns else {}
+            numbers = amounts_of(table, grouped.by)
             self.against.display(grouped, self.parameter.value, numbers, grouped.by in table.dates)
 
     def draw(self, scene: Scene) -> None:

@@ -161,13 +161,16 @@ class AgainstGroup(QWidget):
         else:
             across, places = Quantity(grouped.by, levels=tuple(_shortened(names))), np.arange(float(len(names)))
             span = -0.6, len(names) - 0.4
-        known = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
-        # One interval that is far wider than the rest must not flatten them.
-        reach = np.nan_to_num(
-            np.quantile((high - low)[np.isfinite(high - low)], 0.8) / 2 if np.isfinite(high - low).any() else 0
-        )
-        plot.label(across, Quantity(parameter or "RMSE"))
-        plot.home(span, padded(known.min() - reach, known.max() + reach, 0.08), True)
+        # A value that the rows leave open must not flatten the rest, nor must one interval far wider than theirs.
+        is_known = np.isfinite(values) & (np.isfinite(low) | ~np.isfinite(low).any())
+        known = values[is_known] if is_known.any() else np.zeros(1)
+        up = Quantity(parameter or "RMSE", bool(known.min() > 0 and known.max() > 20 * known.min()))
+        plot.label(across, up)
+        widths = (up.to_plot(high) - up.to_plot(low))[is_known]
+        reach = np.nan_to_num(np.quantile(widths, 0.8) / 2 if len(widths) else 0)
+        heights = padded(up.to_plot(known).min() - reach, up.to_plot(known).max() + reach, 0.08)
+        plot.home(span, heights, True)
+        values = np.clip(up.to_plot(values), *heights)
         self.dots.setData(places, values, size=(8 if len(names) < 100 else 4) * plot.dot_scale**0.7)
         self.bars.setData(np.repeat(places, 3), plot.tame(np.column_stack([low, high, low * np.nan]).ravel()))
         is_odd = np.array([name in grouped.odd for name in names], bool)

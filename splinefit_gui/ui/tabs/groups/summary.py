@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from textwrap import shorten
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
@@ -19,6 +20,7 @@ from splinefit_gui.ui.widgets import named, plain_tip
 Index = QModelIndex | QPersistentModelIndex
 _ROLE = Qt.ItemDataRole
 _VERDICT = 1
+_LONGEST_REASON = 48
 
 
 class _Cell(NamedTuple):
@@ -29,7 +31,7 @@ class _Cell(NamedTuple):
 def _verdict(grouped: Grouped, name: str) -> _Cell:
     result, odd = grouped.results[name], grouped.odd.get(name)
     if isinstance(result, str):
-        return _Cell(tr("failed"), 0)
+        return _Cell(shorten(tr("failed: {reason}", reason=result), _LONGEST_REASON, placeholder="…"), 0)
     is_sound = result.summary.verdict.severity <= Severity.PRAISE
     words = [*[tr("in doubt")] * (not is_sound), *[tr("odd: {what}", what=odd)] * bool(odd)]
     return _Cell(", ".join(words) or tr("sound"), 3 - len(words))
