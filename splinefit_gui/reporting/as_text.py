@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from splinefit_gui.base.language import tr
 from splinefit_gui.reporting.numbers import interval, number, place, with_error
-from splinefit_gui.reporting.report import STOP_WORDS, Errors, Parameter, Report
+from splinefit_gui.reporting.report import STOP_WORDS, Entry, Errors, Parameter, Report
 
 Line = tuple[str, str]  # without a label, it goes on from the line before
 
@@ -75,7 +75,9 @@ def report_lines(report: Report, dates: Collection[str] = ()) -> list[Line]:
         lines += [headline(report, k), *error_lines(report, k, dates)]
     lines += [(tr("Equation"), equation)] if (equation := report.figure("equation")) else []
     lines += [*parameter_lines(report), *method_lines(report), (tr("Time"), f"{report.seconds:.3g} s")]
-    return lines + [
-        (f"  {entry.share:.0%}" * bool(entry.share), f"{entry.label}: {number(entry.error, 5)}")
-        for entry in report.leaderboard
-    ]
+    return lines + [(f"  {entry.share:.0%}" * bool(entry.share), _standing(entry)) for entry in report.leaderboard]
+
+
+def _standing(entry: Entry) -> str:
+    doubt = f" ± {number(entry.standard_error, 2)}" if entry.standard_error else ""
+    return f"{entry.label}: {number(entry.error, 5)}{doubt}"

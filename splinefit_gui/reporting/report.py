@@ -88,6 +88,14 @@ class Entry:
     size: int
     share: float = 0.0  # in the delivered model
     dropped: bool = False
+    standard_error: float = 0.0  # of `error`
+
+
+def simplest_within(board: Sequence[Entry], margin: float = 0.05) -> Entry | None:
+    """The smallest candidate whose error exceeds the least by no more than the share `margin`."""
+    finishers = [entry for entry in board if not entry.dropped]
+    limit = (1 + margin) * min((entry.error for entry in finishers), default=0)
+    return min((entry for entry in finishers if entry.error <= limit), key=lambda entry: entry.size, default=None)
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def _spread_by_refitting(method: Method, job: Job, outcome: Outcome) -> Spread:
     return Variants(whole, tuple(in_parallel(refit, range(count))), float(gain))
 
 
-def _bounds(job: Job) -> Array:
+def output_bounds(job: Job) -> Array:
     """A little beyond the measured outputs. On a log scale, the upper margin is still a share of the plain range."""
     low, high = column_ranges(job.samples.y)
     bounds = np.array([low - _MARGIN * (high - low), high + _MARGIN * (high - low)])
@@ -76,7 +76,7 @@ def run_method(method: Method, job: Job) -> Steps[Outcome]:
         return plane_outcome(job)
     outcome = yield from method.run(job)
     if method.is_tamed(job) and job.truth is None:
-        outcome = replace(outcome, bounds=_bounds(job))
+        outcome = replace(outcome, bounds=output_bounds(job))
     if outcome.spread is None and job.delivered and method.has_bands and outcome.stop_reason != StopReason.DIVERGED:
         outcome = replace(outcome, spread=_spread_by_refitting(method, job, outcome))
     return outcome

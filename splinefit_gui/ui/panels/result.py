@@ -16,7 +16,7 @@ from splinefit_gui.project.document import GroupRun
 from splinefit_gui.reporting.as_text import Line, error_lines, headline, method_lines, parameter_lines
 from splinefit_gui.reporting.findings import Remedy, Severity
 from splinefit_gui.reporting.numbers import number
-from splinefit_gui.reporting.report import Entry
+from splinefit_gui.reporting.report import Entry, simplest_within
 from splinefit_gui.ui.background import Latest
 from splinefit_gui.ui.flow import Flow
 from splinefit_gui.ui.panels.lists import WrappingList
@@ -62,11 +62,21 @@ class ResultPanel(QWidget):
         self.board = WrappingList(tr("Leaderboard"), [tr("Candidate"), "RMSE", tr("Share")], shows_all=True)
         self.board.itemClicked.connect(self._open_entry)
         self.board.itemActivated.connect(self._open_entry)
+        self.simplest = WrappingButton(tr("Simplest within 5%"), self._open_simplest)
         self._entries: Sequence[Entry] = ()
         self._shown: object = ()
         self.figures = frame(column(column(self.figure, self.kind, spacing=0), self.grid))
         self.setLayout(
-            column(label(tr("Result"), "heading"), self.verdict, self.figures, self.board, self.notes, None, spacing=7)
+            column(
+                label(tr("Result"), "heading"),
+                self.verdict,
+                self.figures,
+                self.board,
+                self.simplest,
+                self.notes,
+                None,
+                spacing=7,
+            )
         )
         for signal in (session.scene_changed, session.activity_changed):
             signal.connect(self._show)
@@ -83,7 +93,13 @@ class ResultPanel(QWidget):
             self.session.fit()
 
     def _open_entry(self, item: QTreeWidgetItem) -> None:
-        entry = self._entries[self.board.indexOfTopLevelItem(item)]
+        self._open(self._entries[self.board.indexOfTopLevelItem(item)])
+
+    def _open_simplest(self) -> None:
+        if entry := simplest_within(self._entries):
+            self._open(entry)
+
+    def _open(self, entry: Entry) -> None:
         self.session.configure(entry.settings, entry.method, always=True)
 
     def _say(self, style: str, sentence: str, remedy: str = "") -> None:
@@ -179,6 +195,11 @@ class ResultPanel(QWidget):
 
     def _show_board(self, entries: Sequence[Entry]) -> None:
         self.board.setVisible(bool(entries))
+        simplest = None if self.session.fitting else simplest_within(entries)
+        self.simplest.setVisible(simplest is not None)
+        if simplest:
+            tip = tr("For small code: {model}, with {count:,} numbers.", model=simplest.label, count=simplest.size)
+            self.simplest.setToolTip(plain_tip(tip))
         if entries != self._entries:
             self._entries = entries
             self.board.clear()

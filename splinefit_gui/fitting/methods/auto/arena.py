@@ -24,6 +24,7 @@ BEST_SO_FAR = phrase("best so far")
 
 _HOPELESS = 1.6  # times the leader's mean square error; anything nearer may still earn a share of a blend
 _OUTLIER_DEVIATIONS = 4
+_TRENDLESS = 0.7  # of the variance
 
 
 @dataclass(eq=False)
@@ -110,9 +111,19 @@ class Arena:
     def losses(self, runner: Runner) -> Array:
         return np.mean(self.residuals([(runner, 1.0)]) ** 2, axis=1)
 
-    def error(self, runner: Runner) -> float:
+    def _misses(self, runner: Runner) -> Array:
         predicted = self.job.scaling.to_user(self.predicted([(runner, 1.0)]))
-        return rms(predicted - self.job.scaling.to_user(self.held.y[: len(predicted)]))
+        return predicted - self.job.scaling.to_user(self.held.y[: len(predicted)])
+
+    def error(self, runner: Runner) -> float:
+        return rms(self._misses(runner))
+
+    def standing(self, runner: Runner) -> tuple[float, float]:
+        """Its error in the user's units, and the standard error of that."""
+        misses = self._misses(runner)
+        error = rms(misses)
+        shares = np.mean((misses / error) ** 2, axis=1) if 0 < error < np.inf else np.zeros(1)
+        return error, float(np.nan_to_num(error * shares.std()) / (2 * np.sqrt(len(shares))))
 
     @property
     def complete(self) -> list[Runner]:
@@ -148,8 +159,11 @@ class Arena:
 
     def _shares(self, runners: list[Runner], most: int) -> Winners:
         residuals = np.array([self.residuals([(runner, 1.0)]).ravel() for runner in runners])
+        # The leader is fitted already and can be steered by hand, so only a plane counts as simpler.
+        plane = (self.samples.inputs + 1) * self.held.y.shape[1]
         sizes = [
-            0 if runner.candidate.leads or not runner.first_fold else runner.first_fold.core.size for runner in runners
+            plane + 1 if runner.candidate.leads or not runner.first_fold else runner.first_fold.core.size
+            for runner in runners
         ]
         shares = choose_shares(residuals, sizes, most)
         return [(runner, float(share)) for runner, share in zip(runners, shares, strict=True) if share]
@@ -159,7 +173,15 @@ class Arena:
         best = self._shares(self.complete, 1)
         if most == 1 or best[0][0].best_known.scaling:
             return best
-        return self._shares([runner for runner in self.complete if not runner.best_known.scaling], most)
+        # A sum that found nothing to bend is the straight line over again.
+        distinct = {runner.label: runner for runner in self.complete if not runner.best_known.scaling}
+        return self._shares(list(distinct.values()), most)
+
+    @property
+    def has_trend(self) -> bool:
+        """Whether the simplest candidate, a plane, explains much. If not, there is no slope to carry past the data."""
+        simplest = min(self.predictions, key=lambda runner: runner.best_known.core.size)
+        return bool(self.losses(simplest).mean() < _TRENDLESS * self.held.y.var(axis=0).mean())
 
     def unseen(self, winners: Winners) -> Unseen | None:
         has_run = all(runner in self.complete for runner, _ in winners)
@@ -170,10 +192,8 @@ class Arena:
         for runner in self.predictions:
             chosen = runner.outcome.chosen if runner.outcome and runner.candidate.leads else runner.finale
             settings, size = {**runner.candidate.settings, **chosen}, runner.best_known.core.size
-            share = shares.get(runner, 0.0)
-            board.append(
-                Entry(runner.label, runner.method.name, settings, self.error(runner), size, share, runner.dropped)
-            )
+            share, (error, doubt) = shares.get(runner, 0.0), self.standing(runner)
+            board.append(Entry(runner.label, runner.method.name, settings, error, size, share, runner.dropped, doubt))
         board.sort(key=lambda entry: (entry.dropped, entry.error))
         outcome = delivered(winners, self.held.y.shape[1])
         return replace(outcome, iterations=len(board), unseen=self.unseen(winners), leaderboard=board)

@@ -4,10 +4,10 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array
 
-_ROUNDS = 10
-_LEAST_GAIN = 0.01  # of the mean square error
-_LEAST_EVIDENCE = 0.8  # standard errors
-_EQUAL = 0.004
+_EVENNESS = 0.75  # a ridge on the shares, which fades as the rows grow
+_LEAST_SHARE = 0.15
+_LEVEL = 0.005  # of the mean square error
+_PRICE_OF_SIZE = 0.25  # standard errors that a model must gain for being ten times as large
 
 
 def is_clearly_worse(losses: Array, leader: Array, margin: float) -> bool:
@@ -16,24 +16,37 @@ def is_clearly_worse(losses: Array, leader: Array, margin: float) -> bool:
     return bool(gaps.mean() > 1.5 * gaps.std() / np.sqrt(len(gaps))) or bool(losses.mean() > 5 * margin * leader.mean())
 
 
-def choose_shares(residuals: Array, sizes: list[int], most: int) -> Array:
-    """Shares for the rows of `residuals` (candidates, values), at most `most` of them above zero."""
+def _stacked(residuals: Array, most: int) -> Array:
+    """The shares of least error, drawn towards even ones, which last longer than those that chance favours."""
+    from scipy.optimize import nnls
+
     products = residuals @ residuals.T
-    errors, choices = products.diagonal(), np.eye(len(residuals))
-    equals = np.flatnonzero(errors <= errors.min() * (1 + _EQUAL) + 1e-22 * residuals.shape[1])
-    winner = min(equals, key=lambda k: sizes[k])
-    # Greedy selection with replacement: coarse shares overfit far less than solved ones.
-    counts, best, least = (
-        choices[winner],
-        choices[winner],
-        errors[winner] * (1 - _LEAST_GAIN) - 1e-22 * residuals.shape[1],
-    )
-    for total in range(2, _ROUNDS + 1):
-        options = (counts + choices[(counts > 0) | (np.count_nonzero(counts) < most)]) / total
-        scores = np.einsum("ij,jk,ik->i", options, products, options)
-        counts = np.round(options[scores.argmin()] * total)
-        if scores.min() < least:
-            best, least = counts / total, scores.min()
-    # A gain that chance could explain does not pay for a larger model.
-    gains = residuals[winner] ** 2 - (best @ residuals) ** 2
-    return best if gains.mean() > _LEAST_EVIDENCE * gains.std() / np.sqrt(len(gains)) else choices[winner]
+    products = products / (products.diagonal().min() + 1e-300)
+    products += np.diag(products.diagonal()) * _EVENNESS / np.sqrt(residuals.shape[1]) + 1e-9 * np.eye(len(products))
+    members = np.arange(len(products))
+    while True:
+        lower = np.linalg.cholesky(products[np.ix_(members, members)])
+        shares = nnls(lower.T, np.linalg.solve(lower, np.ones(len(members))))[0]
+        members, shares = members[shares > 0], shares[shares > 0] / shares.sum()
+        if len(members) <= most and shares.min() >= _LEAST_SHARE:
+            return np.bincount(members, shares, len(products))
+        members = np.delete(members, shares.argmin())
+
+
+def choose_shares(residuals: Array, sizes: list[int], most: int) -> Array:
+    """Shares for the rows of `residuals` (candidates, values), at most `most` of them above zero.
+
+    The smallest candidate that is level with the best blend takes all.
+    """
+    losses, alone = residuals**2, np.eye(len(residuals))
+    errors = np.nan_to_num(losses.mean(axis=1), nan=np.inf)
+    shares, near = alone[errors.argmin()].copy(), np.flatnonzero(errors <= 100 * errors.min())
+    if most > 1 and 0 < errors.min() < np.inf:
+        shares[near] = _stacked(residuals[near], most)
+    least, size = (shares[near] @ residuals[near]) ** 2, np.sum(sizes, where=shares > 0)
+    for k in np.argsort(sizes, kind="stable"):
+        gaps = losses[k] - least
+        chance = _PRICE_OF_SIZE * np.log10(max(size / max(sizes[k], 1), 1)) * gaps.std() / np.sqrt(len(gaps))
+        if gaps.mean() <= chance + _LEVEL * least.mean() + 1e-22:
+            return alone[k]
+    return shares

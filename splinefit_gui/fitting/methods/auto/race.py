@@ -12,7 +12,7 @@ from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.base.parallel import Batch
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.method import Ability, Method, abilities_needed
-from splinefit_gui.fitting.core.running import candidates_of, predict_on, run_within
+from splinefit_gui.fitting.core.running import candidates_of, output_bounds, predict_on, run_within
 from splinefit_gui.fitting.core.settings import complete
 from splinefit_gui.fitting.core.steps import Outcome, Step, Steps, finish, relay
 from splinefit_gui.fitting.methods.auto.arena import Arena, Runner, Winners, delivered
@@ -162,6 +162,8 @@ def race(methods: Mapping[str, Method], job: Job) -> Steps[Outcome]:
     if leader and not is_whole and last is arena and _error_on_many(job, leader) <= _error_on_many(job, winners[0][0]):
         winners = [(leader, 1.0)]
     outcome = replace(arena.outcome(winners), unseen=last.unseen(winners))
+    if not (arena.has_trend or outcome.scaling or job.truth):
+        outcome = replace(outcome, bounds=output_bounds(job))
     findings = list(outcome.findings)
     if len(winners) > 1:
         findings.append(_BLENDED(parts=", ".join(f"{share:.0%} {runner.label}" for runner, share in winners)))

@@ -34,8 +34,8 @@ def _levels(job: Job) -> Levels:
 
 
 def _could_explode(job: Job) -> bool:
-    """A sum's slopes add up where several inputs are extreme at once, and a log output then multiplies them."""
-    return terms_for(job) != JOINT and any(scale.log_floor for scale in job.scaling.outputs)
+    """Slopes add up where several inputs are extreme at once, and a log output then multiplies them."""
+    return job.samples.inputs > 1 and any(scale.log_floor for scale in job.scaling.outputs)
 
 
 def _sum_work(samples: Samples) -> float:

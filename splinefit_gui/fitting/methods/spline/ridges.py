@@ -27,8 +27,8 @@ class Ridged(NamedTuple):
 
 def fit_ridges(products: Array, groups: Array, rows: float, pulls: Array) -> Ridged:
     """`products` is [X y]ᵀ[X y], with the means taken out. The pulls follow MacKay's fixed point."""
-    gram, right, total = products[:-1, :-1], products[:-1, -1], products[-1, -1]
-    least, before = 1e-13 * gram.trace() + 1e-300, np.zeros(len(pulls))
+    gram, right, total = products[:-1, :-1], products[:-1, -1], abs(products[-1, -1])
+    least, before = 1e-13 * abs(gram.trace()) + 1e-300, np.zeros(len(pulls))
     for _ in range(_MOST_STEPS):
         checkpoint()
         factor = gram + np.diag(pulls[groups])
