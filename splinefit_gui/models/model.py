@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ from splinefit_gui.models.cores import additive, blend, bspline, equation, kerne
 from splinefit_gui.models.cores.basis import BLOCK_ROWS
 from splinefit_gui.models.cores.core import Core, finite_array, load_core, save_core
 from splinefit_gui.models.migration import migrated
+from splinefit_gui.models.points import PointFunction, one_point, point_function
 from splinefit_gui.models.scaling import Scaling, load_scales
 from splinefit_gui.models.support import Support
 from splinefit_gui.models.uncertainty import BAND_NAMES, CONFIDENCE, PREDICTION, USUAL_LEVEL, Uncertainty
@@ -140,6 +142,10 @@ class Model:
         in_parallel(fill, blocks(len(points), 4 * BLOCK_ROWS))
         return outputs
 
+    @cached_property
+    def _point_function(self) -> PointFunction | None:
+        return point_function(self.core, self.scaling, self.bounds)
+
     def predict(self, x: Any) -> Array:
         """Predict the outputs.
 
@@ -152,6 +158,9 @@ class Model:
         ndarray, shape (rows,) or (rows, outputs)
             Shaped like the `y` that was fitted. A row with a missing input gives NaN.
         """
+        if (point := one_point(x, len(self.inputs))) and (function := self._point_function):
+            values = function.predict(point)
+            return np.array(values if self.flat_output else [values])
         return self._shaped(self.predict_columns(self._points(x)))
 
     def predict_grid(self, axes: Sequence[Array]) -> Array:

@@ -36,6 +36,10 @@ class Scale:
         out *= 1 / self.spread
         return np.clip(out, -1, 1, out=out) if self.is_clipped else out
 
+    @property
+    def is_linear(self) -> bool:
+        return not (self.codes or self.log_floor or self.is_clipped)
+
     def to_user(self, scaled: Array, out: Array | None = None) -> Array:
         out = np.multiply(scaled, self.spread, out=out)
         out += self.centre

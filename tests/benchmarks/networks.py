@@ -12,7 +12,7 @@ from timing import franke, rmse, timed
 from splinefit_gui import fit
 from splinefit_gui.fitting.methods.bp.training import first_weights
 
-ROWS, EPOCHS = 1000, 500
+ROWS, EPOCHS = 1000, 2000
 FANN_LINEAR, FANN_SIGMOID, FANN_INCREMENTAL = 0, 3, 0
 
 
@@ -39,9 +39,8 @@ def fann_trainer(x, y, hidden, rate):
     ctypes.memmove(rows.x[0], x.ctypes.data, x.nbytes)
     ctypes.memmove(rows.y[0], y.ctypes.data, y.nbytes)
 
-    def train():
-        for _ in range(EPOCHS):
-            fann.fann_shuffle_train_data(data)
+    def train(epochs):
+        for _ in range(epochs):
             fann.fann_train_epoch(network, data)
 
     return train
@@ -51,17 +50,18 @@ def descent(inputs, hidden):
     x = np.random.default_rng(0).uniform(-1, 1, (ROWS, inputs))
     y = np.sin(x.sum(axis=1))
     settings = {"hidden": hidden, "optimizer": "sgd", "activation": "logsig", "learning_rate": 0.01, "epochs": EPOCHS}
-    ours, result = timed(lambda: fit(x, y, "bp", early_stopping=False, validation=0, **settings))
-    assert result.report["iterations"] == EPOCHS
-    longer, _ = timed(
-        lambda: fit(x, y, "bp", early_stopping=False, validation=0, **settings | {"epochs": 3 * EPOCHS}), 3
+    (short, few), (ours, many) = (
+        timed(lambda count=count: fit(x, y, "bp", validation=0, **settings | {"epochs": count}).report["iterations"])
+        for count in (EPOCHS // 10, EPOCHS)
     )
-    theirs, _ = timed(fann_trainer(x, y, hidden, 0.01), 3)
-    each = 1e9 / ROWS / EPOCHS
-    updates = (longer - ours) / 2  # FANN finds no bands, range or verdict, so those are counted apart
+    train = fann_trainer(x, y, hidden, 0.01)
+    theirs = timed(lambda: train(many), 3)[0] / many / ROWS * 1e9
+    # Early stopping sets about 15% of the rows aside. FANN finds no bands, range or verdict, so those count apart.
+    each, whole = (
+        seconds / epochs / (0.85 * ROWS) * 1e9 for seconds, epochs in ((ours - short, many - few), (ours, many))
+    )
     print(
-        f"{inputs}-{hidden}-1: {updates * each:.0f} ns an update, FANN {theirs * each:.0f} ns: {theirs / updates:.1f}x; "
-        f"the whole fit {ours:.2f} s, FANN {theirs:.2f} s"
+        f"{inputs}-{hidden}-1: {each:.0f} ns an update, FANN {theirs:.0f} ns: {theirs / each:.1f}x; the whole fit {theirs / whole:.1f}x"
     )
 
 
@@ -114,7 +114,7 @@ def marquardt(name, x, y, hidden, target):
 
 
 if __name__ == "__main__":
-    for size in ((1, 20), (2, 64), (8, 128)):
+    for size in ((1, 20), (6, 100)):
         descent(*size)
     t = np.arange(1, 1001)[:, None] / 100
     marquardt("sine, 1-20-1", t, np.sin(t[:, 0]), 20, 1e-4)

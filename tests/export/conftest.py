@@ -14,10 +14,12 @@ from splinefit_gui.expressions.functions import NAMED
 from splinefit_gui.expressions.library import entry_named
 from splinefit_gui.fitting.preparing.region import find_support
 from splinefit_gui.fitting.splitting.units import Units
+from splinefit_gui.models.cores.additive import Additive, Piece
 from splinefit_gui.models.cores.basis import Axis
 from splinefit_gui.models.cores.blend import Blend
 from splinefit_gui.models.cores.bspline import BSpline
 from splinefit_gui.models.cores.equation import Equation
+from splinefit_gui.models.cores.kernel import SHAPES, Kernel, Neurons
 from splinefit_gui.models.cores.network import Network, weight_count
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.scaling import Scale, Scaling
@@ -80,6 +82,17 @@ def build_cases():
         x[:150, 0] = random.choice([support.low[0], support.high[0]], 150)
         return Case(replace(plain.model, support=support), x)
 
+    def kernel(shape):
+        neurons = Neurons(shape, np.array([1.5, 0.7]), random.uniform(-1, 1, (6, 2)))
+        return Kernel(neurons, random.normal(size=6), random.normal(0, 0.3, 3))
+
+    def tamed(plain):
+        model, x = plain
+        scaling = replace(model.scaling, inputs=tuple(replace(each, is_clipped=True) for each in model.scaling.inputs))
+        bounds = np.quantile(model.core.predict(scaling.scale_inputs(x[:-1])), [0.2, 0.8], axis=0)
+        return Case(replace(model, scaling=scaling, bounds=bounds), x)
+
+    pieces = Piece((1,), spline(3)), Piece((0, 2), spline(3, 2))
     mixed = Blend((network("tanh", 2, 3, 2), spline(3, 3), spline(2, 1)), np.array([[0.4, 0.5], [0.6, 0], [0, 0.5]]))
 
     def equation(text, spans, outputs=(UNSCALED,), **options):
@@ -130,6 +143,9 @@ def build_cases():
         "cells": with_cells(case(network("tanh", 2, 3, 1), [SPEED, UNIT])),
         "switch": with_switch(case(network("tanh", 2, 1), [SPEED, UNIT])),
         "flat": case(network("tanh", 3, 1), [SPEED, UNIT, STAMP], flatness=0.1),
+        **{shape: case(kernel(shape), [SPEED, HERTZ]) for shape in SHAPES},
+        "sum": case(Additive(np.array([0.3, 0, -0.2, 0.1]), pieces), [SPEED, UNIT, HERTZ]),
+        "tamed": tamed(case(network("relu", 2, 5, 1), [SPEED, UNIT])),
         "mixed": case(mixed, [SPEED, UNIT], (PLAIN, Scale(-2.0, 0.5, 1e-9))),
     }
     return {

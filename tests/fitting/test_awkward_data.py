@@ -1,5 +1,7 @@
 """Inputs that break other fitting tools."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -125,9 +127,14 @@ def test_a_rippled_trend_is_monotone_on_a_fine_grid(method, random):
 
 
 @each_method
-def test_monotone_with_five_inputs_is_refused(method, random):
-    with pytest.raises(InputError, match="monotone"):
-        fit(random.random((80, 5)), random.random(80), method, monotone="rising")
+def test_monotone_holds_with_five_inputs(method, random):
+    x, probes = random.random((80, 5)), random.random((200, 5))
+    ask = partial(fit, x, x.sum(axis=1) + np.sin(9 * x[:, 0]), method, monotone="rising")
+    if method == "bp":
+        with pytest.raises(InputError, match="monotone"):
+            ask()
+    else:
+        assert ask().model.gradient(probes).min() > -1e-9
 
 
 def test_a_zero_sigma_names_its_row(curve):

@@ -113,8 +113,8 @@ def test_four_inputs_need_a_grid(random):
     assert (
         np.std(spline(axes, values.reshape(8, 8, 8, 8)).model.predict(points) - np.sin(2 * points.sum(axis=1))) < 0.025
     )
-    with pytest.raises(InputError, match="bp"):
-        spline(points, points.sum(axis=1))
+    with pytest.raises(InputError, match="full grid"):
+        spline(points, points.sum(axis=1), terms="joint")
 
 
 def test_a_formula_meets_its_tolerance_on_independent_points(random):

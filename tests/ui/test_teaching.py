@@ -180,7 +180,7 @@ def test_keys_help_and_the_presentation(user):
     assert user.settle().number == 1
     user.find("Method").setFocus()
     QTest.keyClick(user.window.focusWidget(), Qt.Key_Tab)
-    assert user.window.focusWidget().accessibleName() == "Grid"
+    assert user.window.focusWidget().accessibleName() == "Terms"
     for page, words in (
         ("sources", "pseudo-inverse"),
         ("formulas", "hypot"),

@@ -95,6 +95,13 @@ class Axis:
         basis(np.array(x, float), self._cells, self._lookup, pieces, first, values, _fixed(len(x), self.degree + 1))
         return Factor(first, values, np.arange(self.degree + 1))
 
+    def polynomials(self, coefficients: Array) -> tuple[list[float], list[list[float]]]:
+        """Each cell's right edge; and its origin, its 1/width and the curve's powers in it, the highest first."""
+        origins, edges, gains, firsts = self._cells.T
+        near = coefficients[firsts.astype(int)[:, None] + np.arange(self.degree + 1)]
+        powers = np.einsum("cpb,cb->cp", self._pieces, near)
+        return edges.tolist(), np.column_stack([origins, gains, powers[:, ::-1]]).tolist()
+
     def matrix(self, x: Array) -> Array:
         """Every B-spline at every x, as a dense (len(x), count) matrix."""
         first, values, places = self.basis(x)

@@ -1,7 +1,9 @@
 """The spline network: tensor-product B-spline neurons and their weights."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -37,6 +39,20 @@ class BSpline(Core):
 
     def predict(self, u: Array) -> Array:
         return self._evaluate(u)[:, None]
+
+    @cached_property
+    def _polynomials(self) -> tuple[list[float], list[list[float]]]:
+        return self.axes[0].polynomials(self.coefficients)
+
+    def predict_point(self, u: list[float]) -> list[float]:
+        if len(u) > 1:
+            return super().predict_point(u)
+        edges, cells = self._polynomials
+        origin, gain, value, *powers = cells[bisect_left(edges, u[0])]
+        place = (u[0] - origin) * gain
+        for power in powers:
+            value = value * place + power
+        return [value]
 
     def predict_grid(self, axes: Sequence[Array]) -> Array:
         """One axis at a time, which takes degree + 1 products a node for each axis instead of their product."""

@@ -50,6 +50,12 @@ class Core(ABC):
             slopes.append((self.predict(u + step * unit) - self.predict(u - step * unit)) / (2 * step))
         return np.stack(slopes, axis=-1)
 
+    def predict_point(self, u: list[float]) -> list[float]:
+        """For a caller's loop over single points, where arrays cost more than the arithmetic."""
+        with np.errstate(all="ignore"):
+            values: list[float] = self.predict(np.array([u]))[0].tolist()
+        return values
+
     def predict_grid(self, axes: Sequence[Array]) -> Array:
         return self.predict(grid_points(axes))
 

@@ -18,6 +18,7 @@ from splinefit_gui.reporting.report import StopReason
 
 DIVERGED_ERROR = 1e8  # times the error of predicting zero
 _WEIGHT_UPDATES_PER_STEP = 8_000_000  # a few milliseconds
+_CHECKS = 4  # of early stopping, for each doubling of the epochs
 _LANES = 8  # layers are padded to whole vectors, which spares each loop its slow remainder
 
 
@@ -105,9 +106,14 @@ def explain_update(state: Descent, skipped: int) -> SampleUpdate:
     )
 
 
+def _spacing(count: int, in_doubling: int) -> int:
+    """Between marks that thin out as `count` grows, so that each doubling has the same number of them."""
+    return 1 << max(count.bit_length() - in_doubling.bit_length(), 0)
+
+
 def _epochs_to_test(epoch: int) -> int:
     """A formula's unseen points are tried at fixed epochs, 16 to each doubling, so that no pace changes their curve."""
-    spacing = 1 << max(epoch.bit_length() - 5, 0)
+    spacing = _spacing(epoch, 16)
     return spacing - epoch % spacing
 
 
@@ -121,11 +127,11 @@ def descend(job: Job, network: Network, random: np.random.Generator) -> Steps[Tr
     # Checks and weight decay fall on fixed epochs, so that the size of a step cannot change the result.
     decay = settings["regularization"] * settings["learning_rate"] * per_epoch / len(watch.training)
     period = max(1, 2000 // per_epoch) if watch.active or decay else settings["epochs"]
-    errors, epoch, reason = [np.empty(0)], 0, None
+    errors, epoch, reason, due = [np.empty(0)], 0, None, period
     for step in watch.epoch_zero(network):
         yield replace(step, next_samples=partial(explain_update, copy(state)))
     while reason is None:
-        count = min(job.stride(), max(state.chunk // per_epoch, 1), period - epoch % period, settings["epochs"] - epoch)
+        count = min(job.stride(), max(state.chunk // per_epoch, 1), due - epoch, settings["epochs"] - epoch)
         count = min(count, _epochs_to_test(epoch)) if job.probe else count
         before = copy(state)
         squares, ending = state.advance(count * per_epoch, weights, settings["goal"], limit)
@@ -135,10 +141,11 @@ def descend(job: Job, network: Network, random: np.random.Generator) -> Steps[Tr
         errors.append(squares.mean(axis=1))
         epoch += len(squares)
         validation = None
-        if epoch % period == 0 and not ending:
+        if epoch == due and not ending:
             if decay:
                 state.network = state.network.with_weights(state.network.weights * np.exp(-decay * period))
-            validation = watch.check(state.network)
+            validation = watch.check(state.network, 1 if decay else _spacing(epoch // period - 1, _CHECKS))
+            due += period * (1 if decay else _spacing(epoch // period, _CHECKS))
         reason = {DIVERGED: StopReason.DIVERGED, GOAL_MET: StopReason.GOAL}.get(ending)
         reason = reason or (
             StopReason.EARLY_STOPPING if watch.gave_up else StopReason.EPOCHS if epoch == settings["epochs"] else None

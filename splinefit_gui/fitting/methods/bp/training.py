@@ -79,12 +79,12 @@ class Watch:
     def active(self) -> bool:
         return self._aside is not None
 
-    def check(self, network: Network) -> float | None:
-        """The RMS error on the rows set aside."""
+    def check(self, network: Network, worth: int = 1) -> float | None:
+        """The RMS error on the rows set aside. It uses up the patience of `worth` checks."""
         if self._aside is None:
             return None
         error = self._aside.mean_square(network.predict(self._aside.u) - self._aside.y)
-        self._checks += 1
+        self._checks += worth
         if error < self.least:
             self.best, self.least, self._best_check = network, error, self._checks
         return float(np.sqrt(error))

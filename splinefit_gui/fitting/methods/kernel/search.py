@@ -17,6 +17,7 @@ from splinefit_gui.reporting.report import Figure, StopReason
 
 FIRST_ROWS, MOST_SEARCHED_ROWS = 250, 1000
 _USUAL_SHAPE = "matern52"
+_SECOND_CHANCE = 2.0  # below the largest gain, in logarithms
 _WORTH_ANOTHER_SHAPE = 2.0  # in −2 log likelihood
 _ROWS_FOR_EACH_PARAMETER = 20  # with fewer, folds search for themselves, or validation would flatter the fit
 
@@ -71,9 +72,12 @@ class _Search:
     def run(self) -> Steps[Point]:
         asked, rows = self.job.settings["shape"], self.job.samples.thinned(MOST_SEARCHED_ROWS)
         best = yield from self._descend(self._scan(_USUAL_SHAPE if asked == AUTO else asked), 25, 0.05)
-        precision = 0.05 + len(rows) / 1000
+        precision = 0.05 + len(rows) / 4000
         if len(rows) > len(best.samples):
-            best = yield from self._descend(Point(self.layout, rows, best.shape, best.parameters), 8, precision)
+            # An input that looked idle among few rows has no slope left to come back by, so it starts afresh.
+            start, usual = best.parameters.copy(), self.layout.usual[:-2]
+            start[:-2] = np.maximum(start[:-2], usual + (start[:-2] - usual).max() - _SECOND_CHANCE)
+            best = yield from self._descend(Point(self.layout, rows, best.shape, start), 14, precision)
         for shape, change in (("matern32", -0.25), ("gaussian", 0.4)) if asked == AUTO else ():
             start = best.parameters + np.array([change] * (len(best.parameters) - 2) + [0, 0])
             other = finish(descend(Point(self.layout, rows, shape, start), 2, precision))

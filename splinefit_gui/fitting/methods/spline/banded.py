@@ -14,6 +14,8 @@ from splinefit_gui.base.arrays import Array, outer
 from splinefit_gui.base.lapack import factor_band, solve_band
 from splinefit_gui.base.parallel import checkpoint
 
+_MOST_DENSE = 64
+
 
 def bandwidth(shape: tuple[int, ...], width: int) -> int:
     lengths = sorted(shape)
@@ -86,6 +88,10 @@ class Pattern:
         Only Z's band is needed. Takahashi's recursion finds it from the last row up, here a panel of rows at a time.
         """
         height, band = self._panel, self.band
+        if self.size <= _MOST_DENSE:  # the whole inverse takes fewer calls
+            from scipy.linalg.lapack import dpbtrs
+
+            return self._fold(dpbtrs(factor.T, np.eye(self.size), lower=True)[0][self._rows, self._columns])
         count = -(-self.size // height)
         padded = np.zeros((count * height, height + band + 1))
         padded[: self.size, : band + 1] = factor
@@ -110,11 +116,25 @@ class Pattern:
         return self._fold(inverse.ravel()[self._panel_slots])
 
 
-@lru_cache(maxsize=6)
+_short_pattern, _large_pattern = lru_cache(maxsize=64)(Pattern), lru_cache(maxsize=6)(Pattern)
+
+
 def pattern_for(shape: tuple[int, ...], width: int) -> Pattern:
-    return Pattern(shape, width)
+    return (_short_pattern if math.prod(shape) <= 1000 and len(shape) == 1 else _large_pattern)(shape, width)
 
 
 def kronecker(bands: list[Array]) -> Array:
     """The stencil of a Kronecker product of bands, each (coefficients, width)."""
     return outer([band.ravel() for band in bands]).ravel()
+
+
+@lru_cache(maxsize=32)
+def _dense_places(size: int, width: int) -> Array:
+    rows, columns = np.indices((size, size))
+    gaps = np.abs(rows - columns)
+    return np.where(gaps < width, np.minimum(rows, columns) * width + gaps, size * width)
+
+
+def dense(band: Array) -> Array:
+    """A curve's stencil, (coefficients, width), as the whole symmetric matrix."""
+    return np.append(band, 0.0)[_dense_places(*band.shape)]

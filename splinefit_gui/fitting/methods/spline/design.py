@@ -23,7 +23,7 @@ from splinefit_gui.fitting.methods.spline.knots import (
     resample,
 )
 from splinefit_gui.fitting.methods.spline.monotone import monotone_coefficients
-from splinefit_gui.fitting.methods.spline.penalty import PENALTIES, Penalty, roughness_profiles
+from splinefit_gui.fitting.methods.spline.penalty import PENALTIES, Penalty, plain_penalty, roughness_profiles
 from splinefit_gui.fitting.methods.spline.scattered import MOST_LEFT_OUT_ROWS, ScatteredSystem
 from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.basis import Axis
@@ -37,7 +37,6 @@ MOST_PER_AXIS = 5000  # unless it is a curve, with rows enough for more
 MOST_PER_CURVE = 1_000_000
 FEW_ROWS = 12
 _CLEAR_EVIDENCE = 3.0  # in −2 log likelihood; about the 5% level
-_BEYOND_CHANCE = 4  # standard errors
 _PILOT_GRIDS = {1: 100, 2: 24, 3: 8}
 _ERROR_TABLE_NODES = {1: 600, 2: 60, 3: 16, 4: 8}
 
@@ -100,6 +99,12 @@ class Trial:
         }
 
 
+def _smoothed(system: System, penalty: Penalty, start: Array | None, given: Array) -> Solution:
+    if isinstance(system, ScatteredSystem) and len(given) == 1 and np.isnan(given[0]):
+        given = system.scan(penalty)
+    return best_smoothing(partial(system.solve, penalty), penalty, start, given)
+
+
 class Designer:
     """Fits designs to one output, keeping the normal equations that designs share."""
 
@@ -124,13 +129,22 @@ class Designer:
     def _in_order(self) -> Samples:
         return self.samples if self.samples.is_sorted else self.samples.take(np.argsort(self.samples.u[:, 0]))
 
-    def leaves_detail(self, trial: Trial) -> bool:
-        """For a curve: whether neighbouring rows still err alike, as they do along a ripple that is finer than the grid."""
+    def leaves_detail(self, trial: Trial, surprise: float) -> bool:
+        """For a curve: whether its residuals are unlike noise, by more than `surprise` standard errors.
+
+        Neighbours err alike along a bend that is finer than the grid, and a ripple of any length is a peak in the spectrum.
+        """
         rows = self._in_order
         residuals = (rows.y - trial.system.spline(trial.solution).predict(rows.u))[:, 0]
         residuals *= 1 if rows.weights is None else np.sqrt(rows.weights)
         alike = residuals[1:] * residuals[:-1] * (np.diff(rows.u[:, 0]) > 0)
-        return bool(alike.sum() > _BEYOND_CHANCE * np.sqrt(alike @ alike))
+        # Each coefficient that a fit uses makes neighbours of pure noise err a little unlike.
+        expected = -np.mean(residuals**2) * trial.solution.freedom * (np.count_nonzero(alike) / len(residuals)) / 2
+        if alike.sum() - expected > surprise * min(np.sqrt(alike @ alike), np.sqrt(len(alike)) * np.mean(residuals**2)):
+            return True
+        places = ((rows.u[:, 0] + 1) * len(rows)).astype(int).clip(0, 2 * len(rows))
+        power = np.abs(np.fft.rfft(np.bincount(places, residuals), 1 << (4 * len(rows)).bit_length())) ** 2
+        return bool(power.max() > (np.log(2 * len(rows)) + 1 + surprise**2) * (residuals @ residuals))
 
     def _axis(self, k: int, design: Design) -> Axis:
         if (breaks := given_breaks(self.job)) is not None:
@@ -179,9 +193,11 @@ class Designer:
         # On a surface, roughness counts from knot to knot: where people measure densely, they expect fine detail.
         stretched = design.knots == "data" and len(design.grid) > 1 and not self.gridded
         axes = [even_axis(axis.count, axis.degree) for axis in system.axes] if stretched else system.axes
-        penalty = Penalty(axes, design.penalty)
+        penalty = plain_penalty(tuple(axes), design.penalty)
         start = None
-        if near and not design.adaptive:  # an adaptive profile must not depend on the path that the search took
+        if (
+            near and len(axes) > 1 and not design.adaptive
+        ):  # an adaptive profile must not depend on the path that the search took
             shrinkage = near.solution.parameters[-1] if near.penalty.field else np.log(0.02)
             start = np.array(
                 [
@@ -190,12 +206,12 @@ class Designer:
                 ]
             )
         if design.adaptive:
-            pilot = best_smoothing(partial(system.solve, penalty), penalty, None, self._given(penalty) * np.nan)
+            pilot = _smoothed(system, penalty, None, self._given(penalty) * np.nan)
             penalty = Penalty(
                 axes, design.penalty, roughness_profiles(penalty, pilot.coefficients, np.exp(pilot.parameters))
             )
             start = pilot.parameters
-        solution = best_smoothing(partial(system.solve, penalty), penalty, start, self._given(penalty))
+        solution = _smoothed(system, penalty, start, self._given(penalty))
         if len(self.samples) < FEW_ROWS and np.isnan(self._given(penalty)).all():
             # So few rows often look curved by chance. The stiffest fit stands unless the evidence is clearly against it.
             stiffest = system.solve(penalty, penalty.bounds[1])

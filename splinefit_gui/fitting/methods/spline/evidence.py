@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
+from splinefit_gui.fitting.methods.spline.banded import dense
 from splinefit_gui.fitting.methods.spline.penalty import Penalty
 
 _MOST_STEPS = 30
 _SCAN = np.log([0.3, 0.08, 0.02, 0.005, *(0.0012 / 4.0 ** np.arange(8))])
+_FINE_SCAN = np.linspace(0, 1, 80)
 _MOST_SCANNED = 6  # the finest; a coarser grid has already tried the others
 
 
@@ -49,19 +51,53 @@ def evidence(
     ) @ penalty.exponents
 
 
+def scanned_smoothing(
+    gram: Array, right: Array, total: float, penalty: Penalty, rows: int, independent: float
+) -> Array:
+    """For a short curve: the best of all smoothings at once, in the basis that makes both matrices diagonal.
+
+    It is NaN where the fit is so nearly exact that rounding would decide.
+    """
+    from scipy.linalg.lapack import dsygvd
+
+    rough, power = rows * dense(penalty.stencils[0].reshape(len(gram), -1)), 2 * penalty.order
+    balance, ((low,), (high,)) = gram.trace() / rough.trace(), penalty.bounds
+    shares, vectors, failed = dsygvd(balance * rough, gram + balance * rough)
+    if failed or shares[penalty.order] < 1e-13:
+        return np.array([np.nan])
+    shares[: penalty.order] = 0
+    logs = low + (high - low) * _FINE_SCAN
+    sizes = np.abs(1 - shares) + np.exp(power * logs)[:, None] * (shares / balance)
+    misfits = total - (1 / sizes) @ (right @ vectors) ** 2
+    costs = max(independent - penalty.order, 1) * np.log(np.maximum(misfits, 1e-13 * total) + 1e-300) + np.log(
+        sizes
+    ).sum(axis=1)
+    costs -= (len(gram) - penalty.order) * power * logs
+    if misfits[k := int(costs.argmin())] <= 1e-7 * total:
+        return np.array([np.nan])
+    if 0 < k < len(logs) - 1:  # the vertex of a parabola
+        before, least, after = costs[k - 1 : k + 2].tolist()
+        return logs[[k]] + (logs[1] - logs[0]) * (before - after) / (2 * (before + after - 2 * least) + 1e-300)
+    return logs[[k]]
+
+
 def best_smoothing(solve: Callable[[Array], Solution], penalty: Penalty, start: Array | None, fixed: Array) -> Solution:
     """Minimise the cost over the parameters whose `fixed` is NaN, by BFGS within the penalty's bounds."""
     low, high = penalty.bounds
     free, axes = np.isnan(fixed), len(penalty.axes)
+    if not free.any():
+        return solve(np.clip(fixed, low - 3, high))
     low, high = (np.where(free, bound, np.clip(fixed, low - 3, high)) for bound in (low, high))
 
     def even(log_smoothing: float) -> Array:
         return np.array([log_smoothing] * axes + [np.log(0.02)] * penalty.field)
 
     # A curve is cheap to scan, and often has two minima: one for its trend and one for its ripple.
-    starts = [*map(even, _SCAN[np.log(0.1 / penalty.axes[0].count) < _SCAN][-_MOST_SCANNED:])] if axes == 1 else []
-    starts = starts or [even(np.log(0.03)) if start is None else start]
-    best = min(map(solve, np.unique(np.clip(starts, low, high), axis=0)), key=lambda solution: solution.cost)
+    if axes == 1:
+        starts = [*map(even, _SCAN[np.log(0.1 / penalty.axes[0].count) < _SCAN][-_MOST_SCANNED:])]
+        best = min(map(solve, np.unique(np.clip(starts, low, high), axis=0)), key=lambda solution: solution.cost)
+    else:
+        best = solve(np.clip(even(np.log(0.03)) if start is None else start, low, high))
 
     longest = np.array([2.5 / penalty.order] * axes + [2.5] * penalty.field)
     curvature = np.diag([max(1.5 * penalty.order * best.freedom / axes**2, 4.0)] * axes + [2.0] * penalty.field)

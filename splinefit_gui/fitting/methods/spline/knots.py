@@ -1,5 +1,7 @@
 """Where the knots go."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
@@ -32,6 +34,7 @@ def given_breaks(job: Job) -> Array | None:
     return levels(np.concatenate([[-1, 1], inner[np.abs(inner) < 1 - 2 * SAME_POINT]]))
 
 
+@lru_cache(maxsize=32)
 def even_axis(count: int, degree: int) -> Axis:
     degree = min(degree, count - 1)
     return Axis(np.linspace(-1, 1, count - degree + 1), degree)

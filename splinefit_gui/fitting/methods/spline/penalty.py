@@ -7,7 +7,7 @@ the Matérn prior, and the thin plate at κ = 0. Here hₖ is the `smoothing` of
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -126,6 +126,14 @@ class Penalty:
         low = [math.log(_SLACKEST / np.median(s)) / (2 * self.order) for s in stiffness]
         high = [min(math.log(_STIFFEST / s.max()) / (2 * self.order), math.log(100)) for s in stiffness]
         return np.array(low + [math.log(1e-9)] * self.field), np.array(high + [math.log(100)] * self.field)
+
+
+_remembered_penalty = lru_cache(maxsize=64)(Penalty)
+
+
+def plain_penalty(axes: tuple[Axis, ...], name: str) -> Penalty:
+    """Short curves on even knots share their axes, and so their penalties."""
+    return (_remembered_penalty if len(axes) == 1 and axes[0].count <= 1000 else Penalty)(axes, name)
 
 
 def _spectrum(derivative: Derivative, mass: Array | None) -> Array:

@@ -8,14 +8,15 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, blocks, grid_points
 from splinefit_gui.base.parallel import Batch, checkpoint
-from splinefit_gui.fitting.methods.spline.banded import Pattern, pattern_for
-from splinefit_gui.fitting.methods.spline.evidence import Solution, evidence
+from splinefit_gui.fitting.methods.spline.banded import Pattern, dense, pattern_for
+from splinefit_gui.fitting.methods.spline.evidence import Solution, evidence, scanned_smoothing
 from splinefit_gui.fitting.methods.spline.penalty import Penalty
 from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.basis import BLOCK_ROWS, Axis, Factor, TensorRows
 from splinefit_gui.models.cores.bspline import BSpline
 
 MOST_LEFT_OUT_ROWS = 12_000  # beyond this, generalised cross-validation is as good and needs no pass
+_MOST_SCANNED_COEFFICIENTS = 100
 
 
 @cache
@@ -51,13 +52,14 @@ class ScatteredSystem:
         self._block = BLOCK_ROWS if self._width ** len(axes) <= 36 else BLOCK_ROWS // 16
         self._gram = np.zeros([part for length in self.shape for part in (length, self._width)])
         self.right, self._total = np.zeros(self.shape), 0.0
+        self._kept: list[TensorRows] = []  # a short curve's rows, which each of its trials asks for again
         with Batch(self._accumulate, blocks(self.rows, 8 * self._block)) as parts:
             for gram, right, total in parts:
                 self._gram += gram
                 self.right += right
                 self._total += total
         self.y_range = float(samples.y.min()), float(samples.y.max())
-        self._widened: dict[int, Array] = {}
+        self._widened = {self._width: self._gram.ravel()}
         self.typical = self.rows / math.prod(self.shape)  # the size of a diagonal entry
 
     def _factors(self, u: Array) -> list[Factor]:
@@ -69,8 +71,11 @@ class ScatteredSystem:
             checkpoint()
             factors, y = self._factors(part.u[block]), part.y[block, 0]
             weights = np.ones(len(y)) if part.weights is None else part.weights[block]
-            _pair_rows(factors, self.shape, self._width).scatter(gram, weights)
-            TensorRows(factors, self.shape).scatter(right, weights * y)
+            singles, pairs = TensorRows(factors, self.shape), _pair_rows(factors, self.shape, self._width)
+            pairs.scatter(gram, weights)
+            singles.scatter(right, weights * y)
+            if len(y) == self.rows and len(self.shape) == 1:
+                self._kept = [singles, pairs]
             total += float(weights * y @ y)
         return gram, right, total
 
@@ -128,6 +133,13 @@ class ScatteredSystem:
             gradient,
         )
 
+    def scan(self, penalty: Penalty) -> Array:
+        """The best smoothing, where a curve is short enough to try them all, and otherwise NaN."""
+        if not penalty.order < self.shape[0] <= _MOST_SCANNED_COEFFICIENTS:
+            return np.array([np.nan])
+        gram = dense(self._gram)
+        return scanned_smoothing(gram, self.right, self._total, penalty, self.rows, self.independent_rows)
+
     def spline(self, solution: Solution) -> BSpline:
         return BSpline(self.axes, solution.coefficients)
 
@@ -143,10 +155,13 @@ class ScatteredSystem:
 
     def residuals(self, penalty: Penalty, solution: Solution) -> tuple[Array, Array]:
         """Each row's residual, and what it would be had the row been left out."""
-        samples = self.samples
-        residuals = samples.y[:, 0] - self.spline(solution).predict(samples.u)[:, 0]
+        samples, kept = self.samples, self._kept
+        predicted = kept[0].gather(solution.coefficients) if kept else self.spline(solution).predict(samples.u)[:, 0]
+        residuals = samples.y[:, 0] - predicted
         if self.rows > MOST_LEFT_OUT_ROWS:
             return residuals, residuals
-        leverage = self._variances(penalty, solution, samples.u) * (1 if samples.weights is None else samples.weights)
+        is_kept = kept and penalty.width == self._width
+        leverage = kept[1].gather(solution.inverse) if is_kept else self._variances(penalty, solution, samples.u)
+        leverage *= 1 if samples.weights is None else samples.weights
         # A leverage within rounding of 1 gives no estimate; the row then counts as badly predicted.
         return residuals, np.where(leverage < 1 - 1e-7, residuals / np.maximum(1 - leverage, 1e-7), 1.0)

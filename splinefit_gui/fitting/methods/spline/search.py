@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +19,8 @@ from splinefit_gui.reporting.report import StopReason
 
 # Coefficients along an axis, as a geometric mean over the axes.
 _LADDERS = {1: tuple(10 * 2**k for k in range(17)), 2: (8, 13, 20, 30, 46, 72, 100), 3: (5, 7, 10, 13, 16)}
-_ALWAYS_TRIED = 2560  # on a curve; finer grids are tried while the residuals show detail
+_CHEAP_CURVE = 2560
+_HINT, _PROOF = 1.5, 4.0  # standard errors of detail in the residuals that justify a cheap grid, and a dear one
 _GRIDDED_LADDER = (40, 150, 500)
 _THREADED_WORK = 3e6  # smaller solves spend their time in Python, where a second thread only gets in the way
 _EXACT = 1e-18
@@ -33,6 +35,7 @@ class Search:
         self.inputs, self.rows = designer.samples.inputs, len(designer.samples) / designer.job.drift_span
         self.trials: list[Trial] = []
         self._progress = 0.0
+        self._best: Trial | None = None
 
     def _setting(self, name: str, automatic: Any) -> Any:
         return automatic if self.settings[name] == AUTO else self.settings[name]
@@ -67,14 +70,15 @@ class Search:
 
     @property
     def best(self) -> Trial:
-        return min(self.trials, key=self._merit)
+        assert self._best
+        return self._best
 
     def _grid(self, mean: int, degree: int) -> tuple[int, ...]:
         """More coefficients for an axis that needs less smoothing, but no more than its distinct values can use."""
         most = np.array([len(values) for values in self.designer.levels])
         if self.designer.gridded:
             return tuple(np.minimum(most, mean).tolist())
-        if self.inputs == 1 and mean > _ALWAYS_TRIED:
+        if self.inputs == 1 and mean > _CHEAP_CURVE:
             return (min(mean, len(self.designer.samples)),)
         most = 2 * most + degree if self.inputs == 1 else most + degree - 1
         shares = 1 / np.clip(self.best.smoothing, 0.2 / mean, 0.5) ** 0.7 if self.trials else np.ones(self.inputs)
@@ -97,10 +101,11 @@ class Search:
         for design in designs:
             self.designer.system(design)
         threaded = any(solve_work(design.grid, 4) > _THREADED_WORK for design in designs)
-        with Batch(fit, designs * threaded) as batch:
-            for trial in batch if threaded else map(fit, designs):
+        with Batch(fit, designs) if threaded else nullcontext(map(fit, designs)) as trials:
+            for trial in trials:
                 self.trials.append(trial)
                 found.append(trial)
+                self._best = min(self._best or trial, trial, key=self._merit)
                 yield self._step(trial)
         return found
 
@@ -120,11 +125,13 @@ class Search:
         )
 
     def _may_hide_detail(self, leader: Trial, mean: int) -> bool:
-        """A ripple shows no gain at all until the grid resolves it, so a curve goes on regardless."""
+        """A ripple shows no gain at all until the grid resolves it, so a curve goes on until it leaves only noise."""
         if self.settings["smoothing"] != AUTO or leader.score <= 1e-12:
             return False
         if self.inputs == 1:
-            return mean < _ALWAYS_TRIED or (self.designer.job.drift_span == 1 and self.designer.leaves_detail(leader))
+            is_cheap = mean < _CHEAP_CURVE
+            may_go_on = is_cheap or self.designer.job.drift_span == 1
+            return may_go_on and self.designer.leaves_detail(leader, _HINT if is_cheap else _PROOF)
         return self.inputs == 2 and mean < 20
 
     def _climb(self, degree: int, knots: str, penalties: list[str], ladder: Sequence[int]) -> Steps[None]:
@@ -145,7 +152,7 @@ class Search:
                 return
             leader = min(found, key=self._merit)
             gained = leader.score < previous * (1 - 0.02 * min(1, 3000 / self.rows))
-            strained = leader.solution.freedom > 0.3 * size
+            strained = leader.solution.freedom > (0.5 if self.inputs == 1 else 0.3) * size
             if leader.score < _EXACT or self.settings["grid"] != AUTO:
                 return
             if not (gained or strained or self._may_hide_detail(leader, mean)):
@@ -188,6 +195,9 @@ class Search:
         ):
             best = self.best.design
             grid = best.grid if self.inputs > 1 else max(best.grid, self._grid(min(2 * best.grid[0], 640), best.degree))
-            names = {best.penalty, *(self._penalties() if self.inputs == 1 else [])}
-            yield from self._try([replace(best, grid=grid, penalty=name, adaptive=True) for name in sorted(names)])
+            plain = self.best.score
+            for name in dict.fromkeys([best.penalty, *(self._penalties() if self.inputs == 1 else [])]):
+                found = yield from self._try([replace(best, grid=grid, penalty=name, adaptive=True)])
+                if not (found and found[0].score < plain):
+                    break
         return self.best

@@ -1,5 +1,6 @@
 """A spline of many inputs: a regularised plane, a curve for each input that bends, and surfaces for a few pairs."""
 
+from copy import copy
 from dataclasses import replace
 from itertools import combinations
 
@@ -24,7 +25,7 @@ _OF_ONE_SURFACE = ("tolerance", "smoothing", "penalty", "shrinkage", "knots", "k
 _SCREENED_ROWS, _BLOCK_ROWS = 3000, 2048
 _MOST_CURVES, _MOST_PAIRED_INPUTS = 24, 30
 _PAIRS_IN_ROUND, _ROUNDS = 4, 2
-_SURPRISE = 2.5  # −log of the chance that any idle term of a kind gets in
+_SURPRISE = 3.5  # −log of the chance that any idle term of a kind gets in
 _IDLE = 0.2  # effective coefficients, below which a term is not worth its code
 
 
@@ -41,15 +42,18 @@ class _Sum:
         self.gains = np.where(is_number, 1 / (self.few.u.std(axis=0) + 1e-9), 1.0)
         self.numbers = [k for k in np.flatnonzero(is_number).tolist() if np.ptp(self.few.u[:, k])]
         self.pulls = np.ones(self.plane_groups.max() + 1)
+        self._pair_margins: dict[int, Margin] = {}
 
     def _columns(self, rows: Samples) -> Array:
-        return np.hstack([rows.u * self.gains, *(term.columns(rows.u) for term in self.terms), rows.y])
+        ones = np.ones((len(rows), 1))
+        return np.hstack([rows.u * self.gains, *(term.columns(rows.u) for term in self.terms), rows.y, ones])
 
     def solve(self) -> None:
         def products(block: slice) -> Array:
             rows = self.samples.take(block)
-            table = np.column_stack([self._columns(rows), np.ones(len(rows))])
-            table *= 1 if rows.weights is None else np.sqrt(rows.weights)[:, None]
+            table = self._columns(rows)
+            if rows.weights is not None:
+                table *= np.sqrt(rows.weights)[:, None]
             return table.T @ table
 
         with Batch(products, blocks(len(self.samples), _BLOCK_ROWS)) as parts:
@@ -64,6 +68,15 @@ class _Sum:
         pulls = np.append(self.pulls, np.ones(first + len(widths) - len(self.pulls)))
         self.fit: Ridged = fit_ridges(self.products, self.groups, self.rows, pulls)
         self.pulls = self.fit.pulls
+
+    def with_smoother_curves(self) -> "_Sum":
+        """With the finer waves weighed down, as by a third derivative in place of the second."""
+        tilts = [1 / (1 + np.arange(term.modes.shape[1]) / 1.5) for term in self.terms]
+        other, factors = copy(self), np.concatenate([np.ones(self.samples.inputs), *tilts, [1]])
+        other.terms = [term._replace(modes=term.modes * tilt) for term, tilt in zip(self.terms, tilts, strict=True)]
+        other.means, other.products = self.means * factors, self.products * np.outer(factors, factors)
+        other._settle()
+        return other
 
     def drop_idle_terms(self) -> None:
         first = self.plane_groups.max() + 1
@@ -115,7 +128,8 @@ class _Sum:
         free = [k for k in range(self.samples.inputs) if not directions[k] and np.ptp(self.few.u[:, k])]
         effects = np.abs(self.fit.values[: self.samples.inputs]) + [((k,) in taken) for k in range(self.samples.inputs)]
         free = sorted(sorted(free, key=lambda k: -effects[k])[:_MOST_PAIRED_INPUTS])
-        margins = {k: pair_margin(self.few.u[:, k]) for k in free}
+        margins = self._pair_margins
+        margins.update({k: pair_margin(self.few.u[:, k]) for k in free if k not in margins})
         low = {k: own.axis.matrix(self.few.u[:, k]) @ own.modes[:, :2] for k, own in margins.items()}
         owners = self.job.owners or range(self.samples.inputs)
         pairs = [(a, b) for a, b in combinations(free, 2) if (a, b) not in taken and owners[a] != owners[b]]
@@ -194,6 +208,8 @@ def fit_sum(is_straight: bool, job: Job) -> Steps[Outcome]:
         if job.settings["robust"]:
             total.discount_outliers()
         total.drop_idle_terms()
+        if stage == 1 and total.terms:
+            total = min(total, total.with_smoother_curves(), key=lambda each: each.fit.cost)
         steps += 1
         if job.delivered:
             yield total.step(steps, steps / (2 + _ROUNDS))

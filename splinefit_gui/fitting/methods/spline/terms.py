@@ -29,9 +29,10 @@ class Margin:
         plain = np.column_stack([np.ones(axis.count), axis.centres])
         modes = np.column_stack([axis.centres, waves[:, 2:] / np.sqrt(roughness[2:])])
         basis = axis.matrix(self.column)
+        gram = basis.T @ basis / len(basis)
         modes[:, 0] -= self.column.mean()
-        modes[:, 1:] -= plain @ np.linalg.lstsq(basis @ plain, basis @ modes[:, 1:])[0]
-        sizes = (basis @ modes[:, :2]).std(axis=0) + 1e-12
+        modes[:, 1:] -= plain @ np.linalg.lstsq(plain.T @ gram @ plain, plain.T @ gram @ modes[:, 1:])[0]
+        sizes = np.sqrt(np.abs(np.sum(modes[:, :2] * (gram @ modes[:, :2]), axis=0))) + 1e-12
         # The first wave is as large as the line.
         return modes / np.array([sizes[0], *[sizes[-1]] * (axis.count - 2)])
 

@@ -6,9 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QWidget
 
 from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.models.cores.additive import Additive
 from splinefit_gui.models.cores.bspline import BSpline
 from splinefit_gui.models.cores.core import Core
 from splinefit_gui.models.cores.equation import Equation
+from splinefit_gui.models.cores.kernel import Kernel
 from splinefit_gui.models.cores.network import Network
 from splinefit_gui.models.cores.paper import PaperNetwork
 from splinefit_gui.ui.flow import Flow
@@ -21,6 +23,8 @@ from splinefit_gui.ui.tabs.network.neurons import NeuronsPage
 from splinefit_gui.ui.tabs.network.page import Page
 from splinefit_gui.ui.tabs.network.paper import FigurePage, SamplesPage, TargetsPage
 from splinefit_gui.ui.tabs.network.parameters import CorrelationsPage, ErrorMapPage
+from splinefit_gui.ui.tabs.network.radial import RadialPage
+from splinefit_gui.ui.tabs.network.terms import TermsPage
 from splinefit_gui.ui.tabs.network.update import UpdatePage
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.unfolding import plain_parts, seen_by
@@ -32,6 +36,8 @@ PAGES: dict[str, tuple[str, type[Page]]] = {
     "landscape": (phrase("Landscape"), LandscapePage),
     "figure": (phrase("Figure 1"), FigurePage),
     "basis": (phrase("Weights"), BasisPage),
+    "radial": (phrase("Neurons"), RadialPage),
+    "terms": (phrase("Terms"), TermsPage),
     "samples": (phrase("Table 1"), SamplesPage),
     "targets": (phrase("Table 2"), TargetsPage),
     "beside": (phrase("Beside a B-spline"), BesidePage),
@@ -48,6 +54,8 @@ def pages_for(scene: Scene, core: Core) -> list[str]:
         return ["error map", "correlations"] if len(core.parameters) > 1 else []
     if isinstance(core, PaperNetwork):
         return ["figure", "basis", "samples", "targets", "beside"]
+    if isinstance(core, Kernel | Additive):
+        return ["radial" if isinstance(core, Kernel) else "terms"]
     return ["basis"] if isinstance(core, BSpline) else []
 
 
