@@ -8,12 +8,19 @@ from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.ui.flow import Flow
 from splinefit_gui.ui.session import Notice, Session
 from splinefit_gui.ui.widgets import button, clear, frame, icon_button, label, restyle, row
 
 _QUICK_MILLISECONDS = 250
 _READ_MILLISECONDS = 3000, 60  # for any good news, and for each of its characters
+
+
+def _origin(problem: Problem | None) -> object:
+    """The same, whichever of a table's columns are chosen."""
+    source = problem and problem.source
+    return source.table if isinstance(source, TableSource) else source
 
 
 class NoticeBar(QFrame):
@@ -60,7 +67,7 @@ class NoticeBar(QFrame):
         self._show(None)
 
     @staticmethod
-    def _subject(session: Session) -> tuple[object, object]:
+    def _subject(session: Session) -> tuple[Problem | None, object]:
         return session.state.problem, session.state.request
 
     def _drop_if_outdated(self) -> None:
@@ -68,7 +75,7 @@ class NoticeBar(QFrame):
         is_complaint = self._shown and self._shown.style == "bad" and not self._shown.actions
         is_offer = self._shown and self._shown.style == "info" and not self._shown.lasting
         now = self._subject(self.session)
-        if (is_complaint and now != self._about) or (is_offer and now[0] != self._about[0]):
+        if (is_complaint and now != self._about) or (is_offer and _origin(now[0]) != _origin(self._about[0])):
             self._show(None)
 
     def _act(self, action: Callable[[], Any]) -> None:

@@ -1,7 +1,11 @@
 """Candidates on shared folds: their predictions, their standing and the leaderboard."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice
+from operator import call
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +26,8 @@ from splinefit_gui.reporting.report import Entry, StopReason
 
 BEST_SO_FAR = phrase("best so far")
 
-_HOPELESS = 1.6  # times the leader's mean square error; anything nearer may still earn a share of a blend
+_HOPELESS = 0.6  # above the leader's mean square error; anything nearer may still earn a share of a blend
+_FEW_TESTS = 60  # with more, a smaller gap tells
 _OUTLIER_DEVIATIONS = 4
 _TRENDLESS = 0.7  # of the variance
 
@@ -129,15 +134,23 @@ class Arena:
     def complete(self) -> list[Runner]:
         return [runner for runner, folds in self.predictions.items() if len(folds) == len(self.training)]
 
-    def run_folds(self, runners: Sequence[Runner], folds: range, progress: tuple[float, float]) -> Steps[None]:
-        def fit(task: tuple[Runner, int]) -> tuple[Outcome, Array]:
-            runner, fold = task
-            job = replace(self.job, seed=self.job.seed + fold + 1)
-            outcome = fit_fold(runner.method, job, runner.settings(runner.learnt), self.training[fold])
-            return outcome, predict_on(job.scaling, outcome, self.samples.take(self.split.folds[fold].held).u)
+    def _fit_fold(self, runner: Runner, fold: int) -> tuple[Outcome, Array]:
+        job = replace(self.job, seed=self.job.seed + fold + 1)
+        outcome = fit_fold(runner.method, job, runner.settings(runner.learnt), self.training[fold])
+        return outcome, predict_on(job.scaling, outcome, self.samples.take(self.split.folds[fold].held).u)
 
+    def run_folds(
+        self,
+        runners: Sequence[Runner],
+        folds: range,
+        progress: tuple[float, float],
+        beside: Sequence[Callable[[], None]] = (),
+    ) -> Steps[None]:
+        """`beside` is other work, which shares the cores."""
         tasks = [(runner, fold) for runner in runners for fold in folds]
-        with Batch(fit, tasks) as results:
+        calls: list[Callable[[], Any]] = [*beside, *(partial(self._fit_fold, *task) for task in tasks)]
+        with Batch(call, calls) as every:
+            results = islice(every, len(beside), None)
             for done, ((runner, fold), (outcome, predicted)) in enumerate(zip(tasks, results, strict=True), 1):
                 runner.first_fold = runner.first_fold or outcome
                 self.predictions.setdefault(runner, []).append(predicted)
@@ -150,12 +163,14 @@ class Arena:
                     leaders = self.winners(1) if self.complete else [(min(self.predictions, key=self.error), 1.0)]
                     yield self.step(leaders, progress[0] + (progress[1] - progress[0]) * done / len(tasks), history)
 
-    def drop_losers(self, runners: Sequence[Runner]) -> None:
+    def drop_losers(self, runners: Sequence[Runner], most: int) -> None:
         losses = {runner: self.losses(runner) for runner in self.predictions}
         count = min(map(len, losses.values()))
         leader = min((values[:count] for values in losses.values()), key=lambda values: float(values.mean()))
-        for runner in runners:
-            runner.dropped = is_clearly_worse(losses[runner][:count], leader, _HOPELESS)
+        margin = 1 + _HOPELESS * min(1, _FEW_TESTS / count)
+        ranked = sorted(runners, key=lambda runner: float(losses[runner][:count].mean()))
+        for place, runner in enumerate(ranked):
+            runner.dropped = place >= most or is_clearly_worse(losses[runner][:count], leader, margin)
 
     def _shares(self, runners: list[Runner], most: int) -> Winners:
         residuals = np.array([self.residuals([(runner, 1.0)]).ravel() for runner in runners])

@@ -6,6 +6,7 @@ from splinefit_gui.base.arrays import Array
 
 _EVENNESS = 0.75  # a ridge on the shares, which fades as the rows grow
 _LEAST_SHARE = 0.15
+_FEWEST_TO_BLEND = 20  # held values
 _LEVEL = 0.005  # of the mean square error
 _PRICE_OF_SIZE = 0.25  # standard errors that a model must gain for being ten times as large
 
@@ -41,7 +42,7 @@ def choose_shares(residuals: Array, sizes: list[int], most: int) -> Array:
     losses, alone = residuals**2, np.eye(len(residuals))
     errors = np.nan_to_num(losses.mean(axis=1), nan=np.inf)
     shares, near = alone[errors.argmin()].copy(), np.flatnonzero(errors <= 100 * errors.min())
-    if most > 1 and 0 < errors.min() < np.inf:
+    if most > 1 and residuals.shape[1] >= _FEWEST_TO_BLEND and 0 < errors.min() < np.inf:
         shares[near] = _stacked(residuals[near], most)
     least, size = (shares[near] @ residuals[near]) ** 2, np.sum(sizes, where=shares > 0)
     for k in np.argsort(sizes, kind="stable"):

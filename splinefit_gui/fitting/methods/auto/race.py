@@ -23,6 +23,7 @@ _MOST_RACED_ROWS, _MOST_PREVIEW_ROWS = 12_000, 2000
 _FEWEST_TESTS = 6  # fewer held points would pick a winner by luck
 _MOST_BLENDED = 3
 _USUAL_FOLDS = 5
+_TELLING_FOLD = 300  # held rows, which are enough for a first heat
 _DECISIVE = 4  # in mean square error
 _EXACT = 1e-13  # a scaled mean square error that nothing would better
 
@@ -32,7 +33,7 @@ _RELATIVE = declare("raced on logs", Severity.NOTE, phrase("The candidates were 
 
 def _allowance(rows: int) -> float:
     """The work that the candidates may do in all."""
-    return float(np.interp(np.log(rows), np.log([50, 500, 2000, 10_000]), [6e10, 2e11, 9e11, 3.2e12]))
+    return float(np.interp(np.log(rows), np.log([50, 500, 2000, 10_000]), [6e10, 1.3e11, 4.5e11, 7e11]))
 
 
 def _entrants(methods: Mapping[str, Method], job: Job, training: Samples, budget: float) -> list[Runner]:
@@ -70,22 +71,23 @@ def _glimpse(job: Job, runner: Runner) -> Steps[None]:
     yield from relay(run_within(runner.method, runner.job(quick, runner.candidate.preview)), partial(_preview, 0.02))
 
 
-def _learn(arena: Arena, runners: list[Runner]) -> Steps[None]:
-    for runner in runners:
-        job = arena.job.unwatched() if arena.is_whole else arena.job.on_part(arena.samples, {})
-        outcome = yield from relay(run_within(runner.method, runner.job(job)), lambda step: Step(arena.finishers, 0.3))
-        runner.learnt, runner.outcome = outcome.fold_settings, outcome if arena.is_whole else None
-        runner.finale = outcome.fold_settings
+def _learn(arena: Arena, runner: Runner) -> None:
+    job = arena.job.unwatched() if arena.is_whole else arena.job.on_part(arena.samples, {})
+    outcome = finish(run_within(runner.method, runner.job(job)))
+    runner.learnt, runner.outcome = outcome.fold_settings, outcome if arena.is_whole else None
+    runner.finale = outcome.fold_settings
 
 
 def _run_heats(arena: Arena, runners: list[Runner], budget: float) -> Steps[float]:
     """A first heat on a few folds, then the rest for those still in it. Returns the work that is left."""
     folds = len(arena.training)
-    yield from _learn(arena, [runner for runner in runners if runner.candidate.learns])
-    heat = min(folds, max(2, folds // 3))
-    yield from arena.run_folds(runners, range(heat), (0.3, 0.5))
+    heat = 1 if len(arena.held) >= _TELLING_FOLD * folds else min(folds, max(2, folds // 3))
+    learners = [runner for runner in runners if runner.candidate.learns]
+    others = [runner for runner in runners if runner not in learners]
+    yield from arena.run_folds(others, range(heat), (0.3, 0.45), [partial(_learn, arena, each) for each in learners])
+    yield from arena.run_folds(learners, range(heat), (0.45, 0.5))
     if heat < folds and runners:
-        arena.drop_losers(runners)
+        arena.drop_losers(runners, _MOST_BLENDED + (heat > 1))
         yield from arena.run_folds([runner for runner in runners if not runner.dropped], range(heat, folds), (0.5, 0.7))
     return budget - sum(runner.candidate.work(arena.training[0]) * len(arena.predictions[runner]) for runner in runners)
 

@@ -41,7 +41,7 @@ def _candidate(hidden: list[int], epochs: int, kept: list[int] | None, **more: A
 
 def _by_size(training: Samples, budget: float, kept: list[int] | None) -> list[Candidate]:
     """Networks from small to large, none with far more weights than there are values to fit."""
-    network = partial(_candidate, epochs=80 if len(training) < 500 else 120, kept=kept)
+    network = partial(_candidate, epochs=120 if 500 <= len(training) < 3000 else 80, kept=kept)
     narrow = training if kept is None else only_inputs(training, kept)
 
     def is_affordable(hidden: list[int]) -> bool:

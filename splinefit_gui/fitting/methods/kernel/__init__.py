@@ -7,20 +7,26 @@ from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.method import Ability, Candidate, Levels, Method
 from splinefit_gui.fitting.core.outputs import fit_each_output
 from splinefit_gui.fitting.core.settings import AUTO, Setting
-from splinefit_gui.fitting.methods.kernel.search import fit_kernel
+from splinefit_gui.fitting.methods.kernel.search import MOST_SEARCHED_ROWS, fit_kernel
 from splinefit_gui.fitting.methods.kernel.weights import most_centres
 from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.kernel import SHAPES
 
+_MOST_RACED_CENTRES = 500
 _OVERHEAD = 1e9  # of a search on a few rows, as floating-point operations that take as long
 
 
 def _work(samples: Samples) -> float:
-    return samples.y.shape[1] * (8.0 * len(samples) * min(most_centres(len(samples)), len(samples)) ** 2 + _OVERHEAD)
+    return samples.y.shape[1] * (
+        8.0 * len(samples) * min(most_centres(len(samples)), len(samples), _MOST_RACED_CENTRES) ** 2 + _OVERHEAD
+    )
 
 
-def _candidates(_job: Job, _training: Samples, _budget: float) -> list[Candidate]:
-    return [Candidate(work=_work, learns=True)]
+def _candidates(job: Job, _training: Samples, _budget: float) -> list[Candidate]:
+    """On many rows of few inputs, the spline's random field is the same model, and far quicker."""
+    is_wanted = job.samples.inputs > 3 or len(job.samples) <= MOST_SEARCHED_ROWS
+    settings = {"centres": _MOST_RACED_CENTRES} if most_centres(len(job.samples)) > _MOST_RACED_CENTRES else {}
+    return [Candidate(settings, work=_work, learns=True)] * is_wanted
 
 
 SETTINGS = (

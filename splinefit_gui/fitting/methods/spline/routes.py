@@ -72,10 +72,12 @@ def _degree(job: Job, automatic: int) -> int:
 
 def _discounted(job: Job, design: Design) -> Samples:
     """The samples, weighted down by Tukey's bisquare of their leave-one-out residuals."""
+    stiff = replace(design, grid=tuple(max(count // 4, min(count, 8)) for count in design.grid))
     samples = given = job.samples
     factors, trial = np.ones(len(given)), None
-    for softness in (1, 1, 0, 0, 0):
-        trial = pilot_designer(job, samples.reweighted(np.ones(len(given)))).fit(design, trial)
+    # A fine grid would bend to a run of outliers at once, so a coarse one has the first word.
+    for own, softness in zip((stiff, stiff, design, design, design, design), (1, 1, 1, 0, 0, 0), strict=True):
+        trial = pilot_designer(job, samples.reweighted(np.ones(len(given)))).fit(own, trial)
         assert isinstance(trial.system, ScatteredSystem)
         residuals = trial.system.residuals(trial.penalty, trial.solution)[1] * (
             1 if given.weights is None else np.sqrt(given.weights)
