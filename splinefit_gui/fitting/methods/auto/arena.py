@@ -27,7 +27,7 @@ from splinefit_gui.reporting.report import Entry, StopReason
 BEST_SO_FAR = phrase("best so far")
 
 _HOPELESS = 0.6  # above the leader's mean square error; anything nearer may still earn a share of a blend
-_FEW_TESTS = 60  # with more, a smaller gap tells
+_FEW_TESTS = 500  # with more, a smaller gap tells
 _OUTLIER_DEVIATIONS = 4
 _TRENDLESS = 0.7  # of the variance
 
