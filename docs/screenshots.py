@@ -4,6 +4,8 @@ import os
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from splinefit_gui.project.examples import EXAMPLES
 from splinefit_gui.ui.app.application import prepare_application
 from splinefit_gui.ui.app.self_test import pause, wait_until
@@ -28,6 +30,18 @@ def show_example(window: MainWindow, name: str) -> None:
     wait_until(lambda: not window.session.tasks)
 
 
+def show_probes(window: MainWindow) -> None:
+    """Ten made-up probes, of which one has drifted."""
+    folder, random, t = Path(tempfile.mkdtemp()), np.random.default_rng(0), np.linspace(0, 100, 30)
+    paths = [str(folder / f"probe{k}.csv") for k in range(1, 11)]
+    for k, path in enumerate(paths, 1):
+        u = random.normal(4 + (k == 7), 0.1) * (1 - np.exp(-t / random.normal(60, 2))) + random.normal(0, 0.02, len(t))
+        np.savetxt(path, np.column_stack([t, u]), "%.4f", ",", header="T (°C),U (mV)", comments="", encoding="utf-8")
+    window.opener.open(*paths)
+    wait_until(lambda: window.session.groups and not window.session.tasks)
+    window.session.configure({"equation": "A*(1 - exp(-x/tau))"}, "equation")
+
+
 def main() -> None:
     os.environ.update(SPLINEFIT_HOME=tempfile.mkdtemp(), QT_SCALE_FACTOR="1.5")
     prepare_application()
@@ -50,6 +64,9 @@ def main() -> None:
     session.configure({"equation": "A*exp(-x/tau)*sin(w*x) + s*x", "derived": "period = 2*pi/w"}, "equation")
     session.choose_view("progress", "folded")
     shoot(window, "equation")
+
+    show_probes(window)
+    shoot(window, "groups")
 
     window.prefer("theme", "dark")
     open_example(session, EXAMPLES["tutorial-sine"])

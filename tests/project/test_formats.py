@@ -63,3 +63,18 @@ def test_format_3_keeps_its_timeline_sweep_notes_and_equation():
     assert state.notes == "Ask why k is 3" and [cell.place for cell in state.sweep.cells] == [(0, 0), (1, 0)]
     iteration, model = state.run.checkpoints[-1]
     assert iteration == 1 and model.core.parameters == ("p", "k", "q")
+
+
+def test_format_4_keeps_its_groups_formulas_and_filter():
+    state, _ = load_project(SAMPLES / "groups-4.splinefit")
+    source, grouped = state.problem.source, state.groups.grouped
+    assert (source.selection.by, source.selection.where, list(source.table.formulas)) == ("kind", "t > 0.05", ["twice"])
+    predicted = {name: result.model.predict(0.5)[0] for name, result in grouped.results.items()}
+    assert predicted == pytest.approx(EXPECTED["groups"], rel=1e-9)
+
+
+def test_a_model_of_format_3_keeps_its_levels():
+    model = load_model(SAMPLES / "levels-3.json")
+    points = [[0.5, "brass"], [0.5, "steel"], [0.5, "tin"]]
+    np.testing.assert_allclose([model.predict(points), *model.band(points)], EXPECTED["levels"], rtol=1e-9)
+    assert model.in_range(points).tolist() == [True, True, False]

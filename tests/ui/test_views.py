@@ -188,3 +188,20 @@ def test_every_control_has_an_accessible_name_and_takes_the_keyboard(user):
                     and not isinstance(widget.parent(), QSpinBox)
                 ):
                     assert widget.accessibleName() and widget.focusPolicy() & Qt.TabFocus, (name, widget)
+
+
+def test_a_race_of_many_inputs_shows_its_error_bars_terms_and_neurons(user, random):
+    x = random.random((200, 4))
+    y = np.sin(5 * x[:, 0]) + 4 * (x[:, 1] - 0.5) * (x[:, 2] - 0.5) + random.normal(0, 0.05, 200)
+    np.savetxt(user.folder / "four.csv", np.column_stack([x, y]), delimiter=",", header="a,b,c,d,z", comments="")
+    user.open(user.folder / "four.csv")
+    board = user.settle().result.summary.leaderboard
+    assert all(0 < entry.standard_error < entry.error for entry in board)
+    user.click("Simplest within 5%")
+    assert user.settle().result.model.core.label.startswith("spline sum")
+    assert user.painted(user.tab("Network"), theme().accent) > 300
+    user.choose("Term", "b × c")
+    assert user.find("A pair's term").isVisible()
+    user.choose("Method", "Kernel network")
+    user.settle()
+    assert user.painted(user.find("Radial neurons"), theme().accent) > 300

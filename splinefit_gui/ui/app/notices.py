@@ -71,11 +71,12 @@ class NoticeBar(QFrame):
         return session.state.problem, session.state.request
 
     def _drop_if_outdated(self) -> None:
-        """A complaint ends with the data or the settings that it was about, and an offer with the data."""
+        """A complaint ends with any change, and an offer with the table or the settings."""
         is_complaint = self._shown and self._shown.style == "bad" and not self._shown.actions
         is_offer = self._shown and self._shown.style == "info" and not self._shown.lasting
         now = self._subject(self.session)
-        if (is_complaint and now != self._about) or (is_offer and _origin(now[0]) != _origin(self._about[0])):
+        has_moved_on = now[1] != self._about[1] or _origin(now[0]) != _origin(self._about[0])
+        if (is_complaint and now != self._about) or (is_offer and has_moved_on):
             self._show(None)
 
     def _act(self, action: Callable[[], Any]) -> None:

@@ -13,7 +13,7 @@ from splinefit_gui.base.resources import MANUAL
 from splinefit_gui.expressions.functions import FUNCTIONS, SPELLINGS
 from splinefit_gui.ui.widgets import named, row
 
-_FIRST_PAGES = ("tour.md", "teaching.md", "choosing.md", "equations.md")
+_FIRST_PAGES = ("tour.md", "teaching.md", "choosing.md", "equations.md", "groups.md")
 
 
 def _paragraphs(*texts: str) -> str:
