@@ -21,7 +21,7 @@ def fit(X: Any, y: Any = None, method: str = DEFAULT_METHOD, seed: int = 0, **se
     y : array_like, str or list of str, optional
         The outputs, (rows,) or (rows, outputs). For a grid, `y[i, j]` belongs to `(X[0][i], X[1][j])`.
         For a table, the names of the output columns; by default the last numeric one.
-    method : {"auto", "equation", "spline", "bp", "spline-paper"}
+    method : {"auto", "equation", "spline", "kernel", "bp", "spline-paper"}
     seed : int
         Decides the random starts and the folds. The same seed gives the same result.
     sigma, weights : array_like or str, optional

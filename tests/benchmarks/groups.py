@@ -31,7 +31,9 @@ def beside_lmfit():
         ours, results = timed(lambda settings=settings: grouped(frame, **settings), 3)
         squares = np.array([each.report["train_rmse"] ** 2 * len(X) for each in results.values()])
         excess = np.max(squares / [peer.chisqr for peer in peers] - 1)
-        print(f"1,000 groups, {settings}: {ours:.2f} s, lmfit {theirs:.2f} s: {theirs / ours:.1f}x, excess {excess:.0e}")
+        print(
+            f"1,000 groups, {settings}: {ours:.2f} s, lmfit {theirs:.2f} s: {theirs / ours:.1f}x, excess {excess:.0e}"
+        )
 
 
 def outputs():

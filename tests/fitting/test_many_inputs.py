@@ -60,13 +60,33 @@ def test_auto_answers_straight_rows_with_the_line(random):
 
 
 @pytest.mark.parametrize("method", ["auto", "bp", "kernel", "spline"])
-def test_a_wild_input_spoils_nothing(method, random):
+@pytest.mark.parametrize("count", [1, 6])
+def test_a_wild_input_spoils_nothing(method, count, random):
     x, probes = random.random((150, 4)), random.random((300, 4))
     y, truth = (np.sin(4 * each[:, 0]) + each[:, 1] for each in (x, probes))
-    x[7, 0] = 9999
+    x[:count, 0] = 9999
     model = fit(x, y + random.normal(0, 0.03, 150), method, validation=0).model
     assert rmse(model.predict(probes) - truth) < 0.25 * truth.std()
     assert y.min() - np.ptp(y) < model.predict([-9999, 0.5, 0.5, 0.5])[0] < y.max() + np.ptp(y)
+
+
+def test_an_exact_plane_goes_on_and_no_bound_cuts_its_corners(random):
+    x, slopes = random.random((80, 4)), np.arange(1.0, 5)
+    assert fit(x, x @ slopes).model.predict([10.0] * 4) == pytest.approx(100)
+    assert fit(x, x @ slopes, "kernel").model.predict([0.97] * 4) == pytest.approx(9.7, abs=0.01)
+
+
+def test_a_monotone_sum_keeps_its_pairs(random):
+    x, probes = random.random((200, 4)), random.uniform(0.05, 0.95, (3000, 4))
+    y, truth = (5 * each[:, 0] * each[:, 1] + each[:, 0] * np.sin(3 * each[:, 2]) for each in (x, probes))
+    model = fit(x, y + random.normal(0, 0.05, 200), "spline", monotone="rising,rising,none,none", validation=0).model
+    assert rmse(model.predict(probes) - truth) < 0.04 and model.gradient(probes)[:, :2].min() > -1e-9
+
+
+def test_two_inputs_are_found_among_more_than_there_are_rows(random):
+    x, probes = random.normal(size=(30, 40)), random.normal(size=(200, 40))
+    y, truth = (3 * each[:, 0] - 2 * each[:, 1] for each in (x, probes))
+    assert rmse(fit(x, y + random.normal(0, 0.1, 30)).model.predict(probes) - truth) < 0.2
 
 
 def test_the_simplest_within_five_percent():

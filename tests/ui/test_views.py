@@ -6,6 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLineEdit, QScrollBar, QSpinBox
 
+from splinefit_gui.reporting.report import simplest_within
 from splinefit_gui.ui.app.self_test import pause, pixels_of
 from splinefit_gui.ui.app.stage import TABS
 from splinefit_gui.ui.theme import THEMES, theme
@@ -197,8 +198,11 @@ def test_a_race_of_many_inputs_shows_its_error_bars_terms_and_neurons(user, rand
     user.open(user.folder / "four.csv")
     board = user.settle().result.summary.leaderboard
     assert all(0 < entry.standard_error < entry.error for entry in board)
-    user.click("Simplest within 5%")
-    assert user.settle().result.model.core.label.startswith("spline sum")
+    assert user.window.workspace.result.simplest.isVisible() == (simplest_within(board).share < 1)
+    user.window.workspace.result.simplest.click()
+    assert (
+        user.settle().result.model.core.label.startswith("spline sum") and user.session.state.request.method == "spline"
+    )
     assert user.painted(user.tab("Network"), theme().accent) > 300
     user.choose("Term", "b × c")
     assert user.find("A pair's term").isVisible()

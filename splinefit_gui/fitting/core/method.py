@@ -97,7 +97,7 @@ class Method:
     abilities: Callable[[Settings], Collection[Ability]] = lambda _: ()
     scales_data: Callable[[Settings], bool] = lambda _: True  # if not, it gets the user's own numbers
     has_own_inputs: bool = False  # it needs every input as it is: none dropped, and none as its logarithm
-    fewest_rows: Callable[[int], int] = lambda inputs: inputs + 2  # for so many inputs; fewer get a plane
+    fewest_rows: Callable[[int], int] = lambda inputs: min(inputs + 2, 16)  # for so many inputs; fewer get a plane
     # Given the training rows of one fold, and the work that all its candidates together may spend on them
     candidates: Callable[[Job, Samples, float], Sequence[Candidate]] = lambda *_: ()
     diagnose: Callable[[Report], Iterable[Finding]] = lambda _: ()  # findings that need the errors

@@ -22,6 +22,7 @@ from splinefit_gui.models.spreads import Level, Spread, Variants
 from splinefit_gui.reporting.report import StopReason
 
 _MARGIN = 0.2  # of the outputs' range
+_STRAIGHT = 0.1  # of the variance, left by a plane
 _REFITS = 16
 _MOST_REFITTED_ROWS = 4000
 
@@ -50,7 +51,14 @@ def output_bounds(job: Job) -> Array:
     """A little beyond the measured outputs. On a log scale, the upper margin is still a share of the plain range."""
     low, high = column_ranges(job.samples.y)
     bounds = np.array([low - _MARGIN * (high - low), high + _MARGIN * (high - low)])
+    rows = job.samples.thinned(2000)
+    plane = np.column_stack([rows.u, np.ones(len(rows))])
+    slopes = np.linalg.lstsq(plane, rows.y, rcond=1e-3)[0]
+    is_straight = (plane @ slopes - rows.y).var(axis=0) < _STRAIGHT * rows.y.var(axis=0)
+    reach = np.minimum(np.abs(slopes[:-1]).sum(axis=0), high - low)
     for k, scale in enumerate(job.scaling.outputs):
+        if is_straight[k] and not scale.log_floor:  # a clear trend goes on into corners that no row reached
+            bounds[:, k] = min(bounds[0, k], slopes[-1, k] - reach[k]), max(bounds[1, k], slopes[-1, k] + reach[k])
         if scale.log_floor:
             bounds[1, k] = high[k] + np.log1p(-_MARGIN * np.expm1((low[k] - high[k]) * scale.spread)) / scale.spread
     return bounds

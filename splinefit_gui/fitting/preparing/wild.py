@@ -12,6 +12,7 @@ from splinefit_gui.reporting.findings import Finding, Severity, declare
 
 _FEWEST_ROWS = 20
 _WILD_SHARE = 0.01  # of the rows, at most, but for one
+_MARKED_SHARE = 0.1  # of the rows, if they hold one value among many, such as −999 for a missing reading
 _FAR = 3.0  # times the range of the others
 _ON_TREND = 0.1  # how nearly a plane through the others must predict a far row, as a share of its distance from them
 
@@ -33,7 +34,11 @@ class Wild(NamedTuple):
 def _far_rows(column: Array, sample: Array, low: float, high: float) -> Array:
     """Those beyond a gap that dwarfs the range of the rest."""
     spared = max(int(_WILD_SHARE * len(sample)), 1)
-    bulk = np.sort(sample)[spared:-spared]
+    ranked = np.sort(sample)
+    repeats = (np.count_nonzero(ranked == end) for end in ranked[[0, -1]])
+    most = _MARKED_SHARE * len(sample) * (np.count_nonzero(np.diff(ranked)) >= _FEWEST_ROWS)
+    below, above = (max(spared, count if count <= most else 0) for count in repeats)
+    bulk = ranked[below:-above]
     start, end = bulk[0], bulk[-1]
     reach = _FAR * (end - start)
     if not reach or (low > start - reach and high < end + reach) or (start >= 0 and low >= 0 and spans_decades(bulk)):

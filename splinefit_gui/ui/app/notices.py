@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.problem import Problem, TableSource
+from splinefit_gui.fitting.driver import Request
 from splinefit_gui.ui.flow import Flow
 from splinefit_gui.ui.session import Notice, Session
 from splinefit_gui.ui.widgets import button, clear, frame, icon_button, label, restyle, row
@@ -67,15 +68,15 @@ class NoticeBar(QFrame):
         self._show(None)
 
     @staticmethod
-    def _subject(session: Session) -> tuple[Problem | None, object]:
+    def _subject(session: Session) -> tuple[Problem | None, Request]:
         return session.state.problem, session.state.request
 
     def _drop_if_outdated(self) -> None:
-        """A complaint ends with any change, and an offer with the table or the settings."""
+        """A complaint ends with any change, and an offer with the table or the method."""
         is_complaint = self._shown and self._shown.style == "bad" and not self._shown.actions
         is_offer = self._shown and self._shown.style == "info" and not self._shown.lasting
         now = self._subject(self.session)
-        has_moved_on = now[1] != self._about[1] or _origin(now[0]) != _origin(self._about[0])
+        has_moved_on = now[1].method != self._about[1].method or _origin(now[0]) != _origin(self._about[0])
         if (is_complaint and now != self._about) or (is_offer and has_moved_on):
             self._show(None)
 

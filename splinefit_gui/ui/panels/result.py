@@ -196,7 +196,7 @@ class ResultPanel(QWidget):
     def _show_board(self, entries: Sequence[Entry]) -> None:
         self.board.setVisible(bool(entries))
         simplest = None if self.session.fitting else simplest_within(entries)
-        self.simplest.setVisible(simplest is not None)
+        self.simplest.setVisible(simplest is not None and simplest.share < 1)
         if simplest:
             tip = tr("For small code: {model}, with {count:,} numbers.", model=simplest.label, count=simplest.size)
             self.simplest.setToolTip(plain_tip(tip))

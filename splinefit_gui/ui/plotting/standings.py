@@ -62,4 +62,6 @@ class Standings(QWidget):
                     start, end, level = bar.left() + low, bar.left() + high, bar.center().y()
                     caps = [QLineF(x, level - line / 6, x, level + line / 6) for x in (start, end)]
                     painter.drawLines([QLineF(start, level, end, level), *caps])
+                if entry.error > longest:  # a break shows that the bar was cut short
+                    painter.fillRect(QRectF(bar.right() - line, top, 3, line), colour(theme().surface))
                 painter.drawText(QRectF(bar.left() + high + 4, top, values, line), middle, text)

@@ -174,14 +174,16 @@ class Arena:
 
     def _shares(self, runners: list[Runner], most: int) -> Winners:
         residuals = np.array([self.residuals([(runner, 1.0)]).ravel() for runner in runners])
-        # The leader is fitted already and can be steered by hand, so only a plane counts as simpler.
-        plane = (self.samples.inputs + 1) * self.held.y.shape[1]
-        sizes = [
-            plane + 1 if runner.candidate.leads or not runner.first_fold else runner.first_fold.core.size
-            for runner in runners
-        ]
-        shares = choose_shares(residuals, sizes, most)
+        shares = choose_shares(residuals, list(map(self._size, runners)), most)
         return [(runner, float(share)) for runner, share in zip(runners, shares, strict=True) if share]
+
+    def _size(self, runner: Runner) -> int:
+        """The leader is fitted already and can be steered by hand. Unless it outnumbers the rows, only a plane is simpler."""
+        size, plane = (
+            (runner.first_fold or runner.best_known).core.size,
+            (self.samples.inputs + 1) * self.held.y.shape[1],
+        )
+        return min(size, plane + 1) if runner.candidate.leads and size < self.samples.y.size else size
 
     def winners(self, most: int) -> Winners:
         """At most `most` runners. A core that works in the user's units cannot be added to those that do not."""
@@ -209,6 +211,7 @@ class Arena:
             settings, size = {**runner.candidate.settings, **chosen}, runner.best_known.core.size
             share, (error, doubt) = shares.get(runner, 0.0), self.standing(runner)
             board.append(Entry(runner.label, runner.method.name, settings, error, size, share, runner.dropped, doubt))
+        board = list({entry.label: entry for entry in sorted(board, key=lambda entry: entry.share)}.values())
         board.sort(key=lambda entry: (entry.dropped, entry.error))
         outcome = delivered(winners, self.held.y.shape[1])
         return replace(outcome, iterations=len(board), unseen=self.unseen(winners), leaderboard=board)

@@ -8,6 +8,7 @@ _EVENNESS = 0.75  # a ridge on the shares, which fades as the rows grow
 _LEAST_SHARE = 0.15
 _FEWEST_TO_BLEND = 20  # held values
 _LEVEL = 0.005  # of the mean square error
+_ROUNDING = 1e-14  # a scaled mean square error within which all are exact
 _PRICE_OF_SIZE = 0.25  # standard errors that a model must gain for being ten times as large
 
 
@@ -48,6 +49,6 @@ def choose_shares(residuals: Array, sizes: list[int], most: int) -> Array:
     for k in np.argsort(sizes, kind="stable"):
         gaps = losses[k] - least
         chance = _PRICE_OF_SIZE * np.log10(max(size / max(sizes[k], 1), 1)) * gaps.std() / np.sqrt(len(gaps))
-        if gaps.mean() <= chance + _LEVEL * least.mean() + 1e-22:
+        if gaps.mean() <= chance + _LEVEL * least.mean() + _ROUNDING:
             return alone[k]
     return shares

@@ -47,6 +47,20 @@ def fit_ridges(products: Array, groups: Array, rows: float, pulls: Array) -> Rid
     return found
 
 
+def strong_columns(products: Array, options: list[int], rows: float) -> list[int]:
+    """Forward selection, while the best of `options` explains more than any of them would by chance."""
+    left, chosen = products[np.ix_([*options, -1], [*options, -1])], list[int]()
+    floor = 1e-9 * left.diagonal() + 1e-300
+    while len(chosen) < min(len(options), rows / 3) and left[-1, -1] > floor[-1]:
+        gains = left[-1, :-1] ** 2 / np.maximum(left.diagonal(), floor)[:-1] / left[-1, -1]
+        best = int(gains.argmax())
+        if gains[best] < -np.expm1(-2 * np.log(len(options) + 1) / rows):
+            break
+        chosen.append(options[best])
+        left = left - np.outer(left[best], left[best]) / max(left[best, best], floor[best])
+    return chosen
+
+
 def within_cone(fit: Ridged, constraints: Array) -> Array:
     """The likeliest values for which `constraints` @ values ≥ 0, through the dual problem."""
     from scipy.optimize import nnls

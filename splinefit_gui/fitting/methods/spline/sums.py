@@ -1,5 +1,6 @@
 """A spline of many inputs: a regularised plane, a curve for each input that bends, and surfaces for a few pairs."""
 
+import math
 from copy import copy
 from dataclasses import replace
 from itertools import combinations
@@ -13,7 +14,7 @@ from splinefit_gui.base.parallel import Batch, checkpoint
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.settings import AUTO
 from splinefit_gui.fitting.core.steps import Outcome, Step, Steps
-from splinefit_gui.fitting.methods.spline.ridges import Ridged, fit_ridges, within_cone
+from splinefit_gui.fitting.methods.spline.ridges import Ridged, fit_ridges, strong_columns, within_cone
 from splinefit_gui.fitting.methods.spline.terms import Margin, Term, curve_term, pair_margin, pair_term
 from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.additive import Additive, Piece
@@ -25,6 +26,7 @@ _OF_ONE_SURFACE = ("tolerance", "smoothing", "penalty", "shrinkage", "knots", "k
 _SCREENED_ROWS, _BLOCK_ROWS = 3000, 2048
 _MOST_CURVES, _MOST_PAIRED_INPUTS = 24, 30
 _PAIRS_IN_ROUND, _ROUNDS = 4, 2
+_MOST_MONOTONE_PAIRS = 3  # for one input; each multiplies its constraints by up to six
 _SURPRISE = 3.5  # −log of the chance that any idle term of a kind gets in
 _IDLE = 0.2  # effective coefficients, below which a term is not worth its code
 
@@ -68,6 +70,18 @@ class _Sum:
         pulls = np.append(self.pulls, np.ones(first + len(widths) - len(self.pulls)))
         self.fit: Ridged = fit_ridges(self.products, self.groups, self.rows, pulls)
         self.pulls = self.fit.pulls
+
+    def with_idle_inputs_apart(self) -> "_Sum":
+        """If a few numbers explain all that the numbers can, they get a ridge of their own, and the others fade."""
+        strong = strong_columns(self.products, self.numbers, self.rows)
+        if not 0 < len(strong) <= len(self.numbers) / 2:
+            return self
+        other = copy(self)
+        other.plane_groups, other.pulls = self.plane_groups.copy(), np.ones(len(self.pulls) + 1)
+        other.plane_groups[strong] = len(self.pulls)
+        other._settle()
+        choosing = 2 * math.log(math.comb(len(self.numbers), len(strong)))
+        return other if other.fit.cost + choosing < self.fit.cost else self
 
     def with_smoother_curves(self) -> "_Sum":
         """With the finer waves weighed down, as by a third derivative in place of the second."""
@@ -123,20 +137,25 @@ class _Sum:
         self.terms += curves
 
     def add_pairs(self) -> bool:
-        """A monotone input takes part in none, so its own curve is all that must be held."""
+        """A pair is straight along a monotone input, which keeps that input's slope simple to hold."""
         directions, taken = self.job.directions, {term.inputs for term in self.terms}
-        free = [k for k in range(self.samples.inputs) if not directions[k] and np.ptp(self.few.u[:, k])]
+        free = [k for k in range(self.samples.inputs) if np.ptp(self.few.u[:, k])]
         effects = np.abs(self.fit.values[: self.samples.inputs]) + [((k,) in taken) for k in range(self.samples.inputs)]
         free = sorted(sorted(free, key=lambda k: -effects[k])[:_MOST_PAIRED_INPUTS])
         margins = self._pair_margins
-        margins.update({k: pair_margin(self.few.u[:, k]) for k in free if k not in margins})
+        margins.update({k: pair_margin(self.few.u[:, k], bool(directions[k])) for k in free if k not in margins})
         low = {k: own.axis.matrix(self.few.u[:, k]) @ own.modes[:, :2] for k, own in margins.items()}
         owners = self.job.owners or range(self.samples.inputs)
         pairs = [(a, b) for a, b in combinations(free, 2) if (a, b) not in taken and owners[a] != owners[b]]
         options = [(low[a][:, :, None] * low[b][:, None]).reshape(len(self.few), -1) for a, b in pairs]
-        chosen = [pairs[k] for k in self.promising(options, min(_PAIRS_IN_ROUND, int(self.rows / 15)))]
-        self.terms += [pair_term(pair, margins[pair[0]], margins[pair[1]]) for pair in chosen]
-        return bool(chosen)
+        before = len(self.terms)
+        for pair in (pairs[k] for k in self.promising(options, min(_PAIRS_IN_ROUND, int(self.rows / 15)))):
+            crowds = (
+                sum(len(term.inputs) > 1 and k in term.inputs for term in self.terms) for k in pair if directions[k]
+            )
+            if max(crowds, default=0) < _MOST_MONOTONE_PAIRS:
+                self.terms.append(pair_term(pair, margins[pair[0]], margins[pair[1]]))
+        return len(self.terms) > before
 
     def discount_outliers(self) -> None:
         """By Tukey's bisquare, after a round of Cauchy's gentler weights."""
@@ -170,14 +189,23 @@ class _Sum:
         )
         return Additive(np.append(slopes, self.means[-1] - self.means[:-1] @ values + level), tuple(pieces))
 
+    def _slopes(self, k: int) -> Array:
+        """Linear forms in the values. Along input `k`, the slope anywhere in the box is a weighted mean of them."""
+        forms, pairs = self.gains[k] * np.eye(len(self.groups))[[k]], list[Array]()
+        for term, own in zip(self.terms, self._maps(), strict=True):
+            if k in term.inputs:
+                along = term.inputs.index(k)
+                table = np.moveaxis(own.reshape(*(axis.count for axis in term.axes), -1), along, -1)
+                slopes = np.moveaxis(np.diff(table) / np.diff(term.axes[along].centres), -1, 0).reshape(
+                    -1, own.shape[1]
+                )
+                forms, pairs = (slopes, pairs) if len(term.inputs) == 1 else (forms, [*pairs, slopes])
+        for slopes in pairs:
+            forms = (forms[:, None] + slopes).reshape(-1, len(self.groups))
+        return forms
+
     def constrained(self) -> Additive:
-        curves = {term.inputs: own for term, own in zip(self.terms, self._maps(), strict=True)}
-        slopes = np.eye(len(self.groups))
-        rises = [
-            sign * (np.diff(curves[k,], axis=0) if (k,) in curves else slopes[[k]])
-            for k, sign in enumerate(self.job.directions)
-            if sign
-        ]
+        rises = [sign * self._slopes(k) for k, sign in enumerate(self.job.directions) if sign]
         return self.core(within_cone(self.fit, np.vstack(rises)) if rises else self.fit.values)
 
     def spread(self) -> Variants:
@@ -208,6 +236,8 @@ def fit_sum(is_straight: bool, job: Job) -> Steps[Outcome]:
         if job.settings["robust"]:
             total.discount_outliers()
         total.drop_idle_terms()
+        if stage == 0:
+            total = total.with_idle_inputs_apart()
         if stage == 1 and total.terms:
             total = min(total, total.with_smoother_curves(), key=lambda each: each.fit.cost)
         steps += 1

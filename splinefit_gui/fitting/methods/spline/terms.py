@@ -53,8 +53,8 @@ def curve_term(k: int, margin: Margin) -> Term:
     return Term((k,), (margin.axis,), margin.modes[:, 1:])
 
 
-def pair_margin(column: Array) -> Margin:
-    return Margin(column, _PAIR_COEFFICIENTS, 3)
+def pair_margin(column: Array, is_straight: bool) -> Margin:
+    return Margin(column, 2 if is_straight else _PAIR_COEFFICIENTS, 3)
 
 
 def pair_term(inputs: tuple[int, int], first: Margin, second: Margin) -> Term:

@@ -31,7 +31,7 @@ class RadialPage(Page):
         self.along.setProperty(SCREEN_ONLY, True)
         self.picture = frame(row((self.bells, 1), (self.weights, 1), spacing=0))
         words = tr(
-            "Each neuron answers to rows near its centre. The shorter its length along an input, the more that input matters."
+            "Each neuron answers to rows near its centre. The shorter its length along an input, the more the fit can bend there."
         )
         self.setLayout(column(row(self.along, None, margin=(6, 0, 0, 0)), (self.picture, 1), hint(words), spacing=0))
 
