@@ -19,10 +19,12 @@ from splinefit_gui.reporting.report import StopReason
 
 # Coefficients along an axis, as a geometric mean over the axes.
 _LADDERS = {1: tuple(10 * 2**k for k in range(17)), 2: (8, 13, 20, 30, 46, 72, 100), 3: (5, 7, 10, 13, 16)}
-_CHEAP_CURVE = 2560
+_CHEAP_CURVE, _CHEAP_SURFACE = 2560, 20
 _HINT, _PROOF = 1.5, 4.0  # standard errors of detail in the residuals that justify a cheap grid, and a dear one
 _GRIDDED_LADDER = (40, 150, 500)
 _THREADED_WORK = 3e6  # smaller solves spend their time in Python, where a second thread only gets in the way
+_STRAINED = 0.4  # the share of its coefficients that a fit may use before the grid is what smooths it
+_BEATEN = 0.08  # in merit; a penalty so far behind is not tried on finer grids
 _EXACT = 1e-18
 _PRECISE = 1e-4
 _CHARGE_FOR_SIZE = 0.002  # only enough to break a tie
@@ -128,11 +130,11 @@ class Search:
         """A ripple shows no gain at all until the grid resolves it, so a curve goes on until it leaves only noise."""
         if self.settings["smoothing"] != AUTO or leader.score <= 1e-12:
             return False
-        if self.inputs == 1:
-            is_cheap = mean < _CHEAP_CURVE
-            may_go_on = is_cheap or self.designer.job.drift_span == 1
-            return may_go_on and self.designer.leaves_detail(leader, _HINT if is_cheap else _PROOF)
-        return self.inputs == 2 and mean < 20
+        if self.inputs > 1:
+            return self.inputs == 2 and mean < _CHEAP_SURFACE
+        is_cheap = mean < _CHEAP_CURVE
+        may_go_on = is_cheap or self.designer.job.drift_span == 1
+        return may_go_on and self.designer.leaves_detail(leader, _HINT if is_cheap else _PROOF)
 
     def _climb(self, degree: int, knots: str, penalties: list[str], ladder: Sequence[int]) -> Steps[None]:
         """Refine the grid while that helps, or while the fit uses much of the freedom that it has."""
@@ -152,16 +154,13 @@ class Search:
                 return
             leader = min(found, key=self._merit)
             gained = leader.score < previous * (1 - 0.02 * min(1, 3000 / self.rows))
-            strained = leader.solution.freedom > (0.5 if self.inputs == 1 else 0.3) * size
+            strained = leader.solution.freedom > _STRAINED * size
             if leader.score < _EXACT or self.settings["grid"] != AUTO:
                 return
             if not (gained or strained or self._may_hide_detail(leader, mean)):
                 return
-            if self.inputs > 1 and previous < math.inf:
-                ranked = sorted(found, key=self._merit)[: 2 if mean >= 20 else 3]
-                penalties = [
-                    trial.design.penalty for trial in ranked if self._merit(trial) < self._merit(leader) + 0.14
-                ]
+            if previous < math.inf:
+                penalties = [each.design.penalty for each in found if self._merit(each) < self._merit(leader) + _BEATEN]
             previous = min(previous, leader.score)
 
     def run(self) -> Steps[Trial]:
