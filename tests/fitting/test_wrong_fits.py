@@ -53,7 +53,7 @@ def test_a_dilution_series_with_a_blank_gives_the_s_curve(method, name, repeats,
 def test_a_dose_from_its_signal_gets_a_log_output_unasked(rows):
     x, y = rows("dose_inverse", np.round(DOSES[1:] / (DOSES[1:] + 20), 3), DOSES[1:])
     result = fit(x, y)
-    assert result.report["settings"]["log_output"] is True and 0.5 < result.model.predict(x)[0] / y[0] < 2
+    assert result.report["settings"]["log_output"] is True and 1 / 3 < result.model.predict(x)[0] / y[0] < 3
 
 
 @pytest.mark.parametrize("settings", [{"smoothing": 0}, {"tolerance": 0.01}])

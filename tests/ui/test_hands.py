@@ -28,7 +28,7 @@ def test_points_are_clicked_sketched_and_removed_on_an_empty_plot(user):
     assert user.find("Empty plot") and not user.session.failure
 
 
-@pytest.mark.parametrize("method", ["Spline network", "Back-propagation network"])
+@pytest.mark.parametrize("method", ["Spline network", "Kernel network", "Back-propagation network"])
 def test_the_fit_follows_a_dragged_point_and_ends_as_a_fresh_fit_would(user, method):
     path = user.csv(1, 25)
     text = path.read_text()

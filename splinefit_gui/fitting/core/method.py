@@ -54,6 +54,7 @@ class Candidate:
     work: Callable[[Samples], float] = lambda _: 0.0  # of one fit
     # A leader searches on all rows first, in view. Its folds reuse what it chose, and it wins a tie.
     leads: bool = False
+    is_steady: bool = False  # seldom far from the best, so that a rival must beat it clearly
     learns: bool = False  # it too is fitted to all rows first, for its folds to reuse what it chose
     unrivalled: bool = False  # a leader that suits these rows so well that there is no race
     preview: Settings = field(default_factory=dict)  # for a quick first look, where nothing leads

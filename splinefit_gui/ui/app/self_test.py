@@ -148,6 +148,10 @@ class _Trial:
         self.check(
             scattered.in_range(points).all() and scattered.band(points), "a fit of three inputs has a range and bands"
         )
+        points = np.random.default_rng(1).random((90, 5))
+        for method, direction in (("kernel", "none"), ("spline", "rising")):
+            report = fit(points, points.sum(axis=1) ** 2, method, monotone=direction).report
+            self.check(report["r_squared"] > 0.95, f"{method} fits five inputs")
         wave = fit(x, np.sin(x), "equation", equation="a*sin(w*x) + b*erf(x)").report["parameters"]
         self.check(abs(wave[1]["value"] - 1) < 1e-6, "an equation is fitted with no starting values")
         save_project(folder / "project.splinefit", self.session.state, {})

@@ -174,7 +174,8 @@ class Arena:
 
     def _shares(self, runners: list[Runner], most: int) -> Winners:
         residuals = np.array([self.residuals([(runner, 1.0)]).ravel() for runner in runners])
-        shares = choose_shares(residuals, list(map(self._size, runners)), most)
+        steady = next((k for k, runner in enumerate(runners) if runner.candidate.is_steady), None)
+        shares = choose_shares(residuals, list(map(self._size, runners)), most, steady)
         return [(runner, float(share)) for runner, share in zip(runners, shares, strict=True) if share]
 
     def _size(self, runner: Runner) -> int:

@@ -7,6 +7,8 @@ from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.method import Ability, Candidate, Levels, Method
 from splinefit_gui.fitting.core.outputs import fit_each_output
 from splinefit_gui.fitting.core.settings import AUTO, Setting
+from splinefit_gui.fitting.core.watching import Watching
+from splinefit_gui.fitting.methods.kernel.following import follow_kernel
 from splinefit_gui.fitting.methods.kernel.search import MOST_SEARCHED_ROWS, fit_kernel
 from splinefit_gui.fitting.methods.kernel.weights import most_centres
 from splinefit_gui.fitting.samples import Samples
@@ -26,7 +28,7 @@ def _candidates(job: Job, _training: Samples, _budget: float) -> list[Candidate]
     """On many rows of few inputs, the spline's random field is the same model, and far quicker."""
     is_wanted = job.samples.inputs > 3 or len(job.samples) <= MOST_SEARCHED_ROWS
     settings = {"centres": _MOST_RACED_CENTRES} if most_centres(len(job.samples)) > _MOST_RACED_CENTRES else {}
-    return [Candidate(settings, work=_work, learns=True)] * is_wanted
+    return [Candidate(settings, work=_work, learns=True, is_steady=True)] * is_wanted
 
 
 SETTINGS = (
@@ -64,4 +66,5 @@ METHOD = Method(
     candidates=_candidates,
     is_tamed=lambda _: True,
     levels=lambda _: Levels.AS_INPUTS,
+    watching=Watching(follow=follow_kernel),
 )

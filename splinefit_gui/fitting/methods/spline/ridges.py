@@ -6,6 +6,7 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.lapack import factor_dense, inverse_root
+from splinefit_gui.base.nonnegative import nonnegative_least_squares
 from splinefit_gui.base.parallel import checkpoint
 
 _MOST_STEPS = 40
@@ -63,11 +64,9 @@ def strong_columns(products: Array, options: list[int], rows: float) -> list[int
 
 def within_cone(fit: Ridged, constraints: Array) -> Array:
     """The likeliest values for which `constraints` @ values ≥ 0, through the dual problem."""
-    from scipy.optimize import nnls
-
     if (constraints @ fit.values >= 0).all():
         return fit.values
     whitened = (constraints @ fit.root).T
     whitened /= np.linalg.norm(whitened, axis=0) + 1e-300
     start = np.linalg.solve(fit.root, fit.values)
-    return fit.root @ (start + whitened @ nnls(whitened, -start, maxiter=50 * whitened.shape[1])[0])
+    return fit.root @ (start + whitened @ nonnegative_least_squares(whitened, -start))
