@@ -17,6 +17,8 @@ from splinefit_gui.reporting.findings import Finding
 from splinefit_gui.reporting.report import Entry, Figure, Parameter, StopReason
 
 Value = TypeVar("Value")
+Given = TypeVar("Given")
+Changed = TypeVar("Changed")
 History = Mapping[str, Array]  # series name -> rows of (iteration, error in the user's units)
 
 TRAINING = phrase("training")
@@ -104,7 +106,7 @@ def finish(steps: Generator[Any, None, Value]) -> Value:
             return value
 
 
-def relay(steps: Steps[Value], change: Callable[[Step], Step]) -> Steps[Value]:
+def relay(steps: Generator[Given, None, Value], change: Callable[[Given], Changed]) -> Generator[Changed, None, Value]:
     """`yield from`, with each step changed on its way."""
     try:
         while True:

@@ -13,7 +13,7 @@ from splinefit_gui.data.table import listed
 from splinefit_gui.expressions.equation import Reading
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.settings import Settings
-from splinefit_gui.fitting.core.steps import finish
+from splinefit_gui.fitting.core.steps import finish, relay
 from splinefit_gui.fitting.methods.equation.form import Task, form_of
 from splinefit_gui.fitting.methods.equation.polishing import Solution, polish
 from splinefit_gui.fitting.methods.equation.search import Search, searched_rows
@@ -108,14 +108,10 @@ def _undefined(task: Task, tried: list[Array]) -> InputError:
 
 
 def _polished(task: Task, values: Array, effort: float) -> Generator[Progress, None, Solution]:
-    steps = polish(task, values, effort=effort or 1.0)
-    while True:
-        try:
-            solution = next(steps)
-        except StopIteration as end:
-            best: Solution = end.value
-            return best
-        yield solution.values, solution.cost / len(task.y) if len(task.y) <= 65_536 else np.nan
+    def progress(solution: Solution) -> Progress:
+        return solution.values, solution.cost / len(task.y) if len(task.y) <= 65_536 else np.nan
+
+    return relay(polish(task, values, effort=effort or 1.0), progress)
 
 
 def _candidates(
@@ -130,14 +126,12 @@ def _candidates(
         return [project(searched_rows(task, _COMPARED_ROWS), given[None]).values(0)], None
     search, own = Search(task, given, seed, effort or 1.0), None
     stages = [search.descend(project(search.task, given[None]), 60)] * (not np.isnan(given).any()) + [search.run()]
+
+    def progress(values: Array) -> Progress:
+        return values, search.least / len(search.task.y) if not task.is_logged else np.nan
+
     for stage in stages:
-        while True:
-            try:
-                values = next(stage)
-            except StopIteration as end:
-                found = end.value
-                break
-            yield values, search.least / len(search.task.y) if not task.is_logged else np.nan
+        found = yield from relay(stage, progress)
         own = found.values(0) if stage is not stages[-1] else own
     near = (found.costs <= found.costs[0] * (1 + 40 / len(search.task.y))) | (np.arange(len(found.costs)) == 0)
     return [found.values(k) for k in np.flatnonzero(near)[: 3 if effort >= 1 else 1]], own

@@ -9,7 +9,7 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.settings import AUTO, as_list, as_value, significant
-from splinefit_gui.fitting.core.steps import Outcome, Step, Steps, finish
+from splinefit_gui.fitting.core.steps import Outcome, Step, Steps, finish, relay
 from splinefit_gui.fitting.methods.kernel.evidence import Layout, Point, descend
 from splinefit_gui.fitting.methods.kernel.weights import most_centres, solve_weights, spread_of
 from splinefit_gui.models.cores.kernel import Kernel, Neurons
@@ -45,18 +45,14 @@ class _Search:
     def __init__(self, job: Job, layout: Layout) -> None:
         self.job, self.layout, self.steps = job, layout, 0
 
+    def _step(self, point: Point) -> Step:
+        self.steps += 1
+        core = _glimpse(point)
+        history = self.job.errors(self.steps, core, *point.errors) if self.job.delivered else {}
+        return Step(self.steps, 0.9 * (1 - 0.9**self.steps), core, history)
+
     def _descend(self, point: Point, most_steps: int, precision: float) -> Steps[Point]:
-        steps = descend(point, most_steps, precision)
-        while True:
-            try:
-                point = next(steps)
-            except StopIteration as end:
-                best: Point = end.value
-                return best
-            self.steps += 1
-            core = _glimpse(point)
-            history = self.job.errors(self.steps, core, *point.errors) if self.job.delivered else {}
-            yield Step(self.steps, 0.9 * (1 - 0.9**self.steps), core, history)
+        return relay(descend(point, most_steps, precision), self._step)
 
     def _scan(self, shape: str) -> Point:
         """Few inputs leave room for detail far finer than the range, and the likelihood then has several peaks."""
