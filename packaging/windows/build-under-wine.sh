@@ -18,7 +18,7 @@ fi
 
 rm -rf "$work/source"
 mkdir -p "$work/source" dist
-cp -r splinefit_gui resources packaging "$work/source"
+cp -r splinefit_gui resources docs packaging "$work/source"
 windows() { xvfb-run -a wine cmd /c "$1" </dev/null 2>&1 | cat; }
 (
   cd "$work/source"

@@ -1,5 +1,6 @@
 """Array types and the few array idioms that recur."""
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 from typing import Any
@@ -65,3 +66,15 @@ def squared_distances(points: Array, centres: Array) -> Array:
     squares += np.einsum("ij,ij->i", points, points)[:, None]
     squares += np.einsum("ij,ij->i", centres, centres)
     return np.maximum(squares, 0, out=squares)
+
+
+def round_values(low: float, high: float, count: int) -> Array:
+    """About `count` round values within the range."""
+    if not max(1e-14 * abs(high), 1e-305) < high - low < math.inf:
+        return np.array([low])
+    power = 10.0 ** math.floor(math.log10((high - low) / count))
+    steps = [power * multiple for multiple in (0.5, 1, 2, 5, 10)]
+    options = [
+        np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1) * step + 0.0 for step in steps
+    ]
+    return min(options, key=lambda values: abs(math.log(max(len(values), 0.1) / (count + 0.4))) + 9 * (len(values) < 2))

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from splinefit_gui.base.errors import FitError, InputError
+from splinefit_gui.base.language import use_language
 from splinefit_gui.base.paths import refuse_overwriting
 from splinefit_gui.cli.arguments import parse_arguments
 
@@ -33,12 +34,15 @@ def main(argv: Sequence[str] | None = None) -> int:
             from splinefit_gui.ui.app.self_test import self_test
 
             return self_test(arguments.screenshots, arguments.data, arguments.method, arguments.seeds)
-        from splinefit_gui.cli import commands
+        from splinefit_gui.cli import asking, commands
 
+        use_language(getattr(arguments, "language", "en"))
         data = getattr(arguments, "data", None)
-        for out in filter(None, (getattr(arguments, name, None) for name in ("out", "summary"))):
+        for out in filter(None, (getattr(arguments, name, None) for name in ("out", "summary", "report"))):
             refuse_overwriting(out, *(data if isinstance(data, list) else [data]), getattr(arguments, "model", None))
-        status: int = getattr(commands, arguments.command)(arguments)
+        status: int = getattr(
+            asking if arguments.command in ("ask", "solve", "report") else commands, arguments.command
+        )(arguments)
         print(end="", flush=True)  # so that a full disk shows here, and not while Python shuts down
         return status
     except (InputError, FitError) as error:

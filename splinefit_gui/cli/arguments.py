@@ -1,18 +1,25 @@
 """The commands and their options."""
 
 import argparse
+import re
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from splinefit_gui import __version__
 from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import LANGUAGES
 
-_LANGUAGES = ("python", "c", "matlab", "excel")
+_CODE = ("python", "c", "matlab", "excel")
 _DASHED_VALUES = ("--where", "--formula", "--missing", "--breakpoints")  # their values may well begin with a minus sign
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # argparse itself takes -1e-3 for an option
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see {self.prog} --help)")
 
@@ -32,6 +39,37 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
 def _add_c_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--prefix", default="model", help="begins the names in C; {group} in it stands for the group")
     parser.add_argument("--precision", choices=("double", "float"), default="double", help="of the C code")
+
+
+def _add_language(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--language", choices=LANGUAGES, default="en", help="of the record and the messages")
+
+
+def _add_question(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("kind", choices=("output", "input", "slope", "area", "peaks", "best", "importance"))
+    parser.add_argument("values", nargs="*", metavar="VALUE", help="where to ask; for an area, its two ends")
+    parser.add_argument(
+        "--along", default="", metavar="INPUT", help="the one that varies; for best, one point for each value"
+    )
+    parser.add_argument(
+        "--given",
+        action="append",
+        default=[],
+        metavar="CONDITION",
+        help="age=28; for best, also cement<350 or water=150:200",
+    )
+    parser.add_argument("--output", default="", metavar="NAME", help="the one that is asked about")
+    parser.add_argument("--choice", default="", metavar="WORD", help="target for input; dips for peaks; min for best")
+
+
+def parse_question(text: str) -> argparse.Namespace:
+    parser = _Parser(prog="splinefit ask")
+    _add_question(parser)
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"--ask {text}: {error}.") from error
+    return parser.parse_intermixed_args(words)
 
 
 def _add_fitting(parser: argparse.ArgumentParser) -> None:
@@ -93,9 +131,12 @@ def _parser() -> tuple[_Parser, set[str]]:
     fit.add_argument(
         "--out", metavar="MODEL.json", help="save the model; for groups, a folder for all models and a summary"
     )
-    fit.add_argument("--to", choices=("model", *_LANGUAGES), default="model", help="what --out writes (default: model)")
+    fit.add_argument("--to", choices=("model", *_CODE), default="model", help="what --out writes (default: model)")
     fit.add_argument("--summary", metavar="FILE", help="for groups: a row for each, as .xlsx or .csv")
+    fit.add_argument("--report", metavar="FILE", help="write a record of the fit, as .pdf or .html")
+    fit.add_argument("--ask", action="append", default=[], metavar="QUESTION", help="as for `ask`, such as 'input 3.2'")
     _add_c_options(fit)
+    _add_language(fit)
 
     sweep = commands.add_parser("sweep", help="fit over a range of settings")
     _add_fitting(sweep)
@@ -120,6 +161,29 @@ def _parser() -> tuple[_Parser, set[str]]:
     predict.add_argument("--level", type=float, default=0.95, metavar="P", help="of the interval (default: 0.95)")
     _add_reading(predict)
 
+    solve = commands.add_parser("solve", help="add the inputs that give a table's measured outputs")
+    solve.add_argument("model", metavar="MODEL", help="a model or a project")
+    solve.add_argument("data", metavar="DATA")
+    solve.add_argument("--out", metavar="OUT.csv", help="a .csv or .xlsx file (default: standard output)")
+    solve.add_argument("--along", metavar="INPUT", help="the one to find (default: the one that DATA lacks)")
+    solve.add_argument("--given", action="append", default=[], metavar="INPUT=VALUE", help="for one that DATA lacks")
+    solve.add_argument("--output", metavar="NAME", help="which output was measured")
+    solve.add_argument("--level", type=float, default=0.95, metavar="P", help="of the interval (default: 0.95)")
+    solve.add_argument(
+        "--readings", type=float, default=1, metavar="N", help="how many each value is the mean of; inf if exact"
+    )
+    _add_reading(solve)
+
+    ask = commands.add_parser("ask", help="ask a model for an output, input, slope, area, peak or best point")
+    ask.add_argument("model", metavar="MODEL", help="a model or a project")
+    _add_question(ask)
+    ask.add_argument("--out", metavar="OUT.csv", help="save the answer with every digit, as .csv or .xlsx")
+
+    report = commands.add_parser("report", help="write a record of a project's fit, figures and answers")
+    report.add_argument("model", metavar="PROJECT")
+    report.add_argument("--out", required=True, metavar="FILE", help=".pdf or .html")
+    _add_language(report)
+
     check = commands.add_parser("check", help="hold a model against new measurements")
     check.add_argument("model", metavar="MODEL", help="a model or a project")
     check.add_argument("data", metavar="DATA")
@@ -135,7 +199,7 @@ def _parser() -> tuple[_Parser, set[str]]:
 
     export = commands.add_parser("export", help="write a model as code, a workbook or a look-up table")
     export.add_argument("model", metavar="MODEL", help="a model or a project")
-    export.add_argument("--to", required=True, choices=(*_LANGUAGES, "table"))
+    export.add_argument("--to", required=True, choices=(*_CODE, "table"))
     export.add_argument("--out", required=True, metavar="FILE", help="for a table: .csv, .xlsx, .c or .h")
     _add_c_options(export)
     export.add_argument(
@@ -145,7 +209,9 @@ def _parser() -> tuple[_Parser, set[str]]:
         metavar="SPEC",
         help="counts to place (16x16), or your own (speed=0,100,500)",
     )
-    export.add_argument("--even", action="store_true", help="space counted breakpoints evenly")
+    spacing = export.add_mutually_exclusive_group()
+    for name, effect in (("even", "space counted breakpoints evenly"), ("round", "give them round values")):
+        spacing.add_argument(f"--{name}", dest="spacing", action="store_const", const=name, help=effect)
     export.add_argument("--data", metavar="DATA", help="measurements to state a table's error against")
     _add_reading(export)
 

@@ -3,10 +3,12 @@
 import json
 import sys
 from argparse import Namespace
+from dataclasses import replace
 
 import numpy as np
 
 from splinefit_gui.base.errors import InputError
+from splinefit_gui.cli.asking import answer_and_record, questions_of
 from splinefit_gui.cli.groups import fit_groups
 from splinefit_gui.cli.sources import pairs_of, problem_of, table_of, tables_of
 from splinefit_gui.data.selection import choose_columns, select
@@ -17,7 +19,9 @@ from splinefit_gui.fitting.methods.table import METHODS, complete_settings, meth
 from splinefit_gui.fitting.sweep import Sweep, parse_values, summarise, variable_settings
 from splinefit_gui.models.questions.checking import check_model, with_columns_of
 from splinefit_gui.models.uncertainty import BAND_NAMES
+from splinefit_gui.project.document import Run, State
 from splinefit_gui.project.models import load_model
+from splinefit_gui.project.record import require_record_name
 from splinefit_gui.reporting.as_text import aligned, report_lines
 from splinefit_gui.reporting.checks import check_lines, check_verdict, checks_to_json
 from splinefit_gui.reporting.findings import Severity
@@ -38,10 +42,13 @@ def _print_report(report: Report, dates: frozenset[str]) -> None:
 
 def fit(arguments: Namespace) -> int:
     problem, request = problem_of(arguments)
+    state = State(problem, request, questions=questions_of(arguments))
+    if arguments.report:
+        require_record_name(arguments.report)
     if arguments.to != "model" and not arguments.out:
         raise InputError("--to needs --out, which says where to write.")
     if problem.by:
-        return fit_groups(arguments, problem, request)
+        return fit_groups(arguments, state)
     if arguments.summary:
         raise InputError("--summary is for groups. Give --by, or several files.")
     result = fit_dataset(data := problem.dataset(), request)
@@ -54,6 +61,7 @@ def fit(arguments: Namespace) -> int:
     else:
         _print_report(result.summary, data.dates)
     print(*result.report["notes"], sep="\n", file=sys.stderr)
+    answer_and_record(arguments, replace(state, runs=(Run(1, problem, request, result),), current=1))
     return int(result.summary.verdict.severity == Severity.FAILURE)
 
 
@@ -164,7 +172,9 @@ def export(arguments: Namespace) -> int:
         if arguments.data:
             table = with_columns_of(model, table_of(arguments))
             data = select(table, choose_columns(table, model.inputs, model.outputs, categories=list(model.categories)))
-        lookup = make_lookup(model, parse_breakpoints(";".join(arguments.breakpoints), model), data, arguments.even)
+        lookup = make_lookup(
+            model, parse_breakpoints(";".join(arguments.breakpoints), model), data, arguments.spacing or "placed"
+        )
         write_lookup(lookup, arguments.out, prefix=arguments.prefix, precision=arguments.precision)
         notes = lookup.notes
     else:

@@ -3,13 +3,14 @@
 import json
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from splinefit_gui.base.errors import InputError
-from splinefit_gui.data.problem import Problem
-from splinefit_gui.fitting.driver import Request
+from splinefit_gui.cli.asking import answer_and_record
 from splinefit_gui.fitting.groups.fitting import GroupFit
 from splinefit_gui.fitting.groups.grouped import Grouped
+from splinefit_gui.project.document import GroupRun, State
 from splinefit_gui.reporting.as_text import aligned, parameter_texts
 from splinefit_gui.reporting.findings import Severity
 from splinefit_gui.reporting.numbers import number
@@ -31,8 +32,9 @@ def _summary(grouped: Grouped) -> str:
     return aligned(rows if grouped.odd else [row[:-1] for row in rows])
 
 
-def fit_groups(arguments: Namespace, problem: Problem, request: Request) -> int:
-    assert problem.by
+def fit_groups(arguments: Namespace, state: State) -> int:
+    problem, request = state.problem, state.request
+    assert problem and problem.by
     if arguments.out and (Path(arguments.out).is_file() or Path(arguments.out).suffix.lower() == ".json"):
         raise InputError("For groups, --out names a folder, which gets a file for each.")
     fitting = GroupFit(problem.groups(), problem.by, request)
@@ -55,4 +57,5 @@ def fit_groups(arguments: Namespace, problem: Problem, request: Request) -> int:
             has_failed = True
             print(f"{name}: {result if isinstance(result, str) else result.summary.verdict.sentence}", file=sys.stderr)
     print(*grouped.sentences, sep="\n", file=sys.stderr)
+    answer_and_record(arguments, replace(state, groups=GroupRun(problem, request, grouped)))
     return int(has_failed)

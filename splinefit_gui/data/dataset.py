@@ -53,6 +53,8 @@ class Dataset:
     spare_categories: Mapping[str, Array] = field(default_factory=dict)  # that are no inputs: a code for each id
     formulas: Mapping[str, str] = field(default_factory=dict)  # of the calculated columns behind the rows
     where: str = ""  # the filter that they have passed
+    source: str = ""  # the name of their table, or their formula
+    checksums: Mapping[str, str] = field(default_factory=dict)  # of the files behind them
 
     @cached_property
     def x(self) -> Array:

@@ -15,7 +15,7 @@ from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.data.reading import choose_table, read_text
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.selection import Selection
-from splinefit_gui.data.table import Table, column_of
+from splinefit_gui.data.table import EDITED, Table, column_of
 from splinefit_gui.data.typed import Lines, TypedCells
 from splinefit_gui.data.typing_in import typed_date
 from splinefit_gui.expressions.formula import parse_number
@@ -68,6 +68,7 @@ def editable(problem: Problem, shown: Dataset) -> Problem:
 
 def _with_table(problem: Problem, excluded: Array, **changes: object) -> Problem:
     source = _source(problem)
+    changes["checksums"] = dict.fromkeys(source.table.checksums, EDITED)
     table = calculated(replace(source.table, **changes), source.table.formulas)  # type: ignore[arg-type]
     return Problem(replace(source, table=table, edited=True), excluded)
 

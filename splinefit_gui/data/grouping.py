@@ -31,9 +31,15 @@ def _rows_by_label(table: Table, by: str, kept: Array) -> dict[str, Array]:
     )
 
 
-def _pick(picker: Picker, ids: Array, outputs: tuple[str, ...]) -> Dataset | InputError:
+def _source_of(table: Table, by: str, group: str) -> dict[str, Any]:
+    if by == table.stacked_by and group in table.checksums:
+        return {"source": group, "checksums": {group: table.checksums[group]}}
+    return {"source": f"{table.name} ({by} = {group})"}
+
+
+def _pick(picker: Picker, ids: Array, outputs: tuple[str, ...], source: dict[str, Any]) -> Dataset | InputError:
     try:
-        return picker.pick(ids, outputs)
+        return picker.pick(ids, outputs, **source)
     except InputError as error:
         for name in (*picker.selection.inputs, *(outputs or picker.selection.outputs)):
             if len(ids) and np.isnan(picker.columns[name][ids]).all():
@@ -55,7 +61,11 @@ def split(table: Table, selection: Selection, excluded: Array | None = None, onl
         is_meant = mentions(selection.where, selection.by) or any(span[0] == selection.by for span in selection.ranges)
         rows = _rows_by_label(table, selection.by, kept | (not is_meant))
         parts = {name: (ids[kept[ids]], ()) for name, ids in rows.items()}
-    groups = {name: _pick(picker, ids[is_left[ids]], own) for name, (ids, own) in parts.items() if only in (None, name)}
+    groups = {
+        name: _pick(picker, ids[is_left[ids]], own, _source_of(table, selection.by, name))
+        for name, (ids, own) in parts.items()
+        if only in (None, name)
+    }
     unread = table.unread if selection.by == table.stacked_by else {}
     failed = (name for name in unread if only in (None, name) and not isinstance(groups.get(name), Dataset))
     return groups | {name: InputError(unread[name]) for name in failed}

@@ -87,6 +87,11 @@ class Problem:
         return input_names(self.source)
 
     @property
+    def columns(self) -> tuple[str, ...]:
+        """The inputs, and a table's outputs."""
+        return self.inputs + (self.source.selection.outputs if isinstance(self.source, TableSource) else ())
+
+    @property
     def subject(self) -> tuple[object, ...]:
         """What stays the same while rows are edited, resampled or left out, or a formula's letters change."""
         if isinstance(source := self.source, TableSource):

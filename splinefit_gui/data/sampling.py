@@ -58,6 +58,13 @@ class FormulaSource:
             raise InputError(tr("The formula has no finite value anywhere in this domain."))
         output = next(name for name in (formula.result_name, "y", "z", "f", "value") if name and name not in names)
         data = from_arrays(
-            points, values, inputs=names, outputs=[output], truth=truth, noise=self.noise, redrawn=redrawn
+            points,
+            values,
+            inputs=names,
+            outputs=[output],
+            truth=truth,
+            noise=self.noise,
+            redrawn=redrawn,
+            source=self.formula,
         )
         return data if excluded is None else data.without(excluded)

@@ -237,10 +237,12 @@ class Picker:
             "spare_categories": {name: coded(table, name).codes for name in spare},
             "formulas": formulas_behind(table.formulas, [*names, selection.where]),
             "where": selection.where,
+            "source": table.name,
+            "checksums": table.checksums,
         }
 
-    def pick(self, ids: Array, outputs: Sequence[str] = ()) -> Dataset:
-        """`ids` are rising row numbers from 0. Without `outputs`, it has all that were chosen."""
+    def pick(self, ids: Array, outputs: Sequence[str] = (), **own: Any) -> Dataset:
+        """`ids` are rising row numbers from 0. Without `outputs`, it has all that were chosen. `own` details replace the shared."""
         if not len(ids):
             raise InputError(tr("The ranges and exclusions leave no row."))
         chosen, outputs = self.selection, outputs or self.selection.outputs
@@ -248,7 +250,7 @@ class Picker:
         x, y = (np.array([self.columns[name][rows] for name in side]).T for side in (chosen.inputs, outputs))
         roles = Roles(**{role: self.columns[name][rows] for role, name in chosen.roles.given.items()})
         y = y[:, 0] if len(outputs) == 1 else y
-        return from_arrays(x, y, roles, inputs=chosen.inputs, outputs=outputs, ids=ids, **self.details)
+        return from_arrays(x, y, roles, inputs=chosen.inputs, outputs=outputs, ids=ids, **self.details | own)
 
 
 def select(table: Table, selection: Selection, excluded: Array | None = None) -> Dataset:

@@ -77,6 +77,11 @@ def stacked(tables: Mapping[str, Table | InputError], kind: str) -> Table:
         responses=model.responses,
         stacked_by=source,
         unread=unread,
+        checksums={
+            name if kind == FILE else file: checksum
+            for name, table in read.items()
+            for file, checksum in table.checksums.items()
+        },
     )
 
 

@@ -15,6 +15,7 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.data.typed import TypedCells
 
 ROW_NUMBER = "row"  # an input that every table offers, unless it has a column of this name
+EDITED = ""  # in place of the checksum of a file whose rows have been changed by hand
 _UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
 
 
@@ -57,6 +58,7 @@ class Table:
     formulas: dict[str, str] = field(default_factory=dict)  # of the columns that are calculated
     stacked_by: str | None = None  # for several files or sheets: the column that names each row's own
     unread: dict[str, str] = field(default_factory=dict)  # those of them that gave no rows or lack a column, and why
+    checksums: dict[str, str] = field(default_factory=dict)  # SHA-256 of each file, as it was when it was read
 
     def __post_init__(self) -> None:
         if not self.order:

@@ -14,7 +14,8 @@ from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.base.paths import PathLike, refuse_overwriting
 from splinefit_gui.data.table import Table, unique_names
 from splinefit_gui.export import TARGETS, export_model
-from splinefit_gui.export.sheets import workbook
+from splinefit_gui.export.provenance import provenance
+from splinefit_gui.export.sheets import add_notes, workbook
 from splinefit_gui.export.tables.writing import add_sheet, write_table
 from splinefit_gui.fitting.groups.grouped import Grouped
 
@@ -69,9 +70,9 @@ def write_summary(grouped: Grouped, path: PathLike, files: Sequence[str] = ()) -
         return
     with workbook(path) as book:
         add_sheet(book, "Groups", table)
-        notes = book.add_worksheet("Notes")
-        for row, sentence in enumerate(grouped.sentences):
-            notes.write_string(row, 0, sentence)
+        add_notes(book, "Notes", grouped.sentences)
+        abouts = (provenance(each.model, f"The fit of {name},") for name, each in grouped.fitted.items())
+        add_notes(book, "About", chain.from_iterable(abouts))
 
 
 def file_stems(names: Iterable[str], is_identifier: bool) -> list[str]:

@@ -1,7 +1,7 @@
 """Writing workbooks in which numbers keep every digit and text stays text."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -41,6 +41,12 @@ def workbook(path: PathLike) -> Iterator[Any]:
     book.close()
     with replacing(path) as scratch:
         scratch.write_bytes(content.getvalue())
+
+
+def add_notes(book: Any, title: str, sentences: Iterable[str]) -> None:
+    sheet = book.add_worksheet(title)
+    for row, sentence in enumerate(sentences):
+        sheet.write_string(row, 0, sentence)
 
 
 def write_names(book: Any, sheet: Any, names: list[str], row: int = 0) -> None:

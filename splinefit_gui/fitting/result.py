@@ -1,14 +1,18 @@
 """What a fit delivers: the model, its report, and the predictions behind its validation figure."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
+from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.fitting.core.steps import History
 from splinefit_gui.models.model import Model
+from splinefit_gui.models.origin import Origin
+from splinefit_gui.models.questions.importance import shares, typical_rows
+from splinefit_gui.models.questions.lines import position_of
 from splinefit_gui.reporting.as_json import report_to_json
 from splinefit_gui.reporting.report import Report
 
@@ -56,6 +60,39 @@ class Result:
     history: History = field(default_factory=dict)
     out_of_fold: OutOfFold | None = None
     group: str | None = None
+    typical_rows: Array | None = None  # the inputs of a few hundred; a project keeps all of its rows instead
+
+    @classmethod
+    def of_fit(cls, model: Model, report: Report, data: Dataset, **rest: Any) -> "Result":
+        """With a model that knows where it came from."""
+        errors = tuple((output.validation or output.training).rmse for output in report.outputs)
+        tested = report.validation_kind, report.verdict.kind.code
+        origin = Origin(data.source, data.checksums, report.rows, report.method, errors, *tested)
+        return cls(replace(model, origin=origin), report, typical_rows=typical_rows(data), **rest)
+
+    def importance(self, output: str | None = None) -> dict[str, float]:
+        """Rank the inputs by how far the prediction moves when one takes the value of another row.
+
+        Parameters
+        ----------
+        output : str, optional
+            By default the first.
+
+        Returns
+        -------
+        dict
+            Each input's share, the greatest first. They add up to 1, and count what inputs do together.
+
+        Examples
+        --------
+        >>> from splinefit_gui import fit
+        >>> x = np.random.default_rng(0).random((60, 2))
+        >>> list(fit(x, x @ [1, 3]).importance())
+        ['x2', 'x1']
+        """
+        assert self.typical_rows is not None
+        ranked = shares(self.model, position_of(output, self.model.outputs), self.typical_rows)
+        return {self.model.inputs[k]: share for k, share in ranked}
 
     @cached_property
     def report(self) -> dict[str, Any]:

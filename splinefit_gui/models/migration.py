@@ -55,7 +55,11 @@ def _from_2(saved: Saved) -> Saved:
     }
 
 
+def _from_3(saved: Saved) -> Saved:
+    return {**saved, "version": 4, "origin": None}
+
+
 def migrated(saved: Saved) -> Saved:
-    for step in (_from_1, _from_2)[saved["version"] - 1 :]:
+    for step in (_from_1, _from_2, _from_3)[saved["version"] - 1 :]:
         saved = step(saved)
     return saved

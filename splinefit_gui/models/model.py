@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -25,13 +25,15 @@ from splinefit_gui.models.cores import additive, blend, bspline, equation, kerne
 from splinefit_gui.models.cores.basis import BLOCK_ROWS
 from splinefit_gui.models.cores.core import Core, finite_array, load_core, save_core
 from splinefit_gui.models.migration import migrated
+from splinefit_gui.models.origin import Origin
 from splinefit_gui.models.points import PointFunction, one_point, point_function
+from splinefit_gui.models.questions import calculus, inverse, optima, peak_finding
 from splinefit_gui.models.scaling import Scaling, load_scales
 from splinefit_gui.models.support import Support
 from splinefit_gui.models.uncertainty import BAND_NAMES, CONFIDENCE, PREDICTION, USUAL_LEVEL, Uncertainty
 
 FORMAT = "splinefit-model"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 # What reading a mangled document can raise, short of a bug in the reader.
 DAMAGE = (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 
@@ -63,6 +65,14 @@ class Model:
     formulas: Mapping[str, str] = field(default_factory=dict)  # of calculated columns, which new data may lack
     where: str = ""  # the filter that the fitted rows had passed
     bounds: Array | None = None  # (2, outputs), scaled: what keeps a network tame where it has no data
+    origin: Origin | None = None
+
+    solve = inverse.solve
+    slope = calculus.slope
+    integral = calculus.integral
+    peaks = peak_finding.peaks
+    optimum = optima.optimum
+    optima_along = optima.optima_along
 
     def bounded(self, scaled: Array) -> Array:
         return scaled if self.bounds is None else np.clip(scaled, self.bounds[0], self.bounds[1])
@@ -286,6 +296,7 @@ class Model:
             "support": self.support.to_json(),
             "core": save_core(self.core),
             "uncertainty": self.uncertainty and self.uncertainty.to_json(),
+            "origin": self.origin and asdict(self.origin),
         }
 
     @classmethod
@@ -315,6 +326,7 @@ class Model:
             {name: str(text) for name, text in saved["formulas"].items()},
             str(saved["where"]),
             None if saved["bounds"] is None else finite_array(saved["bounds"], 2, len(outputs)),
+            saved["origin"] and Origin.from_json(saved["origin"]),
         )
         model.require_whole()
         return model
@@ -329,6 +341,8 @@ class Model:
             self.inputs[k]: self.support.scales[k].codes for k in self.support.categories
         }:
             raise ValueError("the levels do not match their codes")
+        if self.origin and len(self.origin.errors) != len(self.outputs):
+            raise ValueError("the errors do not match the outputs")
         self.in_range(corner)
         self.band_columns(corner, PREDICTION)
 

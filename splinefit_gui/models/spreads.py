@@ -1,7 +1,8 @@
 """A spread says how firmly the rows pin a fit down at each point: its standard error, were the noise 1."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -25,12 +26,30 @@ class Spread(ABC):
     def at(self, u: Array) -> Array:
         """(rows, outputs), or (rows, 1) if the outputs share it."""
 
+    def covariance(self, u: Array, output: int) -> Array | None:
+        """(rows, rows): how the errors at these points go together. None if that is not known."""
+        return None
+
     @abstractmethod
     def to_json(self) -> dict[str, Any]: ...
 
     @classmethod
     @abstractmethod
     def from_json(cls, saved: dict[str, Any]) -> Self: ...
+
+
+def smoothing_correlation(places: Array, freedoms: Array) -> Array:
+    """That of a smoothing spline (Silverman, 1984). `places` run from 0 to 1 along axes with these degrees of freedom."""
+    correlation = np.ones((len(places), len(places)))
+    for along, freedom in zip(places.T, freedoms, strict=True):
+        t = 2 * freedom * np.abs(along[:, None] - along)
+        correlation *= np.exp(-t) * (np.cos(t) + np.sin(t)) if np.ptp(along) else 1
+    return correlation
+
+
+def _sum_of(covariances: list[Array | None], weights: Sequence[float]) -> Array | None:
+    known = [each * weight for each, weight in zip(covariances, weights, strict=True) if each is not None]
+    return np.sum(known, axis=0) if known else None
 
 
 def save_spread(spread: Spread) -> dict[str, Any]:
@@ -65,6 +84,7 @@ class Tabulated(Spread):
 
     kind = "table"
     table: BSpline
+    freedoms: Array | None = None  # the spline's degrees of freedom along each axis
 
     def at(self, u: Array) -> Array:
         # Outside the table the spread never narrows, and grows at least in proportion to the distance.
@@ -75,12 +95,23 @@ class Tabulated(Spread):
         spread[beyond] = np.maximum(self.table.predict(u[beyond]), spread[beyond] * (1 + distances[beyond, None]))
         return spread
 
+    def covariance(self, u: Array, output: int) -> Array | None:
+        if self.freedoms is None:
+            return None
+        places = []
+        for axis, along in zip(self.table.axes, u.T, strict=True):  # evenly in the nodes, which follow the knots
+            nodes, inside = axis.breaks, np.clip(along, axis.breaks[0], axis.breaks[-1])
+            places.append(np.interp(inside, nodes, np.linspace(0, 1, len(nodes))) + (along - inside) / np.ptp(nodes))
+        spread = self.at(u)
+        return spread * spread.T * smoothing_correlation(np.column_stack(places), self.freedoms)
+
     def to_json(self) -> dict[str, Any]:
-        return {"table": self.table.to_json()}
+        return {"table": self.table.to_json(), "freedoms": None if self.freedoms is None else self.freedoms.tolist()}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        return cls(BSpline.from_json(saved["table"]))
+        table, freedoms = BSpline.from_json(saved["table"]), saved.get("freedoms")  # format 4 brought these
+        return cls(table, None if freedoms is None else finite_array(freedoms, len(table.axes)))
 
 
 def few_directions(root: Array) -> Array:
@@ -107,6 +138,11 @@ class Variants(Spread):
             squares += (variant.predict(u) - middle) ** 2
         return self.gain * np.sqrt(squares)
 
+    def covariance(self, u: Array, output: int) -> Array:
+        misses = np.array([variant.predict(u) for variant in self.variants]) - self.centre.predict(u)
+        root = self.gain * misses[:, :, output % misses.shape[2]]
+        return root.T @ root
+
     def to_json(self) -> dict[str, Any]:
         return {"centre": save_core(self.centre), "variants": list(map(save_core, self.variants)), "gain": self.gain}
 
@@ -126,6 +162,10 @@ class Propagated(Spread):
 
     def at(self, u: Array) -> Array:
         return np.linalg.norm(self.equation.sensitivities(u).transpose(1, 0, 2) @ self.roots, axis=2).T
+
+    def covariance(self, u: Array, output: int) -> Array:
+        root = self.equation.sensitivities(u)[:, output] @ self.roots[output]
+        return root @ root.T
 
     def to_json(self) -> dict[str, Any]:
         return {"equation": self.equation.to_json(), "roots": self.roots.tolist()}
@@ -147,6 +187,11 @@ class Mixed(Spread):
     def at(self, u: Array) -> Array:
         return np.sum([part.at(u) * share for part, share in zip(self.parts, self.shares, strict=True)], axis=0)
 
+    def covariance(self, u: Array, output: int) -> Array | None:
+        shares = self.shares[:, output % self.shares.shape[1]]
+        parts = [part.covariance(u, output) if share else None for part, share in zip(self.parts, shares, strict=True)]
+        return _sum_of(parts, shares * shares.sum())
+
     def to_json(self) -> dict[str, Any]:
         return {"parts": list(map(save_spread, self.parts)), "shares": self.shares.tolist()}
 
@@ -166,6 +211,9 @@ class OfEncoded(Spread):
 
     def at(self, u: Array) -> Array:
         return self.spread.at(self.encoding.apply(u))
+
+    def covariance(self, u: Array, output: int) -> Array | None:
+        return self.spread.covariance(self.encoding.apply(u), output)
 
     def to_json(self) -> dict[str, Any]:
         return {"encoding": self.encoding.to_json(), "spread": save_spread(self.spread)}
@@ -187,6 +235,15 @@ class OfLevels(Spread):
         outputs = max(part.at(u[:0]).shape[1] for part in self.parts)
         return self.cells.mix(u, lambda cell, rows: self.parts[cell].at(rows), (outputs,))
 
+    def covariance(self, u: Array, output: int) -> Array | None:
+        total = np.zeros((len(u), len(u)))
+        for part, weights in zip(self.parts, self.cells.weights(u).T, strict=True):
+            if len(rows := np.flatnonzero(weights)):
+                if (own := part.covariance(u[rows], output)) is None:
+                    return None
+                total[np.ix_(rows, rows)] += own * np.outer(weights[rows], weights[rows])
+        return total
+
     def to_json(self) -> dict[str, Any]:
         return {"cells": self.cells.to_json(), "parts": list(map(save_spread, self.parts))}
 
@@ -204,6 +261,9 @@ class Independent(Spread):
 
     def at(self, u: Array) -> Array:
         return np.sqrt(sum(part.at(u) ** 2 for part in self.parts))
+
+    def covariance(self, u: Array, output: int) -> Array | None:
+        return _sum_of([part.covariance(u, output) for part in self.parts], [1] * len(self.parts))
 
     def to_json(self) -> dict[str, Any]:
         return {"parts": list(map(save_spread, self.parts))}
@@ -237,6 +297,12 @@ class Kriging(Spread):
         for block in self.neurons.blocks(len(u)):
             variances[block] -= np.sum((self._prior(u[block]) @ self._root) ** 2, axis=1)
         return np.sqrt(np.maximum(variances / self.noise, 1 / self.counts.sum()))[:, None]
+
+    def covariance(self, u: Array, output: int) -> Array:
+        explained = self._prior(u) @ self._root
+        return (
+            replace(self, neurons=replace(self.neurons, centres=u))._prior(u) - explained @ explained.T
+        ) / self.noise
 
     def to_json(self) -> dict[str, Any]:
         return {**self.neurons.to_json(), "counts": self.counts.tolist(), "trend": self.trend, "noise": self.noise}

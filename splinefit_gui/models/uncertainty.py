@@ -61,12 +61,16 @@ class Scatter:
         fit = (self.gain * spread) ** 2 * fit_variance_factor(local) + self.misfit**2 * scatter
         return np.sqrt(fit), np.sqrt(fit + self.noise**2 * scatter)
 
-    def half_width(self, u: Array, predicted: Array, spread: Array, kind: str, level: float) -> Array:
-        z = quantile = NormalDist().inv_cdf((1 + level) / 2)
-        if self.freedom < math.inf:
-            from scipy.special import stdtrit
+    def quantile(self, level: float) -> float:
+        """How many standard errors an interval reaches to either side."""
+        if self.freedom == math.inf:
+            return NormalDist().inv_cdf((1 + level) / 2)
+        from scipy.special import stdtrit
 
-            quantile = float(stdtrit(self.freedom, (1 + level) / 2))
+        return float(stdtrit(self.freedom, (1 + level) / 2))
+
+    def half_width(self, u: Array, predicted: Array, spread: Array, kind: str, level: float) -> Array:
+        z, quantile = NormalDist().inv_cdf((1 + level) / 2), self.quantile(level)
         of_fit, of_measurement = self.deviations(u, predicted, spread)
         if kind == CONFIDENCE:
             return quantile * of_fit

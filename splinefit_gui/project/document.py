@@ -15,6 +15,8 @@ from splinefit_gui.fitting.splitting.folds import RANDOM_POINTS
 from splinefit_gui.fitting.sweep import Cell, Sweep
 from splinefit_gui.models.model import Model
 from splinefit_gui.project.examples import is_plain_example
+from splinefit_gui.project.looks import Looks
+from splinefit_gui.reporting.answers.question import Question
 
 UNDO_STEPS = 100
 MOST_UNPINNED_RUNS = 50
@@ -70,6 +72,8 @@ class State:
     notes: str = ""
     lesson: str | None = None  # the example that the work began from
     groups: GroupRun | None = None
+    questions: tuple[Question, ...] = ()
+    looks: Looks = field(default_factory=Looks)
 
     @property
     def run(self) -> Run | None:
@@ -145,15 +149,11 @@ class Document:
     def has_unsaved_work(self) -> bool:
         """An example as it opened can be had again with a click, so it is not worth a question."""
         state, saved = self.state, self.saved_state
-        is_saved = (state.problem, state.request, state.runs, state.notes) == (
-            saved.problem,
-            saved.request,
-            saved.runs,
-            saved.notes,
-        )
+        parts = ("problem", "request", "runs", "notes", "questions", "looks")
+        is_saved = all(getattr(state, part) == getattr(saved, part) for part in parts)
         if state.problem is None or (is_saved and state.sweep is saved.sweep and state.groups is saved.groups):
             return False
-        if state.notes or state.sweep:
+        if state.notes or state.sweep or state.looks != Looks() or any(each.values for each in state.questions):
             return True
         if state.problem.is_blank and not state.runs:
             return False
@@ -196,7 +196,9 @@ class Document:
                 settings[setting.name] = setting.default
         same_rows = isinstance(source, TableSource) and isinstance(problem.source, TableSource)
         changed = Problem(source, problem.excluded) if same_rows else Problem(source)
-        self.change(gesture, problem=changed, request=replace(request, settings=settings))
+        kept = (question for question in self.state.questions if question.output in ("", *changed.columns))
+        questions = tuple(question.within(changed.columns) for question in kept)
+        self.change(gesture, problem=changed, request=replace(request, settings=settings), questions=questions)
 
     def add_run(self, run: Run, gesture: object = None) -> None:
         """Number `run` and show it. It joins the undo step of the edit that caused it, if there was one."""

@@ -199,7 +199,7 @@ LESSONS = {
         phrase("Auto tests each candidate on the same held-out rows. Click one under Result to open it."),
         (
             Experiment(phrase("As a map"), phrase("The fit beside the true efficiency."), view={"surface": "contours"}),
-            Experiment(phrase("Find the best point"), phrase("Press Maximum, or drag the point."), view={"tab": "Slices"}),
+            Experiment(phrase("Find the best point"), phrase("Choose an input under “For each value of” to get a line of best points."), view={"tab": "Ask", "ask": "best"}),
         ),
     ),
 }  # fmt: skip

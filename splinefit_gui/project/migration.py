@@ -1,8 +1,10 @@
 """Projects saved in earlier formats, rewritten into the present one. Their models migrate themselves."""
 
+from dataclasses import asdict
 from typing import Any
 
 from splinefit_gui.base.language import phrase
+from splinefit_gui.project.looks import Looks
 
 Saved = dict[str, Any]
 
@@ -57,3 +59,9 @@ def migrate(saved: Saved) -> None:
             if holder["problem"] and "table" in (source := holder["problem"]["source"]):
                 source["paths"] = []
                 source["selection"].update(categories=[], where="", by=None)
+    if saved["version"] <= 4:
+        saved.update(questions=[], looks=asdict(Looks()))
+        for table in saved["tables"]:
+            table["checksums"] = {}
+        if saved["view"].get("tab") == "Slices":
+            saved["view"]["tab"] = "Ask"

@@ -5,6 +5,7 @@ import zipfile
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.paths import PathLike
+from splinefit_gui.data.problem import Problem
 from splinefit_gui.models.model import Model, read_model_file
 
 
@@ -25,8 +26,13 @@ def load_model(path: PathLike) -> Model:
     InputError
         If the file is missing, damaged, or from a newer version.
     """
+    return load_fit(path)[0]
+
+
+def load_fit(path: PathLike) -> tuple[Model, Problem | None]:
+    """With the problem that it was fitted to, if the file is a project."""
     if not zipfile.is_zipfile(path):
-        return read_model_file(path)
+        return read_model_file(path), None
     from splinefit_gui.project.storage import load_project  # it brings in every method
 
     state, view = load_project(path)
@@ -39,4 +45,4 @@ def load_model(path: PathLike) -> Model:
             )
     if run is None:
         raise InputError(tr("The project {path} holds no fit.", path=path))
-    return run.result.model
+    return run.result.model, run.problem

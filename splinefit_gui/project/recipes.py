@@ -35,9 +35,9 @@ def _formulas(source: TableSource) -> dict[str, str]:
     return {} if source.edited else source.table.formulas
 
 
-def _spans(ids: Array) -> str:
+def row_spans(ids: Array) -> str:
     runs = np.split(ids + 1, np.flatnonzero(np.diff(ids) > 1) + 1)
-    return ",".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
+    return ",".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs if len(run))
 
 
 def _range_text(name: str, low: float, high: float) -> str:
@@ -72,7 +72,7 @@ def command_line(problem: Problem, request: Request) -> str:
             words.append("--sheets")
         is_pooled = source.table.stacked_by not in (None, *chosen.inputs) and not source.edited
         options.append(("by", chosen.by or ("none" if is_pooled else None)))
-    options += [("exclude", _spans(problem.excluded) if len(problem.excluded) else None), ("method", request.method)]
+    options += [("exclude", row_spans(problem.excluded) or None), ("method", request.method)]
     options += [("set", f"{name}={as_text(value)}") for name, value in _changed(request).items()]
     for name, value in [*options, ("seed", request.seed or None), ("out", "models" if problem.by else "model.json")]:
         if value is not None:

@@ -30,14 +30,17 @@ from splinefit_gui.fitting.sweep import Cell, Sweep
 from splinefit_gui.models.cores.core import load_core, save_core
 from splinefit_gui.models.model import DAMAGE, Model, NewerFormat, require_version
 from splinefit_gui.project.document import GroupRun, Run, State, Swept
+from splinefit_gui.project.looks import Looks
 from splinefit_gui.project.migration import migrate
+from splinefit_gui.reporting.answers.kinds import KINDS
+from splinefit_gui.reporting.answers.question import Question
 from splinefit_gui.reporting.as_json import report_from_json, report_to_json
 from splinefit_gui.reporting.findings import Finding
 from splinefit_gui.reporting.report import Report
 
 SUFFIX = ".splinefit"
 FORMAT = "splinefit-project"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 _DOCUMENT = "project.json"
 _LARGEST_UNPACKED = 8 << 30
 
@@ -104,6 +107,7 @@ class _Writer:
                 "formulas": table.formulas,
                 "stacked_by": table.stacked_by,
                 "unread": table.unread,
+                "checksums": table.checksums,
             }
         return list(self.tables).index(table)
 
@@ -173,6 +177,8 @@ def save_project(path: PathLike, state: State, view: dict[str, Any]) -> None:
             "groups": state.groups and writer.groups(state.groups),
             "notes": state.notes,
             "lesson": state.lesson,
+            "questions": list(map(asdict, state.questions)),
+            "looks": asdict(state.looks),
             "view": view,
             "tables": list(writer.tables.values()),
         }
@@ -213,6 +219,7 @@ class _Reader:
             formulas={name: str(text) for name, text in saved["formulas"].items()},
             stacked_by=saved["stacked_by"],
             unread={name: str(reason) for name, reason in saved["unread"].items()},
+            checksums={name: str(checksum) for name, checksum in saved["checksums"].items()},
         )
 
     def problem(self, saved: dict[str, Any]) -> Problem:
@@ -298,6 +305,10 @@ def load_project(path: PathLike) -> tuple[State, dict[str, Any]]:
             state = State(
                 problem, _request(saved["request"]), runs, saved["current"], sweep, str(saved["notes"]), lesson, groups
             )
+            questions = tuple(map(Question.from_json, saved["questions"]))
+            if any(question.kind not in KINDS for question in questions):
+                raise ValueError("an unknown question")
+            state = replace(state, questions=questions, looks=Looks.from_json(saved["looks"]))
             return state, dict(saved["view"])
     except NewerFormat:
         raise

@@ -20,11 +20,21 @@ def number(value: Any, digits: int = 4) -> str:
     return text.replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
 
 
-def interval(low: float, high: float) -> str:
-    """With enough digits to show its width to two."""
+def digits_for(low: float, high: float) -> int:
+    """Enough to show an interval's width to two."""
     size, width = max(abs(low), abs(high)), high - low
-    digits = math.ceil(math.log10(size / width)) + 2 if 0 < width < math.inf else 7
-    return tr("{low} to {high}", low=number(low, min(max(digits, 3), 12)), high=number(high, min(max(digits, 3), 12)))
+    return min(max(math.ceil(math.log10(size / width)) + 2, 3), 12) if 0 < width < math.inf else 7
+
+
+def interval(low: float, high: float, is_date: bool = False) -> str:
+    """An infinite end is one that the data leaves open."""
+    if math.isnan(low) or math.isnan(high):
+        return number(None)
+    digits = digits_for(low, high) if math.isfinite(high - low) else 4
+    start, end = (moment(each) if is_date else number(each, digits) for each in (low, high))
+    if math.isinf(low):
+        return tr("any value") if math.isinf(high) else tr("up to {high}", high=end)
+    return tr("{low} or more", low=start) if math.isinf(high) else tr("{low} to {high}", low=start, high=end)
 
 
 def with_error(value: float, error: float) -> str:

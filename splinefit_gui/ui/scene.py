@@ -21,9 +21,11 @@ from splinefit_gui.fitting.result import Result
 from splinefit_gui.models.cores.equation import Equation
 from splinefit_gui.models.cores.levels import ByLevel
 from splinefit_gui.models.model import Model
+from splinefit_gui.models.questions.importance import central_row, typical_rows
 from splinefit_gui.models.scaling import Scale
 from splinefit_gui.project.differences import distinct_names
 from splinefit_gui.project.document import GroupRun, Run
+from splinefit_gui.project.looks import Looks
 from splinefit_gui.reporting.numbers import moment, number
 
 MOST_DRAWN_POINTS = 4000
@@ -80,9 +82,7 @@ class Cloud:
 
     @cached_property
     def centre(self) -> Array:
-        """The row nearest to the middle: the middle itself may lie where there is no data."""
-        spans = np.where(self.high > self.low, self.high - self.low, 1)
-        return self.x[np.abs((self.x - np.median(self.x, axis=0)) / spans).sum(axis=1).argmin()]
+        return central_row(typical_rows(self.data))
 
     @cached_property
     def grid(self) -> tuple[tuple[Array, ...], Array] | None:
@@ -132,6 +132,7 @@ class Scene:
     groups: GroupRun | None = None  # where the rows are those of one among many
     coloured: str | None = None  # the category by which the user chose to colour the rows
     floors: tuple[float | None, ...] = ()  # of the model's log scales: each input's, then that of the output on show
+    looks: Looks = field(default_factory=Looks)
 
     @property
     def data(self) -> Dataset:
@@ -191,13 +192,31 @@ class Scene:
         if k in self.data.levels:
             return Quantity.of_levels(self.data.inputs[k], self.data.levels[k])
         name, floor, low = self.data.inputs[k], self.floors[k] if self.floors else None, self.cloud.low[k]
-        return Quantity(name, bool(floor and low >= 0), name in self.data.dates, floor=floor if low == 0 else None)
+        is_log = self.looks.logs.get(name, bool(floor)) and self.can_be_log(name)
+        floor = (
+            (floor or float(self.cloud.x[:, k].min(where=self.cloud.x[:, k] > 0, initial=self.cloud.high[k])))
+            if is_log and low == 0
+            else None
+        )
+        return Quantity(name, is_log, name in self.data.dates, floor=floor)
+
+    def can_be_log(self, name: str) -> bool:
+        if name == self.column:
+            return bool(self.cloud.y_low[self.output] > 0)
+        if name not in self.data.inputs or name in self.data.dates or name in self.data.categories:
+            return False
+        k = self.data.inputs.index(name)
+        return bool(self.cloud.low[k] >= 0 and self.cloud.high[k] > 0)
+
+    @property
+    def column(self) -> str:
+        """The output on show."""
+        return self.data.outputs[self.output]
 
     @property
     def target(self) -> Quantity:
-        return Quantity(
-            self.data.outputs[self.output], bool(self.floors and self.floors[-1] and self.cloud.y_low[self.output] > 0)
-        )
+        is_log = self.looks.logs.get(self.column, bool(self.floors and self.floors[-1]))
+        return Quantity(self.column, is_log and self.can_be_log(self.column))
 
     def span(self, k: int, margin: float = 0.0) -> tuple[float, float]:
         """The data's extent along input k, as plotted."""
@@ -227,6 +246,15 @@ class Scene:
     def excluded(self) -> Array:
         """For each drawn row."""
         return among(self.cloud.ids, self.problem.excluded)
+
+    def measured(self, k: int, drawn: Array | bool = True) -> tuple[Array, Array, Array | None]:
+        """Input k, the output and σ, of those among the `drawn` rows that are not excluded."""
+        rows, sigma = self.cloud.rows[~self.excluded & drawn], self.data.sigma
+        return (
+            self.cloud.x[~self.excluded & drawn, k],
+            self.data.y[rows, self.output],
+            None if sigma is None else sigma[rows],
+        )
 
     @cached_property
     def fitted(self) -> Array:

@@ -45,6 +45,9 @@ class Session(QObject):
     activity_changed = Signal()  # a task began, paused or ended, or the pace or a mode changed
     ticked = Signal()  # each frame while any task runs
     noticed = Signal(object)  # a Notice, or None to clear it
+    plot_chosen = Signal(object)  # a plot that the user wants to edit
+    answer_chosen = Signal(object)  # an answer to be saved
+    file_asked = Signal(object)  # a question to be put to every row of a file
     _woken = Signal()
 
     def __init__(self) -> None:
@@ -313,7 +316,9 @@ class Session(QObject):
             self.view, self.canvas = {**kept, **(view or {})}, None
             self.tool = "draw" if problem.is_blank else ""
         self.compared, self._carried = (), None
-        self.document.change(gesture, problem=problem, request=request or Request(), lesson=lesson)
+        is_alike = before is not None and before.columns == problem.columns  # as the next file of a series is
+        questions = self.state.questions if is_alike else ()
+        self.document.change(gesture, problem=problem, request=request or Request(), lesson=lesson, questions=questions)
         self.fit(paused, gesture)
         self.activity_changed.emit()
 
@@ -344,6 +349,10 @@ class Session(QObject):
         self._carried = Carried(Problem(source), scene) if scene and scene.subject == Problem(source).subject else None
         self.document.change_source(source, gesture)
         self._edited(gesture)
+
+    def restyle(self, gesture: object = None, **changes: Any) -> None:
+        if (looks := replace(self.state.looks, **changes)) != self.state.looks:
+            self.document.change(gesture, looks=looks)
 
     def toggle_rows(self, ids: Array) -> None:
         if self.scene and self.scene.own_grid:
@@ -472,7 +481,9 @@ class Session(QObject):
         moment = Moment(self.fitting, self._drawn, self._carried, self._scrubbed, sample, self.compared, *groups)
         try:
             scene = compose(self.state, moment, self.scene, self.output)
-            self.scene = scene and replace(scene, selected=self.selected, coloured=self.view.get("colour by"))
+            self.scene = scene and replace(
+                scene, selected=self.selected, coloured=self.view.get("colour by"), looks=self.state.looks
+            )
         except InputError as error:
             self.scene, self.failure = None, str(error)
         self.scene_changed.emit()

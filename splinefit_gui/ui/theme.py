@@ -1,5 +1,7 @@
 """Colours, the style sheet and icons."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import cache
 from string import Template
@@ -59,6 +61,31 @@ _line_scale = [1.0]
 
 def theme() -> Theme:
     return _current[0]
+
+
+def on_paper(tone: QColor) -> QColor:
+    """What stands for this colour of the present theme in the light one."""
+    paper = colour(_light_tones(theme()).get(tone.name(), tone.name()))
+    paper.setAlpha(tone.alpha())
+    return paper
+
+
+@cache
+def _light_tones(own: Theme) -> dict[str, str]:
+    def flat(each: Theme) -> list[str]:
+        return [tone for value in vars(each).values() for tone in ((value,) if isinstance(value, str) else value)]
+
+    return dict(zip(flat(own)[::-1], flat(THEMES["light"])[::-1], strict=True))
+
+
+@contextmanager
+def paper_theme() -> Iterator[None]:
+    """For painting that must not depend on the user's theme."""
+    before, _current[0] = _current[0], THEMES["light"]
+    try:
+        yield
+    finally:
+        _current[0] = before
 
 
 def level_colour(position: int) -> str:

@@ -1,5 +1,6 @@
 """Users' files, as they are, to tables. Libraries decode and parse; this package finds the table."""
 
+import hashlib
 import io
 import re
 import zipfile
@@ -81,6 +82,11 @@ def _read_structured(
     return {Format.NUMPY: read_numpy, Format.PARQUET: read_parquet, Format.JSON: read_json}[kind](content, options)
 
 
+def _checksum(file: BinaryIO) -> str:
+    file.seek(0)
+    return str(hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[call-overload]
+
+
 def _named(tables: list[Table], source: str) -> list[Table]:
     if not tables:
         raise InputError(tr("No table of numbers was found in {source}.", source=source))
@@ -128,8 +134,9 @@ def read_tables(
         else:
             encoding = find_encoding(head, options.encoding)
             tables = read_delimited(Source(file, encoding), options, encoding, progress)
+        checksums = {Path(path).name: _checksum(file)}
     progress(1.0)
-    return _named(tables, Path(path).name)
+    return _named([replace(table, checksums=checksums) for table in tables], Path(path).name)
 
 
 def read_text(text: str, options: ReadOptions = _AUTOMATIC) -> list[Table]:

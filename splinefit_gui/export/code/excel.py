@@ -19,12 +19,14 @@ from splinefit_gui.data.reading.cells import NUMBER, kind
 from splinefit_gui.export.code import printing
 from splinefit_gui.export.code.equations import Language, identifiers
 from splinefit_gui.export.program import Program
+from splinefit_gui.export.provenance import provenance
 from splinefit_gui.export.sheets import (
     DATE_FORMAT,
     DAY,
     DAY_OF_1970,
     FIRST_DATE,
     Exact,
+    add_notes,
     require_room,
     serial_day,
     workbook,
@@ -265,3 +267,4 @@ def write(program: Program, path: PathLike) -> None:
             predict.data_validation(_FIRST_ROW, column, _FIRST_ROW + ready - 1, column, choice)
         for k, values in enumerate(y.tolist()):
             check.write_row(_FIRST_ROW + k, len(names), map(Exact, values))
+        add_notes(book, "About", provenance(model, f"A model ({model.core.label})"))

@@ -5,8 +5,8 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from splinefit_gui import __version__
 from splinefit_gui.export.program import Program
+from splinefit_gui.export.provenance import provenance
 from splinefit_gui.expressions.printing import Notation
 from splinefit_gui.models.operations import Expression
 from splinefit_gui.models.scaling import LARGEST_EXPONENT, Scale
@@ -132,6 +132,11 @@ def quoted(name: str) -> str:
     return json.dumps("".join(letter if letter.isprintable() else " " for letter in name), ensure_ascii=False)
 
 
+def harmless(sentence: str) -> str:
+    """Safe as a line of a comment. In C, a last ??/ would join the next line to it, as a backslash does."""
+    return quoted(sentence)[1:-1].rstrip("\\/ ")
+
+
 def comment(mark: str, lines: Iterable[str]) -> str:
     return "\n".join(f"{mark} {line}".rstrip() for line in lines)
 
@@ -149,7 +154,7 @@ def description(program: Program, element: Callable[[str, int], str], usage: Seq
         else:
             inputs.append(f"  {element('x', k)}  {quoted(name)}, {low:.12g} to {high:.12g}")
     return [
-        f"A model ({kind}) exported by SplineFit {__version__}.",
+        *map(harmless, provenance(model, f"A model ({kind})")),
         *(f"The equation is {text}." for text in dict.fromkeys(equations)),
         "",
         *usage,

@@ -19,6 +19,7 @@ Breakpoints = Sequence[int | Array]  # for each input: how many to place, or the
 MOST_CELLS = 1_000_000
 _DEFAULT_COUNTS = {1: 32, 2: 16, 3: 10, 4: 7, 5: 5, 6: 4}
 _ROUNDS = 24
+_LOG_STEPS = ((1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
 
 
 def _require_cells(count: float) -> None:
@@ -124,6 +125,33 @@ def even_axes(model: Model, breakpoints: Breakpoints) -> list[Array]:
     ends = zip(breakpoints, model.support.low, model.support.high, strict=True)
     return [
         np.unique(np.linspace(low, high, a)) if isinstance(a, int) else np.asarray(a, float) for a, low, high in ends
+    ]
+
+
+def _round_axis(low: float, high: float, count: int, is_log: bool) -> Array:
+    """The finest round values, at most `count` of them, that reach both ends. On a log scale they go 1, 2, 5, 10."""
+    if is_log:
+        powers = np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        options = [np.outer(10.0**powers, steps).ravel() for steps in _LOG_STEPS]
+    else:
+        power = 10.0 ** math.floor(math.log10((high - low) / count))
+        steps = [power * step * ten for ten in (1, 10) for step in (1, 2, 2.5, 5)]
+        options = [step * np.arange(math.floor(low / step) - 1, math.ceil(high / step) + 2) for step in steps]
+    for option in options:
+        values = np.array([float(f"{value:.14g}") for value in option])
+        values = values[np.searchsorted(values, low, "right") - 1 : np.searchsorted(values, high) + 1]
+        if len(values) <= count:
+            break
+    return values
+
+
+def round_axes(model: Model, breakpoints: Breakpoints) -> list[Array]:
+    axes, scales = even_axes(model, breakpoints), model.support.scales
+    return [
+        _round_axis(axis[0], axis[-1], count, bool(scale.log_floor) and 0 < 30 * axis[0] < axis[-1])
+        if isinstance(count, int) and len(axis) > 1
+        else axis
+        for axis, count, scale in zip(axes, breakpoints, scales, strict=True)
     ]
 
 

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from splinefit_gui.base.arrays import Array, grid_points, rms
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.base.paths import PathLike
 from splinefit_gui.data.dataset import Dataset, Levels
+from splinefit_gui.export.provenance import provenance
 from splinefit_gui.export.tables.breakpoints import (
     Breakpoints,
     cell_of,
@@ -20,11 +21,13 @@ from splinefit_gui.export.tables.breakpoints import (
     parse_breakpoints,
     placed_axes,
     probe_points,
+    round_axes,
 )
 from splinefit_gui.models.model import Model
 
 __all__ = ["Lookup", "make_lookup", "parse_breakpoints", "write_lookup"]
 
+SPACINGS = {"placed": phrase("Least error"), "round": phrase("Round values"), "even": phrase("Even spacing")}
 _PROBES = 50_000
 
 
@@ -46,6 +49,7 @@ class Lookup:
     supported: Array  # the same shape, without the outputs
     categories: Mapping[str, Levels] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    about: Sequence[str] = ()  # where the model came from
 
     def predict(self, points: Array) -> Array:
         """(rows, inputs) to (rows, outputs). Past the ends of an axis, the end's value holds."""
@@ -88,15 +92,23 @@ def _tabulate(model: Model, axes: Sequence[Array]) -> tuple[Lookup, Array]:
     probes = np.vstack([probe_points(model, lines, _PROBES) for lines in (axes, [axis[[0, -1]] for axis in axes])])
     exact = model.predict_columns(probes)
     values = _tame(model.predict_columns(nodes).reshape(*shape, -1), supported, axes, probes, exact)
-    lookup = Lookup(model.inputs, model.outputs, tuple(axes), values, supported, model.categories)
+    lookup = Lookup(
+        model.inputs,
+        model.outputs,
+        tuple(axes),
+        values,
+        supported,
+        model.categories,
+        about=provenance(model, "A look-up table"),
+    )
     return lookup, lookup.predict(probes) - exact
 
 
-def make_lookup(model: Model, breakpoints: Breakpoints, data: Dataset | None = None, even: bool = False) -> Lookup:
-    """With `even`, counts give evenly spaced breakpoints instead of placed ones."""
+def make_lookup(model: Model, breakpoints: Breakpoints, data: Dataset | None = None, spacing: str = "placed") -> Lookup:
+    """`spacing`, one of SPACINGS, says what becomes of a count."""
     check_breakpoints(breakpoints, model)
-    candidates = [_tabulate(model, even_axes(model, breakpoints))]
-    if not even and any(isinstance(axis, int) for axis in breakpoints):
+    candidates = [_tabulate(model, (round_axes if spacing == "round" else even_axes)(model, breakpoints))]
+    if spacing == "placed" and any(isinstance(axis, int) for axis in breakpoints):
         candidates.append(_tabulate(model, placed_axes(model, breakpoints)))
     spreads = np.array([np.ptp(column) or 1.0 for column in candidates[0][0].values.reshape(-1, len(model.outputs)).T])
     lookup, errors = min(candidates, key=lambda candidate: np.round(np.abs(candidate[1] / spreads).max(), 12))

@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from splinefit_gui import __version__
 from splinefit_gui.base.arrays import grid_points
 from splinefit_gui.base.paths import PathLike, write_text
 from splinefit_gui.data.table import Table, unique_names
 from splinefit_gui.export.code import printing
 from splinefit_gui.export.code.c import CFile, braced
-from splinefit_gui.export.sheets import Exact, require_room, workbook
+from splinefit_gui.export.sheets import Exact, add_notes, require_room, workbook
 from splinefit_gui.export.tables.writing import add_sheet, write_table
 from splinefit_gui.reporting.numbers import level_of
 
@@ -77,9 +76,7 @@ def write_workbook(lookup: "Lookup", path: PathLike) -> None:
         for output in range(len(lookup.outputs) if len(lookup.axes) == 2 else 0):
             _add_matrix(book, lookup, output)
         add_sheet(book, "Cells", _long_form(lookup))
-        notes = book.add_worksheet("Notes")
-        for row, note in enumerate(lookup.notes):
-            notes.write_string(row, 0, note)
+        add_notes(book, "Notes", [*lookup.notes, *lookup.about])
 
 
 def _interpolation(lookup: "Lookup", file: CFile) -> list[str]:
@@ -116,7 +113,8 @@ def write_c(lookup: "Lookup", path: PathLike, prefix: str, precision: str) -> No
     is_header = Path(path).suffix.lower() == ".h"
     linkage = "static inline " if is_header else ""
     opening = [
-        f"A look-up table exported by SplineFit {__version__}. The constant tables take {file.size} bytes.",
+        *map(printing.harmless, lookup.about),
+        f"The constant tables take {file.size} bytes.",
         f"{prefix}_lookup interpolates linearly, and returns 1 if the data supports every cell that it used.",
         f"In {prefix}_values the outputs vary fastest, and then the last axis.",
         *(f"  x[{k}]  {printing.quoted(name)}" for k, name in enumerate(lookup.inputs)),
@@ -126,7 +124,7 @@ def write_c(lookup: "Lookup", path: PathLike, prefix: str, precision: str) -> No
             for label, code in levels.items()
         ),
         *(f"  y[{k}]  {printing.quoted(name)}" for k, name in enumerate(lookup.outputs)),
-        *(printing.quoted(note)[1:-1] for note in lookup.notes),
+        *map(printing.harmless, lookup.notes),
     ]
     function = braced(f"{linkage}int {prefix}_lookup(const double *x, double *y)", body, "\n")
     ends = np.array([axis[[0, -1]] for axis in lookup.axes]).T

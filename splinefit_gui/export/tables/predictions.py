@@ -1,8 +1,9 @@
 """Predictions beside a table's own columns."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from splinefit_gui.base.arrays import Array
 from splinefit_gui.data.reading import choose_table
 from splinefit_gui.data.table import Table, unique_names
 from splinefit_gui.models.model import Model
@@ -39,7 +40,12 @@ def predict_table(
             for k, name in enumerate(model.outputs):
                 stem = f"{name}_{kind}{100 * level:g}"
                 added[f"{stem}_low"], added[f"{stem}_high"] = bounds[:, :, k]
-    added = {name: source[name] for name in source.formulas if name not in table.order} | added
+    return with_added(table, {name: source[name] for name in source.formulas if name not in table.order} | added)
+
+
+def with_added(table: Table, added: Mapping[str, Array], dates: Collection[str] = ()) -> Table:
+    """A new column never replaces one of the table's own."""
     order = unique_names([*table.order, *added])
-    columns = table.columns | dict(zip(order[len(table.order) :], added.values(), strict=True))
-    return replace(table, columns=columns, order=tuple(order))
+    names = dict(zip(added, order[len(table.order) :], strict=True))
+    columns = table.columns | {names[name]: values for name, values in added.items()}
+    return replace(table, columns=columns, order=tuple(order), dates=table.dates | {names[name] for name in dates})

@@ -1,6 +1,7 @@
 """A table as CSV or as a workbook. Cells that came from a file go out as they were typed."""
 
 import csv
+import io
 import math
 import re
 import sys
@@ -89,12 +90,12 @@ def _ready_lines(table: Table, part: Lines | None) -> list[str] | None:
     return lines if set(map(str.count, lines, repeat(","))) == {width - 1} else None
 
 
-def _write_csv(table: Table, file: TextIO) -> None:
-    writer, start = csv.writer(file, lineterminator="\n"), 0
+def _write_csv(table: Table, file: TextIO, delimiter: str = ",") -> None:
+    writer, start = csv.writer(file, delimiter=delimiter, lineterminator="\n"), 0
     writer.writerow(map(_as_text, table.order))
     for part in _parts(table):
         checkpoint()
-        if table.typed and (lines := _ready_lines(table, part)):
+        if table.typed and delimiter == "," and (lines := _ready_lines(table, part)):
             added = [table.columns[name][start : start + len(lines)] for name in table.order[len(table.typed.places) :]]
             for rows in blocks(len(lines), _BLOCK_ROWS):
                 checkpoint()
@@ -107,6 +108,12 @@ def _write_csv(table: Table, file: TextIO) -> None:
             columns = [map(_as_text, column) if name in from_user else column for name, column in cells.items()]
             writer.writerows(zip(*columns, strict=True))
             start += len(cells[table.order[0]])
+
+
+def table_text(table: Table) -> str:
+    """With tabs, as a spreadsheet takes it from the clipboard."""
+    _write_csv(table, text := io.StringIO(), "\t")
+    return text.getvalue()
 
 
 def add_sheet(book: Any, title: str, table: Table) -> None:

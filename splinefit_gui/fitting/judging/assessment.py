@@ -334,4 +334,4 @@ class Assessment:
         report = replace(report, findings=self._findings(report, held, unseen, levels))
         model = replace(self.model, uncertainty=self._uncertainty(held, unseen, final))
         out_of_fold = OutOfFold(data.row_ids(held.rows), held.predicted) if held and held.rows is not None else None
-        return Result(model, report, self.history, out_of_fold)
+        return Result.of_fit(model, report, data, history=self.history, out_of_fold=out_of_fold)

@@ -43,4 +43,4 @@ def brief_result(prepared: Prepared, method: Method, outcome: Outcome, seconds: 
         findings=[UNTESTED(), *outcome.findings, *data_findings(data), *prepared.findings],
     )
     uncertainty = Uncertainty(outcome.spread, (Scatter(noise, noise, freedom=float(spare)),))
-    return Result(replace(prepared.model(core), uncertainty=uncertainty), report)
+    return Result.of_fit(replace(prepared.model(core), uncertainty=uncertainty), report, data)

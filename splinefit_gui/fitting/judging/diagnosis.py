@@ -8,10 +8,10 @@ import numpy as np
 from splinefit_gui.base.arrays import Array, rms, squared_distances, thinned
 from splinefit_gui.base.language import phrase
 from splinefit_gui.fitting.judging.case import CLOSE, SOUND, WEAK, Case
+from splinefit_gui.fitting.judging.climbing import climb
 from splinefit_gui.fitting.judging.residuals import NEGLIGIBLE, Residuals
 from splinefit_gui.fitting.judging.structure import diagnose_structure
 from splinefit_gui.fitting.splitting.folds import REPEATED_ROWS
-from splinefit_gui.models.questions.extremes import climb
 from splinefit_gui.reporting.findings import Finding, Remedy, Severity, declare
 
 _MEMORISED = 2.5  # times the training error

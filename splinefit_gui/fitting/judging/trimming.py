@@ -9,8 +9,8 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, squared_distances
 from splinefit_gui.base.parallel import in_parallel
+from splinefit_gui.fitting.judging.climbing import climb
 from splinefit_gui.models.model import Model
-from splinefit_gui.models.questions.extremes import climb
 from splinefit_gui.models.support import Balls
 
 _FEWEST_INPUTS = 3

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,13 +14,15 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.data.calculating import formulas_behind, passing, repeated
 from splinefit_gui.data.categories import level_name
 from splinefit_gui.data.table import Table
-from splinefit_gui.models.model import Model
 from splinefit_gui.models.uncertainty import PREDICTION, USUAL_LEVEL
+
+if TYPE_CHECKING:
+    from splinefit_gui.models.model import Model
 
 _BEYOND_CHANCE = 0.005
 
 
-def with_columns_of(model: Model, table: Table) -> Table:
+def with_columns_of(model: "Model", table: Table) -> Table:
     """With the model's calculated columns, as far as they can be had; and with its names, if the table has none."""
     names = [*model.inputs, *model.outputs]
     if not table.has_header and table.find_any(names[0]) is None:  # only order is left to go by
@@ -135,7 +137,7 @@ class Check:
         }
 
 
-def check_model(model: Model, table: Table, tolerance: float | None = None, where: str | None = None) -> list[Check]:
+def check_model(model: "Model", table: Table, tolerance: float | None = None, where: str | None = None) -> list[Check]:
     """One for each output that the table has. The model's own filter applies, unless `where` replaces it."""
     table, where = with_columns_of(model, table), model.where if where is None else where
     outputs = [name for name in model.outputs if name in table] or model.outputs

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from splinefit_gui.ui.app.window import MainWindow
 
 
-_FOR_ALL_GROUPS = ("python", "c", "c float", "matlab", "excel", "model")
+_FOR_ALL_GROUPS = ("report", "python", "c", "c float", "matlab", "excel", "model")
 _FOR_ONE_GROUP = ("lookup", "residuals", "predictions")
 
 
@@ -121,6 +121,7 @@ class Commands(QObject):
         draw = self._add(menu, "draw", tr("Draw points"), partial(self._take_up, "draw"), "Ctrl+D", "draw", True)
         draw.setIconText(tr("Draw"))
         draw.setToolTip(tr("Add, move or sketch the points of a curve (Ctrl+D)"))
+        self._add(menu, "edit plot", tr("Edit this plot…"), self.window.exporter.edit_plot)
         self._add(menu, "notes", tr("Write your own notes"), partial(session.choose_view, "notes", True))
 
     def _take_up(self, tool: Tool) -> None:
@@ -160,7 +161,7 @@ class Commands(QObject):
 
     def _view(self) -> None:
         menu, scale = self._menu("view", tr("&View")), preference("text_scale", 1.0)
-        for position, name in enumerate(("Fit", "Residuals", "Slices", "Network", "Sweep", "Table"), 1):
+        for position, name in enumerate(("Fit", "Residuals", "Ask", "Network", "Sweep", "Table"), 1):
             self._add(menu, f"tab {name}", tr(name), partial(self.window.show_tab, name), f"Ctrl+{position}")
         menu.addSeparator()
         self._add(
@@ -192,6 +193,9 @@ class Commands(QObject):
 
     def _export(self) -> None:
         menu, exporter = self._menu("export", tr("E&xport")), self.window.exporter
+        self._add(menu, "report", tr("Report as PDF or HTML…"), exporter.report, "Ctrl+P")
+        self._add(menu, "picture", tr("Figure…"), exporter.figure, "Ctrl+Shift+E")
+        menu.addSeparator()
         self._add(menu, "python", tr("Python function…"), partial(exporter.code, "python"))
         self._add(menu, "c", tr("C function (double)…"), partial(exporter.code, "c"))
         self._add(menu, "c float", tr("C function (float)…"), partial(exporter.code, "c", "float"))
@@ -204,12 +208,9 @@ class Commands(QObject):
         self._add(menu, "residuals", tr("Predictions and residuals…"), exporter.residuals)
         self._add(menu, "predictions", tr("Predictions for another file…"), exporter.predictions)
         menu.addSeparator()
-        self._add(menu, "picture", tr("Plot as PNG, SVG or PDF…"), exporter.save_picture)
-        self._add(
-            menu, "error curve", tr("Error curve as PNG, SVG or PDF…"), partial(exporter.save_picture, error_curve=True)
-        )
+        self._add(menu, "error curve", tr("Error curve as a figure…"), partial(exporter.figure, error_curve=True))
         self._add(menu, "animation", tr("Timeline as an animation (GIF)…"), exporter.save_animation)
-        self._add(menu, "copy picture", tr("Copy the plot"), exporter.copy_picture, "Ctrl+Shift+C")
+        self._add(menu, "copy picture", tr("Copy the plot"), exporter.copy_figure, "Ctrl+Shift+C")
         self._add(menu, "copy command", tr("Copy the command line for this fit"), partial(exporter.copy_recipe, False))
         self._add(menu, "copy python", tr("Copy the Python for this fit"), partial(exporter.copy_recipe, True))
 
@@ -242,6 +243,7 @@ class Commands(QObject):
             "pause": session.fitting is not None,
             "stop": bool(session.fitting or session.grouping),
             "check": run is not None and not session.shows_all_groups,
+            "edit plot": problem is not None and not problem.is_blank,
             "draw": can_draw(problem),
             "undo": session.document.can_undo,
             "redo": session.document.can_redo,

@@ -1,10 +1,11 @@
 """The Export menu."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
@@ -20,16 +21,24 @@ from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.table import Table
 from splinefit_gui.export import TARGETS, export_model
 from splinefit_gui.export.groups import MODEL, SUMMARY, export_groups, file_stems, planned_files, write_summary
+from splinefit_gui.export.tables.predictions import table_for
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.questions.checking import check_model, with_columns_of
 from splinefit_gui.project.document import Run
+from splinefit_gui.project.looks import Page
 from splinefit_gui.project.models import load_model
 from splinefit_gui.project.recipes import command_line, python_code
+from splinefit_gui.project.record import SUFFIXES, record_of
+from splinefit_gui.reporting.answers.answer import Answer
+from splinefit_gui.reporting.answers.question import Question
 from splinefit_gui.reporting.checks import check_verdict
 from splinefit_gui.ui.app.checking import open_check
 from splinefit_gui.ui.dialogs.files import ask_for_data, ask_for_folder, ask_where, may_replace
 from splinefit_gui.ui.session import Notice, Session
 from splinefit_gui.ui.tasks import Task, describe
+
+if TYPE_CHECKING:
+    from splinefit_gui.ui.printing.files import Paint
 
 
 def _own_rows(run: Run) -> Table:
@@ -55,6 +64,9 @@ class Front(Protocol):
 class Exporter:
     def __init__(self, window: QWidget, session: Session, front: Callable[[], Front]) -> None:
         self.window, self.session, self.front = window, session, front
+        session.plot_chosen.connect(self.edit_plot)
+        session.answer_chosen.connect(self.answer)
+        session.file_asked.connect(self.ask_of_file)
 
     @property
     def run(self) -> Run:
@@ -202,8 +214,6 @@ class Exporter:
 
     def _with_other_file(self, model: Model | None, use: Callable[[Model, Table, str], None]) -> None:
         """The file is read first, so that nobody is asked where to save what cannot be made."""
-        from splinefit_gui.export.tables.predictions import table_for
-
         path, source = ask_for_data(self.window), None if model else self.run.problem.source
         chosen = model or self.run.result.model
         own, fitted = (source.options, source.table.name) if isinstance(source, TableSource) else (ReadOptions(), None)
@@ -238,23 +248,112 @@ class Exporter:
         if path := self._destination("animation", {".gif": "GIF"}):
             Filming(self.front().stage.picture, self.session, path)
 
-    def save_picture(self, error_curve: bool = False) -> None:
-        from splinefit_gui.ui.plotting.pictures import save_picture
+    def _save_figure(self, page: Page, paint: "Paint") -> bool:
+        from splinefit_gui.ui.printing.files import KINDS, save_figure
 
-        picture = self.front().error_curve() if error_curve else self.front().picture
-        if path := self._destination("plot", {".png": "PNG", ".svg": "SVG", ".pdf": "PDF"}):
+        if path := self._destination("figure", KINDS):
             try:
-                save_picture(picture, path)
+                save_figure(path, page, paint)
             except InputError as error:
                 self.session.noticed.emit(Notice(str(error)))
             else:
                 self._tell(tr("Saved {name}.", name=Path(path).name))
+        return bool(path)
 
-    def copy_picture(self) -> None:
-        from splinefit_gui.ui.plotting.pictures import image_of
+    def _panel(self, view: QWidget) -> QWidget:
+        """The one that was clicked last, if it is in `view`."""
+        from splinefit_gui.ui.printing.panels import main_panel, panel_at
 
-        QGuiApplication.clipboard().setImage(image_of(self.front().picture))
-        self._tell(tr("Copied to the clipboard."))
+        panel = panel_at(self.window.focusWidget())
+        return panel if panel and panel.isVisible() and view.isAncestorOf(panel) else main_panel(view)
+
+    def figure(self, error_curve: bool = False) -> None:
+        from splinefit_gui.ui.dialogs.figure import FigureDialog
+        from splinefit_gui.ui.printing.panels import panels_in
+
+        view = self.front().error_curve() if error_curve else self.front().picture
+        panels = list(dict.fromkeys([*panels_in(view), view]))
+        FigureDialog(self.window, self.session, panels, self._panel(view), self._save_figure, self.copy_figure).open()
+
+    def edit_plot(self, panel: QWidget | None = None) -> None:
+        from splinefit_gui.ui.dialogs.look import edit_in_place
+
+        edit_in_place(self.session, panel or self._panel(self.front().picture))
+
+    def copy_figure(self, panel: QWidget | None = None) -> None:
+        from splinefit_gui.ui.printing.files import image_of
+        from splinefit_gui.ui.printing.panels import painting_of
+
+        page = self.session.state.looks.page
+        try:
+            QGuiApplication.clipboard().setImage(
+                image_of(page, painting_of(panel or self._panel(self.front().picture), page))
+            )
+            self._tell(tr("Copied to the clipboard."))
+        except InputError as error:
+            self.session.noticed.emit(Notice(str(error)))
+
+    def report(self) -> None:
+        from splinefit_gui.ui.record.writing import write_record
+
+        state, path = self.session.state, self._destination("report", SUFFIXES)
+
+        def done(task: Task) -> None:
+            try:
+                if task.error:
+                    raise InputError(describe(task.error))
+                write_record(state, task.value, path)
+                self._tell(tr("Saved {name}.", name=Path(path).name))
+            except InputError as error:
+                self.session.noticed.emit(Notice(str(error)))
+
+        if path:
+            self.session.noticed.emit(Notice(tr("Writing the report…"), "busy"))
+            self.session.start(lambda _: record_of(state), done)
+
+    def answer(self, found: Answer) -> None:
+        from splinefit_gui.export.tables.writing import write_table
+
+        self._write("answer", {".csv": "CSV", ".xlsx": "Excel"}, lambda path: write_table(found.table(), path))
+
+    def ask_of_file(self, question: Question) -> None:
+        from splinefit_gui.export.tables.unknowns import solve_table
+        from splinefit_gui.export.tables.writing import write_table
+
+        if question.kind == "output":
+            self.predictions()
+            return
+        model, groups, path = self.run.result.model, self.session.groups, ask_for_data(self.window)
+        readings = math.inf if question.choice == "target" else 1
+
+        def solve(_: Task) -> tuple[Table, list[str]]:
+            table = table_for(model, read_tables(path))
+            by = groups.grouped.by if groups and table.find_any(groups.grouped.by) else None
+            models = (
+                {name: each.model for name, each in groups.grouped.fitted.items()} if groups and by else {"": model}
+            )
+            hold = {name: text for name, text in question.given.items() if name != question.along}
+            return solve_table(
+                models,
+                table,
+                by,
+                along=question.along or None,
+                hold=hold,
+                output=question.output or None,
+                readings=readings,
+            )
+
+        def save(table: Table, notes: list[str]) -> None:
+            self._write("solved", {".csv": "CSV", ".xlsx": "Excel"}, lambda out: write_table(table, out) or notes, path)  # type: ignore[func-returns-value]
+
+        def done(task: Task) -> None:
+            if task.error:
+                self.session.noticed.emit(Notice(describe(task.error)))
+            else:
+                QTimer.singleShot(0, self.window, lambda: save(*task.value))
+
+        if path:
+            self.session.start(solve, done)
 
     def copy_recipe(self, python: bool) -> None:
         QGuiApplication.clipboard().setText(

@@ -27,7 +27,6 @@ from splinefit_gui.ui.app.stage import TABS
 from splinefit_gui.ui.app.window import MainWindow
 from splinefit_gui.ui.plotting.animation import frame_of, save_animation
 from splinefit_gui.ui.plotting.colours import ColourScale, rgb
-from splinefit_gui.ui.plotting.pictures import save_picture
 from splinefit_gui.ui.theme import theme
 
 
@@ -133,7 +132,6 @@ class _Trial:
         from splinefit_gui.export.tables.writing import write_table
 
         write_lookup(make_lookup(model, parse_breakpoints("8", model), run.problem.dataset()), folder / "table.xlsx")
-        save_picture(self.window.workspace.picture, str(folder / "plot.pdf"))
         save_animation([frame_of(self.window, "", self.window.size())] * 2, str(folder / "plot.gif"))
         self.check((MANUAL / "tour.md").exists(), "the manual is there")
         write_table(read_table(folder / "data.csv"), folder / "data.xlsx")

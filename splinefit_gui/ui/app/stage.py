@@ -12,12 +12,12 @@ from splinefit_gui.data.problem import usable_groups
 from splinefit_gui.ui.panels.comparison import Comparison
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.space.graphics import Graphics
+from splinefit_gui.ui.tabs.ask import AskTab
 from splinefit_gui.ui.tabs.blank import BlankView
 from splinefit_gui.ui.tabs.fit import FitTab
 from splinefit_gui.ui.tabs.groups import GroupsView
 from splinefit_gui.ui.tabs.network import NetworkTab
 from splinefit_gui.ui.tabs.residuals import ResidualsTab
-from splinefit_gui.ui.tabs.slices import SlicesTab
 from splinefit_gui.ui.tabs.sweep import SweepTab
 from splinefit_gui.ui.tabs.table import TableTab
 from splinefit_gui.ui.tabs.view import View
@@ -26,7 +26,7 @@ from splinefit_gui.ui.widgets import Choice, action_button, column, frame, named
 TABS: dict[str, Callable[..., View]] = {
     phrase("Fit"): FitTab,
     phrase("Residuals"): ResidualsTab,
-    phrase("Slices"): SlicesTab,
+    phrase("Ask"): AskTab,
     phrase("Network"): NetworkTab,
     phrase("Sweep"): SweepTab,
     phrase("Table"): TableTab,

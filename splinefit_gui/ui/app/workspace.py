@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QByteArray, QCoreApplication, QEvent, QPoint, Qt, QTimer
 from PySide6.QtGui import QAction, QCursor, QResizeEvent
-from PySide6.QtWidgets import QMenu, QSplitter, QTabBar, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QSplitter, QTabBar, QWidget
 
 from splinefit_gui.base.language import tr
 from splinefit_gui.ui.app.stage import Stage
@@ -15,6 +15,7 @@ from splinefit_gui.ui.panels.progress import ProgressPanel
 from splinefit_gui.ui.panels.result import ResultPanel
 from splinefit_gui.ui.panels.runs import RunsPanel
 from splinefit_gui.ui.preferences import preference, remember
+from splinefit_gui.ui.printing.panels import panel_at
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.space.graphics import Graphics
 from splinefit_gui.ui.widgets import column, frame, named, scrolled
@@ -22,7 +23,7 @@ from splinefit_gui.ui.widgets import column, frame, named, scrolled
 _SIDE_LINES = 15.5  # a side panel's least width, in heights of a line of text
 _THREE_COLUMNS_LINES = 60
 _PROGRESS_LINES = 13
-_PICTURE_ACTIONS = ("picture", "copy picture", "animation")
+_PICTURE_ACTIONS = ("edit plot", "picture", "copy picture", "animation")
 
 
 def _splitter(orientation: Qt.Orientation, *parts: tuple[QWidget, float, int]) -> QSplitter:
@@ -153,7 +154,7 @@ class Workspace(QWidget):
         self.right.setSizes([height - lesson - runs, lesson, runs])
 
     def _offer_pictures(self, area: QWidget) -> None:
-        area.setFocus()
+        (panel_at(QApplication.widgetAt(QCursor.pos())) or area).setFocus()
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addActions([self._actions[name] for name in _PICTURE_ACTIONS])

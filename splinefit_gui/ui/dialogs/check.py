@@ -5,15 +5,16 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
 
 from splinefit_gui.base.arrays import Array, thinned
 from splinefit_gui.base.errors import InputError
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.editing import read_cell
 from splinefit_gui.data.problem import Problem
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.questions.checking import Check
 from splinefit_gui.models.uncertainty import PREDICTION
+from splinefit_gui.reporting.answers.asking import band_name
 from splinefit_gui.reporting.checks import check_lines, check_verdict
 from splinefit_gui.reporting.findings import Severity
-from splinefit_gui.ui.plotting.curves import add_band, band_name, band_path
+from splinefit_gui.ui.plotting.curves import add_band, band_path
 from splinefit_gui.ui.plotting.legend import Legend
 from splinefit_gui.ui.plotting.plot import Plot, padded
 from splinefit_gui.ui.scene import MOST_DRAWN_POINTS, Quantity
@@ -37,8 +38,8 @@ class CheckDialog(QDialog):
         self.session, self.model, self.name, self.checks = session, model, name, checks
         self.old, tones = fitted.dataset() if fitted else None, theme()
         self.plot, self.errors, self.legend = (
-            Plot(tr("The model and the new rows")),
-            Plot(tr("Errors of the new rows")),
+            Plot(phrase("The model and the new rows")),
+            Plot(phrase("Errors of the new rows")),
             Legend(),
         )
         self.plot.stack_on(self.errors)

@@ -4,16 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from PySide6.QtWidgets import QCheckBox, QDialog, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QDialog, QTableWidgetItem, QWidget
 
 from splinefit_gui.base.language import tr
-from splinefit_gui.export.tables.lookup import Lookup, make_lookup, parse_breakpoints
+from splinefit_gui.export.tables.lookup import SPACINGS, Lookup, make_lookup, parse_breakpoints
 from splinefit_gui.project.document import Run
 from splinefit_gui.reporting.numbers import number
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.tasks import Task, describe
 from splinefit_gui.ui.theme import colour, theme
-from splinefit_gui.ui.widgets import button, cell_table, column, label, line_edit, named, row
+from splinefit_gui.ui.widgets import Choice, button, cell_table, column, label, line_edit, row
 
 _PREVIEW_LINES = 64
 
@@ -26,12 +26,8 @@ class LookupDialog(QDialog):
         self.lookup: Lookup | None = None
         self._task: Task | None = None
         self.breakpoints = line_edit(tr("Breakpoints"), self._build, tr("auto"))
-        self.even = named(
-            QCheckBox(tr("Even spacing")),
-            tr("Even spacing"),
-            tr("Otherwise the breakpoints are placed to make the error small."),
-        )
-        self.even.clicked.connect(self._build)
+        spacings = {name: tr(text) for name, text in SPACINGS.items()}
+        self.spacing = Choice(tr("Spacing"), lambda _: self._build(), spacings).roomy()
         self.cells = cell_table(tr("Look-up table"))
         self.notes, self.layout_note = label(wrap=True), label("", "muted", wrap=True)
         self.save = button(tr("Save…"), lambda: self.accept() if self.lookup and save(self.lookup) else None, "primary")
@@ -43,7 +39,7 @@ class LookupDialog(QDialog):
             "muted",
             wrap=True,
         )
-        top = row(label(tr("Breakpoints")), (self.breakpoints, 1), self.even, spacing=10)
+        top = row(label(tr("Breakpoints")), (self.breakpoints, 1), self.spacing, spacing=10)
         self.setLayout(
             column(
                 top,
@@ -64,13 +60,13 @@ class LookupDialog(QDialog):
         self.deleteLater()
 
     def _build(self) -> None:
-        text, even, run = self.breakpoints.text(), self.even.isChecked(), self.run
+        text, spacing, run = self.breakpoints.text(), self.spacing.value, self.run
         self.session.abandon(self._task)
         self.save.setEnabled(False)
         self.notes.setText(tr("Placing the breakpoints…"))
         model = run.result.model
         self._task = self.session.start(
-            lambda _: make_lookup(model, parse_breakpoints(text, model), run.problem.dataset(), even), self._show
+            lambda _: make_lookup(model, parse_breakpoints(text, model), run.problem.dataset(), spacing), self._show
         )
 
     def _show(self, task: Task) -> None:

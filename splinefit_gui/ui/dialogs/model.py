@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QDialog, QFormLayout, QMenu, QWidget
 
 from splinefit_gui.base.errors import InputError
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.typing_in import parse_value
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.uncertainty import BAND_NAMES, PREDICTION, USUAL_LEVEL
@@ -64,7 +64,7 @@ class ModelDialog(QDialog):
             label("", "muted", wrap=True),
             label("", "problem", wrap=True),
         )
-        self.plot = Plot(tr("The model"))
+        self.plot = Plot(phrase("The model"))
         self._drawn: list[Any] = []
         export, menu = button(tr("Export"), lambda: None), QMenu(self)
         for text, action in exports.items():

@@ -9,13 +9,13 @@ from PySide6.QtGui import QPainter, QPainterPath
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.base.language import tr
-from splinefit_gui.models.cores.blend import parts_of
 from splinefit_gui.models.model import Model
-from splinefit_gui.models.uncertainty import BAND_NAMES, CONFIDENCE, PREDICTION, USUAL_LEVEL
+from splinefit_gui.models.uncertainty import BAND_NAMES, CONFIDENCE, PREDICTION
+from splinefit_gui.reporting.answers.asking import band_name
 from splinefit_gui.reporting.numbers import interval
 from splinefit_gui.ui.plotting.legend import Key
-from splinefit_gui.ui.plotting.plot import Plot, Span
+from splinefit_gui.ui.plotting.plot import Plot
+from splinefit_gui.ui.plotting.ticks import Span
 from splinefit_gui.ui.scene import Scene
 from splinefit_gui.ui.theme import colour, theme
 
@@ -29,20 +29,6 @@ def run_colour(position: int) -> str:
 
 def run_keys(scene: Scene) -> list[Key]:
     return [("line", run_colour(k), name) for k, name in enumerate(scene.run_names)]
-
-
-def knots_of(model: Model, k: int, output: int) -> Array:
-    """The knots along input k, in the user's units."""
-    if k in model.scaling.used:
-        position = model.scaling.used.index(k)
-        for core, share in parts_of(model.core):
-            if share[output % len(share)] and len(knots := core.knots(position)):
-                return model.scaling.inputs[k].from_scaled(knots)
-    return np.empty(0)
-
-
-def band_name(kind: str) -> str:
-    return tr(BAND_NAMES[kind], level=100 * USUAL_LEVEL)
 
 
 def intervals_at(model: Model, point: Array, output: int) -> list[str]:

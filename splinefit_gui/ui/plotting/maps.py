@@ -9,15 +9,16 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath
 from PySide6.QtWidgets import QGraphicsPathItem
 
-from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.arrays import Array, grid_points
 from splinefit_gui.base.language import tr
 from splinefit_gui.reporting.numbers import number
-from splinefit_gui.ui.plotting.colours import ColourScale, round_values, tick_text
-from splinefit_gui.ui.plotting.plot import Plot, Span
-from splinefit_gui.ui.scene import Quantity
+from splinefit_gui.ui.plotting.colours import ColourScale, is_dark
+from splinefit_gui.ui.plotting.plot import Plot
+from splinefit_gui.ui.plotting.ticks import Span
+from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.theme import colour, pen, theme
 
-CONTOUR_LEVELS = 9
+Label = tuple[QPointF, str, Array]  # place, text, and the colour of the ground there
 
 
 class Sheet(NamedTuple):
@@ -54,7 +55,7 @@ class _Contours(pg.GraphicsObject):
     def __init__(self) -> None:
         super().__init__()
         self.path, self.area = QPainterPath(), QRectF()
-        self.labels: list[tuple[QPointF, str, bool]] = []  # place, text, whether the ground there is dark
+        self.labels: list[Label] = []
 
     def trace(self, sheet: Sheet | None, scale: ColourScale) -> None:
         from contourpy import contour_generator
@@ -66,15 +67,14 @@ class _Contours(pg.GraphicsObject):
         self.area = QRectF(QPointF(sheet.across[0], sheet.up[0]), QPointF(sheet.across[-1], sheet.up[-1]))
         tracer: Any = contour_generator(sheet.across, sheet.up, sheet.values.T, line_type="Separate")
         pieces: list[Any] = []
-        for position, level in enumerate(round_values(scale.low, scale.high, CONTOUR_LEVELS)):
+        for position, level in enumerate(scale.contours):
             lines = sorted(tracer.lines(level), key=len, reverse=True)[:300]
             pieces += [part for line in lines for part in (line, [[np.nan, np.nan]])]
-            dark = scale.colours(np.array([level]))[0] @ [0.3, 0.6, 0.1] < 135
-            text = number(10.0**level, 2) if scale.log else tick_text(level, scale.low, scale.high)
+            ground, text = scale.colours(np.array(level)), scale.text(level)
             for line in lines[:2]:
                 if len(line) > len(sheet.across) / 5:
                     place = line[int(len(line) * (0.3 + 0.17 * (position % 3)))]
-                    self.labels.append((QPointF(*place), text, bool(dark)))
+                    self.labels.append((QPointF(*place), text, ground))
         if pieces:
             self.path = pg.arrayToQPath(*np.vstack(pieces).T, connect="finite")
         self.update()
@@ -89,7 +89,8 @@ class _Contours(pg.GraphicsObject):
         painter.drawPath(self.path)
         painter.setTransform(transform.inverted()[0], combine=True)
         frame, taken = transform.mapRect(self.area), list[QRectF]()
-        for place, text, dark in self.labels:
+        for place, text, ground in self.labels:
+            dark = is_dark(ground)
             box = QRectF(0, 0, metrics.horizontalAdvance(text) + 6, metrics.height())
             box.moveCenter(transform.map(place))
             if frame.contains(box) and not any(box.intersects(other) for other in taken):
@@ -128,7 +129,7 @@ class MapPlot(Plot):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.sheet: Sheet | None = None
-        self._is_log = False
+        self.colours, self.has_contours = ColourScale(0, 1), False
         self.image, self.contours = self.add(_Image(axisOrder="col-major"), -2), self.add(_Contours(), 1.2)
         self.veil = self.add(QGraphicsPathItem(), 1.5)  # over the contours, under the marks of rows
         self.veil.setPen(pg.mkPen(None))
@@ -141,7 +142,7 @@ class MapPlot(Plot):
     def show_sheet(self, sheet: Sheet | None, scale: ColourScale, contours: bool = True, smooth: bool = True) -> None:
         """Where the data gives no support, the map is veiled."""
         self.sheet = sheet = sheet and sheet.evenly()
-        self._is_log = scale.log
+        self.colours, self.has_contours = scale, contours
         self.image.setVisible(sheet is not None)
         self.contours.trace(sheet if contours else None, scale)
         self.veil.setPath(_unsupported_path(sheet) if sheet else QPainterPath())
@@ -168,7 +169,7 @@ class MapPlot(Plot):
         text, sheet = self.coordinates(point), self.sheet
         if sheet and sheet.across[0] <= point.x() <= sheet.across[-1] and sheet.up[0] <= point.y() <= sheet.up[-1]:
             node = np.abs(sheet.across - point.x()).argmin(), np.abs(sheet.up - point.y()).argmin()
-            text += "\n≈ " + number(10.0 ** sheet.values[node] if self._is_log else sheet.values[node])
+            text += "\n≈ " + number(10.0 ** sheet.values[node] if self.colours.log else sheet.values[node])
             if sheet.supported is not None and not sheet.supported[node]:
                 text += "\n" + tr("no data")
         return text
@@ -181,6 +182,18 @@ def lattice(quantities: Sequence[Quantity], spans: Sequence[Span], count: int) -
     """Even places along some axes, and the values there."""
     places = [np.linspace(*span, count) for span in spans]
     return places, [quantity.from_plot(line) for quantity, line in zip(quantities, places, strict=True)]
+
+
+def sheet_through(scene: Scene, point: Array, pair: Sequence[int], count: int) -> Sheet | None:
+    """The model over two inputs, with the others held at `point`."""
+    if scene.model is None:
+        return None
+    places, values = lattice(list(map(scene.input, pair)), list(map(scene.span, pair)), count)
+    x, pair = np.tile(point, (count * count, 1)), list(pair)
+    x[:, pair] = np.clip(grid_points(values), scene.cloud.low[pair], scene.cloud.high[pair])
+    return Sheet(
+        places[0], places[1], scene.predict(x).reshape(count, -1), scene.model.support.depth(x).reshape(count, -1)
+    )
 
 
 def in_step_with(knots: Array, span: Span, count: int) -> Array:

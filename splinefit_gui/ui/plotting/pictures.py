@@ -1,21 +1,17 @@
-"""Any view as a picture: PNG, SVG, PDF or the clipboard."""
+"""A whole view as it stands on screen, for an animation or a slide."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QMarginsF, QPoint, QRect, QSizeF
-from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QRegion
-from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtCore import QPoint, QRectF
+from PySide6.QtGui import QImage, QPainter, QRegion
 from PySide6.QtWidgets import QGraphicsItem, QScrollBar, QWidget
 
-from splinefit_gui.base.paths import replacing
 from splinefit_gui.ui.theme import colour, line_scale, set_line_scale, theme
 from splinefit_gui.ui.widgets import SCREEN_ONLY
 
-SHARPNESS = 2
 _BOLDNESS = 1.3  # a picture is mostly seen smaller than the window was, or from farther away
 
 
@@ -59,47 +55,20 @@ def _for_export(widget: QWidget, ratio: float) -> Iterator[None]:
         export(False)
 
 
-def _paint(widget: QWidget, device: QPaintDevice) -> None:
-    with _for_export(widget, device.devicePixelRatioF()), QPainter(device) as painter:
-        if not painter.isActive():
-            raise OSError("the file cannot be created")
-        painter.fillRect(widget.rect(), colour(theme().surface))
+def paint_view(widget: QWidget, painter: QPainter, area: QRectF) -> None:
+    """As large as fits in `area`."""
+    scale = min(area.width() / widget.width(), area.height() / widget.height())
+    painter.fillRect(area, colour(theme().surface))
+    painter.translate(area.center())
+    painter.scale(scale, scale)
+    painter.translate(-QRectF(widget.rect()).center())
+    with _for_export(widget, abs(painter.deviceTransform().m11())):
         widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
 
 
-def image_of(widget: QWidget, ratio: float = SHARPNESS) -> QImage:
+def image_of(widget: QWidget, ratio: float) -> QImage:
     image = QImage(widget.size() * ratio, QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(ratio)
-    _paint(widget, image)
+    with QPainter(image) as painter:
+        paint_view(widget, painter, QRectF(widget.rect()))
     return image
-
-
-def save_picture(widget: QWidget, path: str) -> None:
-    """Through Qt's own writers: pyqtgraph's SVG exporter fails on some versions of PySide6."""
-    suffix = Path(path).suffix.lower()
-    with replacing(path) as scratch:
-        if suffix == ".svg":
-            svg = QSvgGenerator()
-            svg.setFileName(str(scratch))
-            svg.setSize(widget.size())
-            svg.setViewBox(QRect(QPoint(), widget.size()))
-            svg.setResolution(widget.logicalDpiX())
-            svg.setTitle("SplineFit")
-            _paint(widget, svg)
-            del svg  # closes the file
-        elif suffix == ".pdf":
-            pdf = QPdfWriter(str(scratch))
-            pdf.setResolution(widget.logicalDpiX())
-            pdf.setPageSize(
-                QPageSize(
-                    QSizeF(widget.size()) * (72 / widget.logicalDpiX()),
-                    QPageSize.Unit.Point,
-                    "",
-                    QPageSize.SizeMatchPolicy.ExactMatch,
-                )
-            )
-            pdf.setPageMargins(QMarginsF())
-            _paint(widget, pdf)
-            del pdf
-        elif not image_of(widget).save(str(scratch)):
-            raise OSError("the file cannot be created")

@@ -1,142 +1,37 @@
 """The 2-D plot that every view builds on: themed axes, hover read-outs, clicks and the lasso."""
 
 import html
-import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QGraphicsItem, QSizePolicy, QToolTip
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QPen
+from PySide6.QtWidgets import QGraphicsItem, QSizePolicy, QToolTip, QWidget
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
-from splinefit_gui.reporting.numbers import number
-from splinefit_gui.ui.plotting.colours import round_values, tick_text
+from splinefit_gui.project.looks import Style
+from splinefit_gui.ui.plotting.axis import GRID_OPACITY, RIGHT_MARGIN, Axis
+from splinefit_gui.ui.plotting.legend import Key, Legend, paint_in_corner
+from splinefit_gui.ui.plotting.ticks import Span
 from splinefit_gui.ui.scene import Quantity
+from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.theme import colour, pen, theme
 from splinefit_gui.ui.widgets import named, plain_tip
 
-Span = tuple[float, float]
+Companion = TypeVar("Companion")
 
-_RIGHT_MARGIN = 14
 _REACH_PIXELS = 9
 
 
-class _Axis(pg.DateAxisItem):
-    """Plain, logarithmic or calendar ticks. Values arrive already as logarithms, so a zero cannot blank the plot."""
-
-    quantity = Quantity("")
-    needed = 0.0  # the width that its labels take
-    aligned: Sequence["_Axis"] = ()  # the axes of plots stacked with this one
-
-    def __init__(self, orientation: str) -> None:
-        super().__init__(orientation, utcOffset=0, maxTickLength=0)
-        self.enableAutoSIPrefix(False)
-        self.setPen(pen(theme().border))
-        self.setTickPen(pen(theme().faint))
-        self.setTextPen(pen(theme().muted))
-        self.setStyle(
-            tickTextOffset=5,
-            maxTickLevel=0,
-            maxTextLevel=0,
-            hideOverlappingLabels=False if orientation == "left" else 30,
-        )
-        self.setGrid(45)
-        self.setZValue(-1000)
-        self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-
-    def linkToView(self, view: pg.ViewBox) -> None:
-        pg.AxisItem.linkToView(self, view)  # without the calendar's limits on the range
-
-    def show_quantity(self, quantity: Quantity) -> None:
-        if quantity != self.quantity:
-            self.quantity, self.picture = quantity, None
-            self.setStyle(maxTickLevel=int(quantity.date), maxTextLevel=int(quantity.date))  # months between the years
-            self._fit_label()
-
-    def _fit_label(self) -> None:
-        room = self.size().width() + 30 if self.orientation == "bottom" else self.size().height() + 10
-        name = html.escape(
-            QFontMetrics(self.label.font()).elidedText(
-                self.quantity.name, Qt.TextElideMode.ElideRight, max(int(room), 50)
-            )
-        )
-        if name != self.labelText:
-            self.setLabel(name or None, color=theme().text)
-
-    def resizeEvent(self, event: Any = None) -> None:
-        super().resizeEvent(event)
-        if event is not None:
-            self._fit_label()
-
-    def tickValues(self, low: float, high: float, size: float) -> list[Any]:
-        if self.quantity.date and max(abs(low), abs(high)) < 1e11 and size > 0:
-            return super().tickValues(low, high, size)
-        line = QFontMetrics(self.label.font()).height()
-        count = max(2 + (size > 3.5 * line), round(size / line / (5.5 if self.orientation == "bottom" else 3)))
-        if self.orientation == "left" and size > 2 * line:  # a label that would stick out is not drawn at all
-            inset = (high - low) * line / size / 2
-            low, high, size = low + inset, high - inset, size - line
-        values = round_values(low, high, count)
-        if low == -high and count <= 3:  # an error strip: one tick each way says the most
-            values = round_values(0, high, 2)[-1] * np.array([-1, 0, 1])
-        if self.quantity.log and high - low < 0.8:
-            values = np.log10(round_values(10 ** min(low, 300), 10 ** min(high, 300), count))
-        elif self.quantity.log and high - low < count:
-            steps = np.log10([1, 2, 5] if 3 * (high - low) <= count + 1 else [1, 3] if high - low < 2 else [1])
-            values = (np.arange(math.floor(low), math.ceil(high) + 1)[:, None] + steps).ravel()
-            values = values[(values >= low) & (values <= high)]
-        elif self.quantity.log:
-            values = values[values == values.round()]
-        if self.quantity.floor:
-            zero = self.quantity.to_plot(np.zeros(1))
-            values = np.concatenate([zero[zero >= low], values[values >= math.log10(self.quantity.floor) - 1e-9]])
-        if self.quantity.levels:
-            values = np.arange(len(self.quantity.levels), dtype=float)
-        ticks = (values[values == values.round()] if self.quantity.whole else values).tolist()
-        # Long labels, or the crowded end of a log axis, leave room for only some of the ticks.
-        widest = max(map(QFontMetrics(self.label.font()).horizontalAdvance, self._texts(ticks)), default=0)
-        needed, kept = (
-            (widest + line if self.orientation == "bottom" else 1.05 * line) * (high - low) / max(size, 1),
-            ticks[:1],
-        )
-        for tick in ticks[1:]:
-            if tick - kept[-1] >= needed:
-                kept.append(tick)
-        if self.orientation == "bottom":  # a label that stuck out at the right would lose its last digits
-            room = [(high - tick) / (high - low) * size + _RIGHT_MARGIN for tick in kept]
-            widths = map(QFontMetrics(self.label.font()).horizontalAdvance, self._texts(kept))
-            kept = [tick for tick, space, width in zip(kept, room, widths, strict=True) if width / 2 <= space]
-        return [(1.0, kept)]
-
-    def _texts(self, values: list[float]) -> list[str]:
-        if self.quantity.levels:
-            return [self.quantity.levels[round(value) % len(self.quantity.levels)] for value in values]
-        if self.quantity.log:
-            digits, tiny = 4 if self.range[1] - self.range[0] > 0.1 else 8, 1e-9 * (self.quantity.floor or 0)
-            return [number(value if value > tiny else 0, digits) for value in self.quantity.from_plot(np.array(values))]
-        return [tick_text(value, *self.range) for value in values]
-
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        if self.quantity.date and max(map(abs, self.range)) < 1e11:
-            return super().tickStrings(values, scale, spacing)
-        texts = self._texts(values)
-        if self.orientation == "left" and texts:
-            metrics = QFontMetrics(self.label.font())
-            needed = max(max(map(metrics.horizontalAdvance, texts)) + 2.2 * metrics.height(), 4.3 * metrics.height())
-            # In whole steps, so that the plot does not shift with every frame.
-            self.needed, together = (
-                math.ceil(needed / metrics.height() - 0.3) * metrics.height() + 0.3 * metrics.height(),
-                (self, *self.aligned),
-            )
-            needed = max(axis.needed for axis in together)
-            for axis in together:
-                if axis.fixedWidth != needed:
-                    axis.setWidth(needed)
-        return texts
+def companion(widget: QWidget, name: str, kind: type[Companion]) -> Companion | None:
+    """What the nearest view that has one keeps under this name, such as its legend."""
+    holder = widget.parent()
+    while holder is not None and not isinstance(getattr(holder, name, None), kind):
+        holder = holder.parent()
+    return getattr(holder, name, None)
 
 
 class _Box(pg.ViewBox):
@@ -159,11 +54,18 @@ class _Box(pg.ViewBox):
 class Plot(pg.PlotWidget):
     _heading = ""  # here, since the base class resizes while it is being built
 
+    look = Style()
+    hidden_label = ""  # of a vertical axis that shares its label with a neighbour on screen
+    leader: "Plot | None" = None  # the plot above, for a strip
+    strip: "Plot | None" = None
+
     clicked = Signal(QPointF)
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, part: str = "") -> None:
+        """`name` is a phrase. With `part`, a column's name, it tells this plot's style from any other's."""
+        self.kind, self.part = name, part
         self.box = _Box()
-        self.axes = {side: _Axis(side) for side in ("bottom", "left")}
+        self.axes = {side: Axis(side) for side in ("bottom", "left")}
         super().__init__(background=theme().surface, viewBox=self.box, axisItems=self.axes)
         self.setAntialiasing(True)
         self.setCacheMode(self.CacheModeFlag.CacheNone)  # a cached background would put a bitmap into every SVG
@@ -171,7 +73,7 @@ class Plot(pg.PlotWidget):
         self.setMinimumSize(60, 50)
         self.dot_scale = self.fontMetrics().height() / 15  # points grow with the text
         self.plotItem.hideButtons()
-        self.plotItem.layout.setContentsMargins(2, 8, _RIGHT_MARGIN, 2)
+        self.plotItem.layout.setContentsMargins(2, 8, RIGHT_MARGIN, 2)
         self.box.disableAutoRange()
         self.axes["left"].setWidth(4.3 * self.fontMetrics().height())
         self.axes["bottom"].setStyle(autoExpandTextSpace=False, tickTextHeight=self.fontMetrics().height())
@@ -180,7 +82,10 @@ class Plot(pg.PlotWidget):
         self._home: tuple[Span, Span] | None = None
         self.box.sigRangeChangedManually.connect(self._moved)
         self.scene().sigMouseClicked.connect(self._clicked)
-        named(self, name)
+        self.has_error_bars = False  # whether it can draw any
+        self.corner_keys: Sequence[Key] = ()
+        self._session: Session | None = None
+        named(self, tr(name, name=part))
         self.setAccessibleDescription(
             tr("Drag to pan, scroll to zoom, double-click to reset. Keys: arrows, +, − and Home.")
         )
@@ -194,35 +99,96 @@ class Plot(pg.PlotWidget):
         return self.axes["left"].quantity
 
     def label(self, across: Quantity, up: Quantity) -> None:
-        self.axes["bottom"].show_quantity(across)
-        self.axes["left"].show_quantity(up)
+        self._follow_style()
+        own = (self.leader or self).look.labels[0], self.look.labels[1]
+        for axis, quantity, title in zip(self.axes.values(), (across, up), own, strict=True):
+            axis.show_quantity(quantity, quantity.name and (title or quantity.name))
+
+    @property
+    def style_key(self) -> str:
+        scene = self._session and self._session.scene
+        return " | ".join([self.kind, self.part, *(scene.data.inputs if scene else ()), scene.column if scene else ""])
+
+    def _follow_style(self) -> None:
+        if self._session is None and (session := companion(self, "session", Session)):
+            self._session = session
+            session.document_changed.connect(self._restyle)
+        look = self._session.state.looks.styles.get(self.style_key, Style()) if self._session else Style()
+        before, self.look = self.look, look
+        if look == before:
+            return
+        for item in self.box.childGroup.childItems():
+            if isinstance(item, pg.PlotCurveItem):
+                item.opts["pen"].setWidthF(item.opts["pen"].widthF() * look.line_width / before.line_width)
+        for plot in filter(None, (self, self.strip)):
+            for axis in plot.axes.values():
+                axis.setGrid(GRID_OPACITY * (look.has_grid is not False) or False)
+        if legend := companion(self, "legend", Legend):
+            legend.follow(look, self._show_keys)
+        self.heading(self._heading)
+        if self._home:
+            self.home(*self._home, reset=look.limits != before.limits)
+        self.viewport().update()
+
+    def _restyle(self) -> None:
+        for plot in filter(None, (self, self.strip)):
+            plot.label(plot.across, plot.up)
+
+    def _show_keys(self, keys: Sequence[Key]) -> None:
+        self.corner_keys = keys
+        self.viewport().update()
+
+    def drawForeground(self, painter: QPainter, _: QRectF) -> None:
+        if self.corner_keys:
+            painter.setFont(self.font())
+            paint_in_corner(painter, self.corner_keys, self.box.sceneBoundingRect(), self.look.legend)
+
+    def stroke(self, tone: str, width: float, dashed: bool = False, alpha: float = 1.0) -> QPen:
+        return pen(tone, width * self.look.line_width, dashed, alpha)
 
     def stack_on(self, other: "Plot") -> None:
         """Share the horizontal axis of the plot below."""
         other.setXLink(self)
+        self.strip, other.leader = other, self
         self.axes["bottom"].setStyle(showValues=False)
         self.axes["left"].aligned, other.axes["left"].aligned = [other.axes["left"]], [self.axes["left"]]
 
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)
-        if self._heading:
+        if self.title:
             self.heading(self._heading)
+
+    @property
+    def title(self) -> str:
+        return self.look.title.strip() if self.look.title else self._heading
 
     def heading(self, text: str) -> None:
         """Shortened to fit, since a wider one would push the plot out of its frame."""
-        self._heading, room = text, self.width() - self.axes["left"].width() - _RIGHT_MARGIN - 12
-        text = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, max(int(room), 1)) or " " * bool(text)
+        self._heading, room = text, self.width() - self.axes["left"].width() - RIGHT_MARGIN - 12
+        text = self.fontMetrics().elidedText(self.title, Qt.TextElideMode.ElideRight, max(int(room), 1))
+        text = text or " " * bool(self.title)
         if self.plotItem.titleLabel.text != html.escape(text):
             self.plotItem.titleLabel.text = ""
             self.plotItem.setTitle(html.escape(text) or None, color=theme().text, size=f"{self.font().pointSizeF()}pt")
             self.plotItem.titleLabel.setMinimumWidth(0)
+
+    def _limited(self, k: int, span: Span) -> Span:
+        """With the ends that the user has set."""
+        quantity, ends = (self.across, self.up)[k], self.look.limits[k]
+        low, high = (
+            own
+            if end is None or (quantity.log and not quantity.floor and end <= 0)
+            else float(quantity.to_plot(np.array([end]))[0])
+            for own, end in zip(span, ends, strict=True)
+        )
+        return (low, high) if low < high else span
 
     def home(self, across: Span, up: Span, reset: bool = False) -> None:
         """The range to show until the user zooms, and to return to."""
         self.zoomed &= not reset
         changed, self._home = self._home != (across, up), (across, up)
         if (changed or reset) and not self.zoomed and np.isfinite([across, up]).all():
-            self.box.setRange(xRange=across, yRange=up, padding=0)
+            self.box.setRange(xRange=self._limited(0, across), yRange=self._limited(1, up), padding=0)
 
     def zoom_to(self, across: Span, up: Span) -> None:
         self.box.setRange(xRange=across, yRange=up, padding=0)
@@ -232,9 +198,12 @@ class Plot(pg.PlotWidget):
         self.zoomed = True
 
     def _clicked(self, event: Any) -> None:
-        if event.double() and self._home:
+        is_inside = self.box.sceneBoundingRect().contains(event.scenePos())
+        if event.double() and not is_inside and self._session:
+            self._session.plot_chosen.emit(self.leader or self)
+        elif event.double() and self._home:
             self.home(*self._home, reset=True)
-        elif event.button() == Qt.MouseButton.LeftButton and self.box.sceneBoundingRect().contains(event.scenePos()):
+        elif event.button() == Qt.MouseButton.LeftButton and is_inside:
             self.clicked.emit(self.box.mapSceneToView(event.scenePos()))
 
     def keyPressEvent(self, event: Any) -> None:
@@ -290,7 +259,7 @@ class Plot(pg.PlotWidget):
         return item
 
     def line(self, tone: str, width: float = 2.0, dashed: bool = False, depth: float = 5) -> pg.PlotCurveItem:
-        curve = pg.PlotCurveItem(pen=pen(tone, width, dashed), antialias=True, connect="finite")
+        curve = pg.PlotCurveItem(pen=self.stroke(tone, width, dashed), antialias=True, connect="finite")
         if not dashed:
             curve.setSegmentedLineMode("on")  # far faster than stroking one wide path
         return self.add(curve, depth)
@@ -309,7 +278,7 @@ class Plot(pg.PlotWidget):
 
     def tame(self, values: Array) -> Array:
         """Heights as plotted, kept near enough to the view that drawing stays quick."""
-        low, high = self._home[1] if self._home else (-1, 1)
+        low, high = self._limited(1, self._home[1]) if self._home else (-1, 1)
         return np.clip(self.up.to_plot(values), low - 1e3 * (high - low), high + 1e3 * (high - low))
 
 

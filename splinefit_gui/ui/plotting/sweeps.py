@@ -9,12 +9,12 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.fitting.sweep import Summary, Sweep, variable_settings
 from splinefit_gui.reporting.numbers import number
-from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale
+from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale, is_dark
 from splinefit_gui.ui.plotting.legend import Key, Legend
-from splinefit_gui.ui.plotting.maps import MapPlot, Sheet
+from splinefit_gui.ui.plotting.maps import Label, MapPlot, Sheet
 from splinefit_gui.ui.plotting.plot import padded
 from splinefit_gui.ui.scene import Quantity
 from splinefit_gui.ui.theme import colour, pen, theme
@@ -39,6 +39,14 @@ class _Values(pg.GraphicsObject):
         self.logs, self.colours = logs, scale
         self.update()
 
+    @property
+    def labels(self) -> list[Label]:
+        """For paper, as the contours have them."""
+        cells = np.argwhere(np.isfinite(self.logs)).tolist()
+        return [
+            (QPointF(i, j), number(10.0 ** self.logs[i, j], 2), self.colours.colours(self.logs[i, j])) for i, j in cells
+        ]
+
     def boundingRect(self) -> QRectF:
         return QRectF(-0.5, -0.5, *self.logs.shape)
 
@@ -60,8 +68,7 @@ class _Values(pg.GraphicsObject):
         font.setPointSizeF(font.pointSizeF() * max(shrink, 0.7))
         painter.setFont(font)
         for (i, j), text in texts.items() if shrink >= 0.7 else ():
-            is_dark = self.colours.colours(self.logs[i, j : j + 1])[0] @ [0.3, 0.6, 0.1] < 135
-            painter.setPen(colour("white" if is_dark else "#10151f"))
+            painter.setPen(colour("white" if is_dark(self.colours.colours(self.logs[i, j])) else "#10151f"))
             painter.drawText(transform.mapRect(QRectF(i - 0.5, j - 0.5, 1, 1)), Qt.AlignmentFlag.AlignCenter, text)
 
 
@@ -92,8 +99,8 @@ class SweepPlots(QWidget):
         super().__init__()
         self.legend, self.bar = Legend(), ColourBar()
         self.plot, self.training = (
-            _Panel(tr("Validation error over the settings")),
-            _Panel(tr("Training error over the settings")),
+            _Panel(phrase("Validation error over the settings")),
+            _Panel(phrase("Training error over the settings")),
         )
         for plot in (self.plot, self.training):
             plot.readout = hovered

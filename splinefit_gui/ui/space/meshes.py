@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.ui.plotting.colours import ColourScale, rgb, round_values
-from splinefit_gui.ui.plotting.maps import CONTOUR_LEVELS, Sheet
-from splinefit_gui.ui.plotting.plot import Span
+from splinefit_gui.ui.plotting.colours import ColourScale, rgb
+from splinefit_gui.ui.plotting.maps import Sheet
+from splinefit_gui.ui.plotting.ticks import Span
 from splinefit_gui.ui.scene import Quantity
 from splinefit_gui.ui.space.renderer import LINES, POINTS, TRIANGLES, Shape
 from splinefit_gui.ui.theme import theme
@@ -58,12 +58,8 @@ def surface_shape(box: Box, sheet: Sheet, scale: ColourScale) -> Shape:
         step = 2 / len(sheet.depths)
         fade = 0.85 * np.clip(0.5 - sheet.depths / (2 * step), 0, 1)[..., None]
         colours = (1 - fade) * colours + fade * rgb(theme().border) / 255
-    levels = round_values(scale.low, scale.high, CONTOUR_LEVELS)
-    heights = (
-        np.clip((sheet.values - levels[0]) / (levels[1] - levels[0]), -50, 50)
-        if len(levels) > 1
-        else sheet.values * 0 + 0.5
-    )
+    levels = scale.contours
+    heights = np.interp(sheet.values, [scale.low, *levels, scale.high], [-0.5, *range(len(levels)), len(levels) - 0.5])
     return Shape(
         TRIANGLES, _whole(np.dstack([nodes, colours, heights]).reshape(-1, 7), _triangles(*sheet.values.shape))
     )

@@ -18,11 +18,11 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QSizePolicy, QToolTip, QWidget
 
-from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.arrays import Array, round_values
 from splinefit_gui.base.language import tr
 from splinefit_gui.reporting.numbers import moment
-from splinefit_gui.ui.plotting.colours import round_values, tick_text
 from splinefit_gui.ui.plotting.maps import Sheet
+from splinefit_gui.ui.plotting.ticks import tick_text
 from splinefit_gui.ui.space.meshes import HALF_SIZES, Box
 from splinefit_gui.ui.space.renderer import Renderer, Shape
 from splinefit_gui.ui.theme import colour, pen, theme
@@ -65,7 +65,7 @@ class SpacePlot(QWidget):
         self.shapes: Sequence[Shape] = ()
         self.sheet: Sheet | None = None  # the one that hovering reads
         self._image: tuple[object, QImage] | None = None
-        self._grip = QPointF()
+        self._grip, self.sharpness = QPointF(), 0.0  # pixels for each unit, where it is not drawn for the screen
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -166,7 +166,7 @@ class SpacePlot(QWidget):
         painter.restore()
 
     def _rendered(self) -> QImage:
-        ratio = self.devicePixelRatioF()
+        ratio = self.sharpness or self.devicePixelRatioF()
         key = self.size(), ratio, self.camera.pose
         if self._image is None or self._image[0] != key:
             matrix, offset = self._current

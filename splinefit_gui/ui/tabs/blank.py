@@ -3,7 +3,7 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.problem import TableSource
 from splinefit_gui.ui.plotting.hands import Hands
 from splinefit_gui.ui.plotting.plot import Plot
@@ -17,7 +17,7 @@ _SPANS = (0.0, 10.0), (0.0, 10.0)
 class BlankView(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.plot = session, Plot(tr("Empty plot"))
+        self.session, self.plot = session, Plot(phrase("Empty plot"))
         self.hands = Hands(self.plot, session, lambda _: None)
         self.plot.box.sigRangeChanged.connect(self._hand_over_axes)
         self.setLayout(

@@ -6,17 +6,18 @@ import numpy as np
 from PySide6.QtCore import QPointF
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.models.questions.lines import knots_of
 from splinefit_gui.ui.plotting.curves import (
     Lines,
     ModelCurve,
     band_keys,
     intervals_at,
-    knots_of,
     run_colour,
     run_keys,
     steady_limit,
 )
+from splinefit_gui.ui.plotting.error_bars import ErrorBars
 from splinefit_gui.ui.plotting.hands import Hands
 from splinefit_gui.ui.plotting.legend import Legend
 from splinefit_gui.ui.plotting.plot import Plot
@@ -38,10 +39,11 @@ def can_move_knots(scene: Scene) -> bool:
 class CurveView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot, self.errors, self.legend = Plot(tr("Fitted curve")), Plot(tr("Error of the fit")), Legend()
+        self.plot, self.errors, self.legend = Plot(phrase("Fitted curve")), Plot(phrase("Error of the fit")), Legend()
         self.plot.stack_on(self.errors)
         self.plot.readout = self._readout
         self.curve, self.marks = ModelCurve(self.plot), RowMarks(self.plot, session)
+        self.bars = ErrorBars(self.plot)
         self.truth = self.plot.line(theme().truth, 2, depth=4)
         self.knots = self.plot.dots(theme().text, 10, symbol="d", hollow=True, depth=7)
         self.sample = self.plot.dots(theme().mark, 13, hollow=True, depth=10)
@@ -168,6 +170,7 @@ class CurveView(View):
             self.truth.setData(places, self.plot.tame(self._true))
         dotted = not data.is_exact or len(data) <= _MOST_DOTTED or self.session.tool != ""
         self.marks.show(scene, lambda x, y: (across.to_plot(x[:, 0]), up.to_plot(y)), None, visible=dotted)
+        self.bars.show([(theme().data, *scene.measured(0))])
         knots = self._draw_knots(scene)
         if self.changed("sample", id(scene.sample)):
             self._draw_sample(scene)

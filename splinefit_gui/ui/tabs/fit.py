@@ -6,8 +6,9 @@ import numpy as np
 from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QWidget
 
 from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.models.questions.lines import knots_of
 from splinefit_gui.ui.flow import Flow
-from splinefit_gui.ui.plotting.curves import knots_of, run_colour, run_keys
+from splinefit_gui.ui.plotting.curves import run_colour, run_keys
 from splinefit_gui.ui.plotting.legend import Legend
 from splinefit_gui.ui.plotting.plot import Plot
 from splinefit_gui.ui.plotting.rows import RowMarks, level_keys
@@ -42,7 +43,7 @@ class ParityView(View):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot, self.legend = Plot(tr("Predicted against measured")), Legend()
+        self.plot, self.legend = Plot(phrase("Predicted against measured")), Legend()
         self.marks = RowMarks(self.plot, session, theme().accent)
         self.diagonal = self.plot.line(theme().truth, 1.5, depth=4)
         self.others = [self.plot.dots(run_colour(k), 4, 0.6) for k in range(1, 4)]

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QResizeEvent
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.fitting.core.steps import BETWEEN_NODES, TRAINING, VALIDATION
 from splinefit_gui.reporting.numbers import number
 from splinefit_gui.ui.plotting.curves import Lines, run_colour
@@ -117,8 +117,8 @@ class HistoryView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.plot, self.beside = (
-            _ErrorPlot(session, tr("Error against iteration")),
-            _ErrorPlot(session, tr("Error between the nodes")),
+            _ErrorPlot(session, phrase("Error against iteration")),
+            _ErrorPlot(session, phrase("Error between the nodes")),
         )
         self.legend, self.standings = Legend(), Standings()
         self.setLayout(

@@ -6,12 +6,14 @@ import numpy as np
 from PySide6.QtGui import QPainterPath
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.models.uncertainty import CONFIDENCE
-from splinefit_gui.ui.plotting.curves import Lines, ModelCurve, add_band, band_keys, band_name, band_path, steady_limit
+from splinefit_gui.reporting.answers.asking import band_name
+from splinefit_gui.ui.plotting.curves import Lines, ModelCurve, add_band, band_keys, band_path, steady_limit
+from splinefit_gui.ui.plotting.error_bars import ErrorBars
 from splinefit_gui.ui.plotting.legend import Key, Legend
 from splinefit_gui.ui.plotting.plot import Plot
-from splinefit_gui.ui.plotting.rows import RowMarks, level_keys
+from splinefit_gui.ui.plotting.rows import RowMarks, level_keys, level_places
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.tabs.view import View
@@ -34,13 +36,13 @@ class LevelsView(View):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot, self.errors, self.legend = Plot(tr("Fitted curves")), Plot(tr("Error of the fit")), Legend()
+        self.plot, self.errors, self.legend = Plot(phrase("Fitted curves")), Plot(phrase("Error of the fit")), Legend()
         self.plot.stack_on(self.errors)
         self.errors.rule(0)
         self.lines, self.bars = Lines(self.plot), ModelCurve(self.plot)
         self.bands = [add_band(self.plot, theme().accent, 0.15) for _ in range(MOST_BANDS)]
         self.marks, self.residuals = RowMarks(self.plot, session), RowMarks(self.errors, session, most=1500)
-        self._limit = 0.0
+        self._limit, self.error_bars = 0.0, ErrorBars(self.plot)
         self.setLayout(column(self.legend, (self.plot, 3), (self.errors, 1), spacing=0))
 
     def suits(self, scene: Scene) -> bool:
@@ -90,6 +92,10 @@ class LevelsView(View):
         if not scene.numbers:
             keys = band_keys() * self.bars.has_bands
         self.marks.show(scene, lambda x, y: (across.to_plot(x[:, k]), up.to_plot(y)), None)
+        places = level_places(scene)
+        self.error_bars.show(
+            [(level_colour(level), *scene.measured(k, places == level)) for level in np.unique(places)]
+        )
         self._limit = steady_limit((scene.y - scene.fitted)[~scene.excluded], self._limit if scene.moving else 0.0)
         self.errors.box.setYRange(-self._limit, self._limit, padding=0)
         self.residuals.show(scene, lambda x, y: (across.to_plot(x[:, k]), y - scene.predict(x)), scene.model)

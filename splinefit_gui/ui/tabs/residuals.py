@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.ui.plotting.curves import steady_limit
 from splinefit_gui.ui.plotting.plot import Plot
 from splinefit_gui.ui.plotting.rows import RowMarks
@@ -16,13 +16,12 @@ from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import colour, theme
 from splinefit_gui.ui.widgets import column, frame, scrolled
 
-MOST_INPUT_PLOTS = 24
-
 
 class ResidualsTab(View):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, most_inputs: int = 24) -> None:
         super().__init__(session)
-        self.parity, self.histogram = ParityView(session), Plot(tr("Histogram of the residuals"))
+        self.most_inputs = most_inputs
+        self.parity, self.histogram = ParityView(session), Plot(phrase("Histogram of the residuals"))
         self.parity.legend.hide()
         self.bars = self.histogram.add(
             pg.BarGraphItem(x0=[], width=1, height=[], brush=colour(theme().bad, 0.6), pen=theme().surface)
@@ -36,7 +35,7 @@ class ResidualsTab(View):
 
     def _arrange(self, count: int, columns: int) -> None:
         while len(self.against) < count:
-            self.against.append(RowMarks(Plot(tr("Residuals")), self.session, theme().bad))
+            self.against.append(RowMarks(Plot(phrase("Residuals")), self.session, theme().bad))
             self.against[-1].plot.rule(0)
         widgets: list[QWidget] = [self.parity, self.histogram, *(marks.plot for marks in self.against)]
         for position, widget in enumerate(widgets):
@@ -54,7 +53,7 @@ class ResidualsTab(View):
 
     def draw(self, scene: Scene) -> None:
         count, fresh = (
-            min(scene.inputs, MOST_INPUT_PLOTS) + 1,
+            min(scene.inputs, self.most_inputs) + 1,
             self.changed("axes", scene.subject, scene.output, scene.floors),
         )
         columns = int(np.clip(self.width() // (15 * self.fontMetrics().height()), 1, 2 if count <= 2 else 3))
@@ -64,6 +63,7 @@ class ResidualsTab(View):
         self._limit = limit = steady_limit(residuals, self._limit if scene.moving else 0.0)
         for k, marks in enumerate(self.against[:count], -1):
             across = Quantity(tr("predicted"), scene.target.log) if k < 0 else scene.input(k)
+            marks.plot.part = "" if k < 0 else across.name
             marks.plot.label(across, Quantity(tr("residual")))
             marks.plot.home(
                 scene.target_span() if k < 0 else scene.span(k, 0.04),

@@ -8,13 +8,15 @@ from PySide6.QtWidgets import QWidget
 from splinefit_gui.base.arrays import Array, grid_points
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.models.model import Model
+from splinefit_gui.models.questions.lines import knots_of
 from splinefit_gui.models.support import Support
 from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale, rgb
-from splinefit_gui.ui.plotting.curves import knots_of, run_colour, run_keys
+from splinefit_gui.ui.plotting.curves import run_colour, run_keys
 from splinefit_gui.ui.plotting.legend import Key, Legend
 from splinefit_gui.ui.plotting.maps import MapPlot, Sheet, grid_segments, in_step_with, lattice
-from splinefit_gui.ui.plotting.plot import Span, padded
+from splinefit_gui.ui.plotting.plot import padded
 from splinefit_gui.ui.plotting.rows import Placer, RowMarks
+from splinefit_gui.ui.plotting.ticks import Span
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.space.meshes import Box, point_shape, surface_shape, wire_shape
@@ -54,7 +56,7 @@ class SurfaceView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.legend, self.bar, self.camera = Legend(), ColourBar(), Camera(self)
-        self.maps = MapPlot(tr("Map of the data")), MapPlot(tr("Map of the fit"))
+        self.maps = MapPlot(phrase("Map of the data")), MapPlot(phrase("Map of the fit"))
         self.marks = [RowMarks(plot, session) for plot in self.maps]
         self.knots = self.maps[1].knot_lines()
         self.spaces: list[SpacePlot] = []
@@ -124,7 +126,9 @@ class SurfaceView(View):
         self._titles = [tr("True") if scene.data.truth else tr("Measured"), tr("Fitted")]
         if scene.compared:
             self._titles = scene.run_names[:2]
-        keys = (self._draw_spaces if self.mode in SPATIAL_MODES else self._draw_maps)(scene, ColourScale(*scene.y_span))
+        keys = (self._draw_spaces if self.mode in SPATIAL_MODES else self._draw_maps)(
+            scene, ColourScale.of_output(scene)
+        )
         if self.mode == "error" and scene.data.truth:
             keys += [("dash", theme().text, tr("the domain"))] if margin else []
         elif scene.model and (
@@ -162,7 +166,7 @@ class SurfaceView(View):
         elif overlay:
             shapes += points + ([wire_shape(box, known, theme().truth)] if known else [])
             keys += [("line", theme().truth, tr("true") if scene.data.truth else tr("measured"))] * bool(known)
-        elif self.changed("left", scene.cloud, scene.problem, scene.output, box, scene.compared):
+        elif self.changed("left", scene.cloud, scene.problem, scene.output, box, scene.compared, scale):
             left = sheets[0] if scene.compared else known
             beside = (
                 [surface_shape(box, left, scale), *points * (not scene.compared)]
@@ -218,7 +222,7 @@ class SurfaceView(View):
             self._draw_error(scene, first, fitted, place)
             self._show_only(right)
             return self.marks[1].legend()
-        if self.changed("left map", scene.cloud, scene.output, self._spans, scene.compared, count):
+        if self.changed("left map", scene.cloud, scene.output, self._spans, scene.compared, count, scale):
             left.show_sheet(first, scale)
         right.show_outline(None, None)
         noisy = bool(scene.data.noise) or scene.own_grid or self.session.tool == "exclude"

@@ -14,9 +14,9 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.data.editing import MOST_EDITED_ROWS, read_block, with_cells, with_copy_of, with_rows, without_rows
 from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.models.uncertainty import PREDICTION
+from splinefit_gui.reporting.answers.asking import band_name
 from splinefit_gui.reporting.numbers import interval, number
 from splinefit_gui.ui.flow import Flow
-from splinefit_gui.ui.plotting.curves import band_name
 from splinefit_gui.ui.plotting.hands import edit_rows
 from splinefit_gui.ui.scene import Scene, among
 from splinefit_gui.ui.session import Session

@@ -258,4 +258,6 @@ def tabulated_spread(system: System, penalty: Penalty, solution: Solution) -> Ta
         nodes.append(resample(axis.breaks, max(count, len(axis.breaks)) if len(system.axes) == 1 else count))
     errors = np.sqrt(np.maximum(system.variance_on_grid(penalty, solution, nodes), 0))
     table = np.ascontiguousarray(errors).reshape([len(line) for line in nodes])
-    return Tabulated(BSpline(tuple(Axis(line, 1) for line in nodes), table))
+    counts = np.array([axis.count for axis in system.axes])
+    freedoms = counts * (max(solution.freedom, 1) / counts.prod()) ** (1 / len(counts))
+    return Tabulated(BSpline(tuple(Axis(line, 1) for line in nodes), table), freedoms)

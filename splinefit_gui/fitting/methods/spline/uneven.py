@@ -37,7 +37,9 @@ class Unevenness(NamedTuple):
         table = spread.table
         local = self.variances(grid_points([axis.breaks for axis in table.axes]))
         scale = np.mean(1 / self.variances(samples.u)) * fit_variance_factor(local)
-        return Tabulated(BSpline(table.axes, table.coefficients / np.sqrt(scale).reshape(table.coefficients.shape)))
+        return replace(
+            spread, table=BSpline(table.axes, table.coefficients / np.sqrt(scale).reshape(table.coefficients.shape))
+        )
 
 
 def _unevenness(trial: Trial) -> Unevenness | None:

@@ -26,7 +26,7 @@ from splinefit_gui.ui.theme import level_colour, theme
 from splinefit_gui.ui.widgets import Choice, button, clear, column, frame, label, named, row, toggle
 
 _MODES = {"overlay": phrase("One plot"), "multiples": phrase("Side by side"), "parameter": phrase("Against the group")}
-_EXPORTS = ("summary", "c", "c float", "python", "matlab", "excel", "model")
+_EXPORTS = ("report", "summary", "c", "c float", "python", "matlab", "excel", "model")
 _MOST_OVERLAID = 120  # beside those that stand out
 
 
@@ -54,7 +54,7 @@ class GroupsView(View):
             button(tr("Export all"), lambda: None, tip=tr("A file for each group, and the summary.")),
             QMenu(self),
         )
-        menu.addActions([actions[name] for name in _EXPORTS])
+        menu.addActions([actions[name] for name in _EXPORTS if name in actions])
         self.export.setMenu(menu)
         self.sharing, self.plots = row(spacing=8), frame(self.pages)
         self.controls = frame(

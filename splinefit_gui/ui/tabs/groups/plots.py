@@ -11,16 +11,18 @@ from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from splinefit_gui.base.arrays import Array
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.fitting.groups.grouped import Grouped
 from splinefit_gui.fitting.preparing.logarithms import spans_decades
 from splinefit_gui.ui.plotting.curves import Lines
+from splinefit_gui.ui.plotting.error_bars import ErrorBars
 from splinefit_gui.ui.plotting.legend import Legend
-from splinefit_gui.ui.plotting.plot import Plot, Span, padded
+from splinefit_gui.ui.plotting.plot import Plot, padded
 from splinefit_gui.ui.plotting.rows import level_keys
+from splinefit_gui.ui.plotting.ticks import Span
 from splinefit_gui.ui.scene import Quantity
 from splinefit_gui.ui.tabs.groups.sketches import Sketch
-from splinefit_gui.ui.theme import colour, pen, theme
+from splinefit_gui.ui.theme import colour, theme
 from splinefit_gui.ui.widgets import column
 
 MOST_SIDE_BY_SIDE = 12
@@ -54,8 +56,9 @@ class _Picking:
 class Overlay(QWidget):
     def __init__(self, opened: Callable[[str], None]) -> None:
         super().__init__()
-        self.plot, self.legend = Plot(tr("All groups")), Legend()
+        self.plot, self.legend = Plot(phrase("All groups")), Legend()
         self.lines, self.dots = Lines(self.plot, 1.6), self.plot.dots(theme().data)
+        self.bars = ErrorBars(self.plot)
         self.pointed = self.plot.line(theme().mark, 3, depth=9)
         self.picking, self._drawing = _Picking(self.plot, opened), Drawing({}, {}, (), {})
         self.setLayout(column(self.legend, (self.plot, 1), spacing=0))
@@ -77,12 +80,13 @@ class Overlay(QWidget):
         self.lines.show([(tone, across, up) for tone, (across, up) in zip(order, plotted, strict=True)])
         for tone, line in self.lines.items:
             is_crowd = len(sketches) > len(theme().levels) and tone != theme().bad
-            line.setPen(pen(tone, 1, alpha=0.45) if is_crowd else pen(tone, 1.8))
+            line.setPen(plot.stroke(tone, 1, alpha=0.45) if is_crowd else plot.stroke(tone, 1.8))
         dots, count = _plotted(plot, np.hstack([each.dots for each in sketches.values()])), len(sketches)
         brushes = {tone: pg.mkBrush(colour(tone, 0.75 if dots.shape[1] < 600 else 0.25)) for tone in order}
         owners = [name for name, each in sketches.items() for _ in each.dots.T]
         size = (6 if len(owners) < 200 else 4) * plot.dot_scale**0.7
         self.dots.setData(*dots, brush=[brushes[tones[name]] for name in owners], size=size)
+        self.bars.show([(tones[name], each.dots[0], each.dots[1], each.sigma) for name, each in sketches.items()])
         self.picking.names = owners + [name for name, each in sketches.items() for _ in each.line.T]
         self.picking.places = np.hstack([dots, *(_plotted(plot, each.line) for each in sketches.values())])
         keys = [
@@ -117,7 +121,7 @@ class SideBySide(QWidget):
         count = len(self.names)
         columns = min(self.shape[1], -(-count // min(self.shape[0], max(round(count**0.5), 1))))
         while len(self.cells) < count:
-            plot = Plot(tr("One group"))
+            plot = Plot(phrase("One group"))
             plot.box.setMouseEnabled(False, False)
             plot.clicked.connect(partial(self._open, len(self.cells)))
             self.cells.append((plot, plot.dots(theme().data, 4, 0.7), plot.line(theme().accent, 1.8)))
@@ -126,11 +130,12 @@ class SideBySide(QWidget):
             if position < count:
                 name = self.names[position]
                 self.grid.addWidget(plot, *divmod(position, columns))
+                plot.part = name
                 plot.label(across[0], up[0])
                 plot.home(across[1], up[1], True)
                 plot.heading(name)
                 dots.setData(*_plotted(plot, drawing.sketches[name].dots))
-                line.setPen(pen(theme().bad if name in drawing.odd else theme().accent, 1.8))
+                line.setPen(plot.stroke(theme().bad if name in drawing.odd else theme().accent, 1.8))
                 line.setData(*_plotted(plot, drawing.sketches[name].line))
             plot.setVisible(position < count)
         for k in range(MOST_SIDE_BY_SIDE):
@@ -143,7 +148,7 @@ class AgainstGroup(QWidget):
 
     def __init__(self, opened: Callable[[str], None]) -> None:
         super().__init__()
-        self.plot, self.legend = Plot(tr("A parameter against the group")), Legend()
+        self.plot, self.legend = Plot(phrase("A parameter against the group")), Legend()
         self.bars, self.dots = self.plot.line(theme().accent, 1.5), self.plot.dots(theme().accent, 8, depth=6)
         self.odd, self.picking = self.plot.dots(theme().bad, 14, hollow=True, depth=7), _Picking(self.plot, opened)
         self.setLayout(column(self.legend, (self.plot, 1), spacing=0))

@@ -8,7 +8,8 @@ from splinefit_gui.base.arrays import Array, thinned
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.models.model import Model
-from splinefit_gui.ui.plotting.plot import Span, padded
+from splinefit_gui.ui.plotting.plot import padded
+from splinefit_gui.ui.plotting.ticks import Span
 from splinefit_gui.ui.scene import Quantity, Scene, among
 
 _POINTS = 120
@@ -19,6 +20,7 @@ class Sketch(NamedTuple):
 
     dots: Array  # (2, rows)
     line: Array  # (2, points)
+    sigma: Array | None = None
 
 
 def sketch_of(data: Dataset, model: Model | None, scene: Scene, most_rows: int) -> Sketch:
@@ -29,12 +31,13 @@ def sketch_of(data: Dataset, model: Model | None, scene: Scene, most_rows: int) 
     if len(data.inputs) > 1 or data.levels:
         predicted = model.predict_columns(x)[:, scene.output] if model else y * np.nan
         return Sketch(np.array([y, predicted]), np.empty((2, 0)))
+    sigma = None if data.sigma is None else data.sigma[rows]
     if model is None:
-        return Sketch(np.array([x[:, 0], y]), np.empty((2, 0)))
+        return Sketch(np.array([x[:, 0], y]), np.empty((2, 0)), sigma)
     support = model.support
     start, end = support.scaled(np.array([support.low, support.high]))
     along = support.unscaled(np.linspace(start, end, _POINTS))
-    return Sketch(np.array([x[:, 0], y]), np.array([along[:, 0], model.predict_columns(along)[:, scene.output]]))
+    return Sketch(np.array([x[:, 0], y]), np.array([along[:, 0], model.predict_columns(along)[:, scene.output]]), sigma)
 
 
 def common_axes(scene: Scene, sketches: list[Sketch], is_by_outputs: bool) -> list[tuple[Quantity, Span]]:

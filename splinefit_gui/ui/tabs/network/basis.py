@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.models.cores.bspline import BSpline
 from splinefit_gui.models.cores.paper import PaperNetwork, hidden_layer
 from splinefit_gui.models.model import Model
@@ -28,9 +28,9 @@ class BasisPage(Page):
     def __init__(self, session: Session, refresh: Callable[[], None]) -> None:
         super().__init__(session, refresh)
         self.basis, self.stems, self.map, self.bar = (
-            Plot(tr("Basis functions")),
-            Plot(tr("Weights")),
-            MapPlot(tr("Weight grid")),
+            Plot(phrase("Basis functions")),
+            Plot(phrase("Weights")),
+            MapPlot(phrase("Weight grid")),
             ColourBar(),
         )
         self.lines, self.dots = Lines(self.basis, 1.3), self.stems.dots(theme().accent, 6)

@@ -6,14 +6,14 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from splinefit_gui.base.arrays import grid_points
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.models.cores.paper import PaperNetwork
 from splinefit_gui.models.model import Model
+from splinefit_gui.models.questions.lines import knots_of
 from splinefit_gui.project.paper import bspline_beside
 from splinefit_gui.reporting.numbers import number
 from splinefit_gui.ui.background import Latest
 from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale
-from splinefit_gui.ui.plotting.curves import knots_of
 from splinefit_gui.ui.plotting.maps import MapPlot, Sheet, in_step_with
 from splinefit_gui.ui.scene import Scene
 from splinefit_gui.ui.session import Session
@@ -56,7 +56,7 @@ class BesidePage(Page):
     def __init__(self, session: Session, refresh: Callable[[], None]) -> None:
         super().__init__(session, refresh)
         self.maps, self.bar = (
-            (MapPlot(tr("Error of the paper's network")), MapPlot(tr("Error of the B-spline network"))),
+            (MapPlot(phrase("Error of the paper's network")), MapPlot(phrase("Error of the B-spline network"))),
             ColourBar(),
         )
         self.figures = [label("", "muted", wrap=True) for _ in self.maps]

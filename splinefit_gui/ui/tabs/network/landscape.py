@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from splinefit_gui.base.arrays import Array, rms, thinned
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.fitting.landscape import Landscape, landscape
 from splinefit_gui.fitting.samples import Samples
@@ -49,7 +49,7 @@ def _survey(data: Dataset, model: Model, network: Network, paths: list[Array], c
 class LandscapePage(Page):
     def __init__(self, session: Session, refresh: Callable[[], None]) -> None:
         super().__init__(session, refresh)
-        self.map, self.bar, self.legend, self.remark = MapPlot(tr("Loss landscape")), ColourBar(), Legend(), hint()
+        self.map, self.bar, self.legend, self.remark = MapPlot(phrase("Loss landscape")), ColourBar(), Legend(), hint()
         self.halos, self.paths = Lines(self.map, 4.5), Lines(self.map, 2.2, depth=6)
         self.starts = self.map.dots("white", 11, symbol="s", depth=7)
         self.ends = self.map.dots(theme().accent, 10, depth=8)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from splinefit_gui.base.arrays import Array, grid_points
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.models.cores.network import Network, split_layers
 from splinefit_gui.models.model import Model
 from splinefit_gui.reporting.numbers import number
@@ -65,7 +65,7 @@ class NeuronsPage(Page):
     def __init__(self, session: Session, refresh: Callable[[], None]) -> None:
         super().__init__(session, refresh)
         self.diagram, self.legend, self.bar = Diagram(), Legend(), ColourBar()
-        self.curve, self.map = Plot(tr("What the neurons add")), MapPlot(tr("What the neuron adds"))
+        self.curve, self.map = Plot(phrase("What the neurons add")), MapPlot(phrase("What the neuron adds"))
         self.faint, self.lines = self.curve.line(theme().faint, 1, depth=3), Lines(self.curve)
         self.diagram.focus_moved.connect(refresh)
         side = row((self.curve, 1), (self.map, 1), self.bar, spacing=0)
@@ -127,7 +127,7 @@ class NeuronsPage(Page):
             self.curve.heading(title)
         else:
             heights = added(*neuron) if neuron else whole
-            scale = ColourScale.around_zero(heights) if neuron else ColourScale(*scene.y_span)
+            scale = ColourScale.around_zero(heights) if neuron else ColourScale.of_output(scene)
             self.map.label(*quantities)
             self.map.home(spans[0], spans[1])
             self.map.show_sheet(

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from splinefit_gui.base.arrays import Array, thinned
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.fitting.parameter_maps import ParameterMap, parameter_map
 from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.equation import Equation
@@ -76,7 +76,7 @@ class CorrelationsPage(Page):
 class ErrorMapPage(Page):
     def __init__(self, session: Session, refresh: Callable[[], None]) -> None:
         super().__init__(session, refresh)
-        self.map, self.bar, self.legend = MapPlot(tr("Error over two parameters")), ColourBar(), Legend()
+        self.map, self.bar, self.legend = MapPlot(phrase("Error over two parameters")), ColourBar(), Legend()
         self.halo, self.path = Lines(self.map, 4.5), Lines(self.map, 2.2, depth=6)
         self.here = self.map.dots(theme().mark, 15, hollow=True, depth=9)
         self.choices = [Choice(name, lambda _: self._chosen()).roomy() for name in (tr("Across"), tr("Up"))]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from splinefit_gui.base.arrays import thinned
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.models.cores.kernel import SHAPES, Kernel
 from splinefit_gui.models.model import Model
 from splinefit_gui.reporting.numbers import number
@@ -23,7 +23,7 @@ _MOST_DRAWN = 40
 class RadialPage(Page):
     def __init__(self, session: Session, refresh: Callable[[], None]) -> None:
         super().__init__(session, refresh)
-        self.bells, self.weights = Plot(tr("Radial neurons")), Plot(tr("Weights"))
+        self.bells, self.weights = Plot(phrase("Radial neurons")), Plot(phrase("Weights"))
         self.faint, self.lines = self.bells.line(theme().faint, 1, depth=3), Lines(self.bells, 2.5)
         self.rising, self.falling = self.weights.dots(theme().bad, 6), self.weights.dots(theme().accent, 6)
         self.weights.rule(0)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from splinefit_gui.base.arrays import Array, grid_points, thinned
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.models.cores.additive import Additive
 from splinefit_gui.models.model import Model
 from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale
@@ -31,7 +31,7 @@ def _alone(core: Additive, inputs: tuple[int, ...]) -> Additive:
 class TermsPage(Page):
     def __init__(self, session: Session, refresh: Callable[[], None]) -> None:
         super().__init__(session, refresh)
-        self.curve, self.map, self.bar = Plot(tr("One term")), MapPlot(tr("A pair's term")), ColourBar()
+        self.curve, self.map, self.bar = Plot(phrase("One term")), MapPlot(phrase("A pair's term")), ColourBar()
         self.rows, self.lines = self.curve.dots(theme().faint, 4), Lines(self.curve, 2.5)
         self.term = Choice(tr("Term"), lambda _: refresh()).roomy()
         self.term.setProperty(SCREEN_ONLY, True)

@@ -1,4 +1,4 @@
-"""The Slices tab: a curve for each input through a movable point, a map over any two, and the extremes."""
+"""Slices: a curve for each input through a movable point, a map over any two, and the extremes."""
 
 from functools import partial
 
@@ -9,33 +9,46 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLineEdit
 from shiboken6 import isValid
 
-from splinefit_gui.base.arrays import Array, grid_points
+from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
-from splinefit_gui.base.language import tr
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.typing_in import parse_value
-from splinefit_gui.models.questions.extremes import find_extreme
+from splinefit_gui.reporting.answers.kinds import KINDS
 from splinefit_gui.reporting.numbers import number
 from splinefit_gui.ui.flow import Flow
 from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale
 from splinefit_gui.ui.plotting.curves import ModelCurve, intervals_at
-from splinefit_gui.ui.plotting.maps import MapPlot, Sheet, lattice
+from splinefit_gui.ui.plotting.maps import MapPlot, sheet_through
 from splinefit_gui.ui.plotting.plot import Plot
 from splinefit_gui.ui.scene import Quantity, Scene, among
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.tasks import Task
 from splinefit_gui.ui.theme import pen, theme
-from splinefit_gui.ui.widgets import Choice, button, clear, column, frame, label, line_edit, row, scrolled, set_text
+from splinefit_gui.ui.widgets import (
+    SCREEN_ONLY,
+    Choice,
+    button,
+    clear,
+    column,
+    frame,
+    label,
+    line_edit,
+    row,
+    scrolled,
+    set_text,
+)
 
 
 class _Slice:
-    def __init__(self, tab: "SlicesTab", k: int, quantity: Quantity) -> None:
+    def __init__(self, tab: "SlicesView", k: int, quantity: Quantity) -> None:
         name, levels = quantity.name, dict(zip(quantity.codes, quantity.levels, strict=True))
-        self.plot = Plot(tr("Slice along {name}", name=name))
+        self.plot = Plot(phrase("Slice along {name}"), name)
         self.plot.box.setMouseEnabled(False, False)
         self.plot.setMinimumHeight(10 * tab.fontMetrics().height())
         self.curve, self.dot = ModelCurve(self.plot), self.plot.dots(theme().mark, 9, depth=12)
         self.line = self.plot.add(pg.InfiniteLine(pen=pen(theme().mark, 1.5)), 11)
+        self.line.setData(0, SCREEN_ONLY)
         self.entry: QLineEdit = line_edit(name, lambda: tab.typed(k))
         self.entry.setFixedWidth(7 * tab.fontMetrics().height())
         self.slope = label("", "muted")
@@ -51,7 +64,7 @@ class _Slice:
         self.layout = column((self.plot, 1), frame(Flow(*controls, margin=(18, 0, 6, 4))), spacing=0)
 
 
-class SlicesTab(View):
+class SlicesView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.point = np.empty(0)
@@ -68,7 +81,7 @@ class SlicesTab(View):
             )
             for sign, text in ((1, tr("Maximum")), (-1, tr("Minimum")))
         }
-        self.map, self.bar = MapPlot(tr("Surface over two inputs")), ColourBar()
+        self.map, self.bar = MapPlot(phrase("Surface over two inputs")), ColourBar()
         self.marker = self.map.dots(theme().mark, 13, hollow=True, depth=12)
         self.map.box.setMouseEnabled(False, False)
         self.map.box.dragged = self._drag_on_map
@@ -97,6 +110,9 @@ class SlicesTab(View):
                 spacing=2,
             )
         )
+
+    def suits(self, scene: Scene) -> bool:
+        return self.session.view.get("ask") not in KINDS
 
     def move_to(self, values: dict[int, float]) -> None:
         self.point[list(values)] = list(values.values())
@@ -155,6 +171,7 @@ class SlicesTab(View):
         heights = low, high
         for k, part in enumerate(self.slices):
             quantity, place = scene.input(k), scene.input(k).to_plot(self.point[k : k + 1])
+            part.plot.hidden_label = target.name
             part.plot.label(quantity, target if k % columns == 0 else Quantity("", target.log))
             part.plot.home(scene.span(k, 0.03), heights)
             part.curve.show(scene, self.point, k, 160 if scene.inputs > 1 else 600)
@@ -176,7 +193,7 @@ class SlicesTab(View):
             self._find_extremes(scene)
 
     def _draw_map(self, scene: Scene) -> None:
-        pair, count = [choice.value for choice in self.pair], 60
+        pair, scale = [choice.value for choice in self.pair], ColourScale.of_output(scene)
         if pair[0] == pair[1]:
             pair[1] = next(k for k in scene.numbers if k != pair[0])
             self.pair[1].select(pair[1])
@@ -186,21 +203,10 @@ class SlicesTab(View):
         self.marker.setData(
             *(quantity.to_plot(self.point[k : k + 1]) for quantity, k in zip(quantities, pair, strict=True))
         )
-        if self.changed("map", scene.model, scene.output, pair, np.delete(self.point, pair).tolist()):
-            places, values = lattice(quantities, spans, count)
-            x, scale = np.tile(self.point, (count * count, 1)), ColourScale(*scene.y_span)
-            x[:, pair] = np.clip(grid_points(values), scene.cloud.low[pair], scene.cloud.high[pair])
-            sheet = (
-                Sheet(
-                    places[0],
-                    places[1],
-                    scene.predict(x).reshape(count, -1),
-                    scene.model.support.depth(x).reshape(count, -1),
-                )
-                if scene.model
-                else None
-            )
-            self.map.show_sheet(sheet, scale)
+        if self.changed(
+            "map", scene.model, scene.output, pair, np.delete(self.point, pair).tolist(), scale, quantities
+        ):
+            self.map.show_sheet(sheet_through(scene, self.point, pair, 60), scale)
             self.bar.show_scale(scale, scene.target.name)
 
     def _find_extremes(self, scene: Scene) -> None:
@@ -215,18 +221,8 @@ class SlicesTab(View):
         def search(_: Task) -> dict[int, tuple[Array, float, int]]:
             y = np.where(among(data.row_ids(), scene.problem.excluded), np.nan, data.y[:, scene.output])
             rows = {sign: int(np.argmax(np.nan_to_num(sign * y, nan=-np.inf))) for sign in (1, -1)}
-            return {
-                sign: (
-                    *find_extreme(
-                        model,
-                        scene.output,
-                        sign,
-                        np.vstack([scene.cloud.x[~scene.excluded][:: len(scene.y) // 1500 + 1], data.x[row]]),
-                    ),
-                    row,
-                )
-                for sign, row in rows.items()
-            }
+            found = {sign: model.optimum(sense, output=scene.column) for sign, sense in ((1, "max"), (-1, "min"))}
+            return {sign: (best.point, best.value, rows[sign]) for sign, best in found.items()}
 
         def show(task: Task) -> None:
             for sign, (where, value, best) in (task.value if task.value and isValid(self) else {}).items():

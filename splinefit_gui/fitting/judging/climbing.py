@@ -1,4 +1,4 @@
-"""The highest and lowest predictions within the supported region."""
+"""A quick look for higher or lower predictions near given points, for the verdict."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.models.model import Model
 
-_PROBES, _STARTS, _TRIALS, _ROUNDS = 20_000, 16, 50, 40
+_TRIALS = 50
 
 
 def _merits(model: Model, output: int, sign: int, points: Array) -> Array:
@@ -30,11 +30,3 @@ def climb(model: Model, output: int, sign: int, starts: Array, rounds: int) -> t
         merits = _merits(model, output, sign, trials.reshape(-1, len(spans))).reshape(len(best), _TRIALS)
         best = trials[each, merits.argmax(axis=1)]
     return best, merits.max(axis=1)
-
-
-def find_extreme(model: Model, output: int, sign: int, rows: Array) -> tuple[Array, float]:
-    """Where `sign` × the output is greatest, and the output there. `rows` are points known to be supported."""
-    points = np.vstack([rows, model.support.sample(_PROBES, np.random.default_rng(0))])
-    starts = points[np.argsort(-_merits(model, output, sign, points))[:_STARTS]]
-    best, merits = climb(model, output, sign, starts, _ROUNDS)
-    return best[merits.argmax()], sign * float(merits.max())

@@ -1,0 +1,117 @@
+"""The search for a best point: differential evolution, on several islands at once.
+
+It needs no gradient, and its steps take the shape of whatever ridge or ragged edge an island has settled on.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.parallel import checkpoint
+from splinefit_gui.models.support import Balls
+
+if TYPE_CHECKING:
+    from splinefit_gui.models.model import Model
+
+_FORBIDDEN = -1e200  # the merit of a point that breaks a condition, times 1 + how badly
+_PROBES = 16_000
+_FEWEST_PROBES = 600
+_STAGES = ((24, 25), (6, 50), (2, 200))  # how many islands stay, and for how many rounds
+_FEW_STAGES = ((8, 15), (2, 25), (1, 80))  # for each of many boxes
+_APART = 0.1  # of the box, between the islands' starts
+_SETTLED = 1e-8
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """For the greatest `sign` × output within each of several boxes. An input is held where a box has no width."""
+
+    model: "Model"
+    output: int
+    sign: int
+    boxes: Array  # (2, boxes, inputs)
+    limits: Array  # (2, outputs)
+
+    def _points(self, s: Array) -> Array:
+        """From scaled points, (boxes, …, inputs), to the user's units and into their boxes."""
+        x = self.model.support.unscaled(s.reshape(-1, s.shape[-1])).reshape(len(s), -1, s.shape[-1])
+        return np.clip(x, self.boxes[0][:, None], self.boxes[1][:, None]).reshape(s.shape)
+
+    def _merits(self, s: Array) -> Array:
+        checkpoint()
+        x, model = self._points(s).reshape(-1, s.shape[-1]), self.model
+        broken = np.maximum(-model.support.depth(x), 0)
+        merits, inside = _FORBIDDEN * (2 + broken), broken == 0
+        y = model.predict_columns(x[inside])
+        excess = np.maximum(np.maximum(self.limits[0] - y, y - self.limits[1]), 0).sum(axis=1)
+        own = np.where(
+            excess > 0, _FORBIDDEN * (1 + excess / (excess + np.abs(y).sum(axis=1))), self.sign * y[:, self.output]
+        )
+        merits[inside] = np.where(np.isfinite(y).all(axis=1), own, 2 * _FORBIDDEN)
+        return merits.reshape(s.shape[:-1])
+
+    def _probes(self, low: Array, high: Array, free: int, random: np.random.Generator) -> Array:
+        support, count = self.model.support, max(min(_PROBES, 4000 * free) // len(low), _FEWEST_PROBES)
+        s = random.uniform(low, high, (count, *low.shape)).swapaxes(0, 1)
+        if free > 2:  # the rows may fill only a sliver of the box
+            near = support.scaled(support.sample(count, random))
+            for balls in (region for region in support.regions if isinstance(region, Balls)):
+                centres = balls.centres if balls.turn is None else balls.centres @ np.linalg.pinv(balls.turn)
+                near = np.vstack([random.permutation(centres)[: count // 2], near])
+            near = near[: count * 9 // 10]
+            s[:, : len(near)] = np.clip(near, low[:, None], high[:, None])
+        for k in support.categories:
+            s[..., k] = random.integers(low[:, k, None].round(), high[:, k, None].round() + 1, s.shape[:2])
+        return s
+
+    def _starts(self, s: Array, spans: Array, count: int) -> Array:
+        """(boxes, count, inputs): the best probes that lie apart."""
+        merits, each, starts = self._merits(s), np.arange(len(s)), []
+        best = np.argsort(-merits, axis=1)[:, : 60 * count]
+        s, merits = s[each[:, None], best], merits[each[:, None], best]
+        for _ in range(count):
+            starts.append(s[each, merits.argmax(axis=1)])
+            merits[(np.abs(s - starts[-1][:, None]) <= _APART * spans[:, None]).all(axis=2)] = -np.inf
+        return np.stack(starts, axis=1)
+
+    def _evolve(self, s: Array, merits: Array, ends: Array, rounds: int, random: np.random.Generator) -> None:
+        """In place. `s` is (boxes, islands, members, inputs)."""
+        for _ in range(rounds):
+            if (np.ptp(s, axis=2, keepdims=True) <= _SETTLED * (ends[1] - ends[0])).all():
+                break
+            size = s.shape[2]
+            leaders = np.argsort(-merits, axis=2)[..., random.integers(size // 4, size=size)]
+            toward = np.take_along_axis(s, leaders[..., None], axis=2) - s
+            step = toward + s[:, :, random.permutation(size)] - s[:, :, random.permutation(size)]
+            trials = np.clip(s + random.uniform(0.5, 1, (*merits.shape, 1)) * step, *ends)
+            is_better = (tried := self._merits(trials)) >= merits
+            s[is_better], merits[is_better] = trials[is_better], tried[is_better]
+
+    def run(self) -> Array:
+        """(boxes, inputs), with NaN for a box in which no supported point meets the limits."""
+        support, random = self.model.support, np.random.default_rng(0)
+        low, high = map(support.scaled, self.boxes)
+        spans, each = high - low, np.arange(len(low))
+        spans[:, support.categories] = 0  # an island keeps its levels
+        free, stages = max(int(spans.any(axis=0).sum()), 1), _STAGES if len(low) == 1 else _FEW_STAGES
+        starts = self._starts(self._probes(low, high, free, random), spans, min(stages[0][0], free**2 + 2))
+        moves = random.standard_normal((*starts.shape[:2], min(8 + 3 * free, 64), len(low[0])))
+        moves[:, :, 0] = 0
+        ends = np.array([low, high])[:, :, None, None]
+        s = np.clip(starts[:, :, None] + moves * _APART * spans[:, None, None], *ends)
+        merits = self._merits(s)
+        for islands, rounds in stages:
+            kept = each[:, None], np.argsort(-merits.max(axis=2), axis=1)[:, :islands]
+            s, merits = s[kept], merits[kept]
+            self._evolve(s, merits, ends, rounds, random)
+        merits = merits.reshape(len(s), -1)
+        best = self._points(s).reshape(len(s), -1, s.shape[-1])[each, merits.argmax(axis=1)]
+        for end in self.boxes:  # the search only ever nears a bound
+            snapped = np.where(np.abs(best - end) <= 100 * _SETTLED * np.ptp(self.boxes, axis=0), end, best)
+            is_as_good = self._merits(support.scaled(snapped)) >= merits.max(axis=1) - 1e-12 * np.abs(
+                merits.max(axis=1)
+            )
+            best = np.where(is_as_good[:, None], snapped, best)
+        return np.where((merits.max(axis=1) > _FORBIDDEN)[:, None] & support.contains(best)[:, None], best, np.nan)

@@ -1,0 +1,184 @@
+"""The input for a given output. Its interval is the stretch over which the band holds that output."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from splinefit_gui.base.arrays import Array, blocks
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
+from splinefit_gui.data.dataset import as_columns
+from splinefit_gui.models.questions.estimates import require_level
+from splinefit_gui.models.questions.lines import Line
+from splinefit_gui.models.questions.roots import Crossings, crossings, refined
+from splinefit_gui.models.uncertainty import CONFIDENCE, PREDICTION, USUAL_LEVEL
+
+if TYPE_CHECKING:
+    from splinefit_gui.models.model import Model
+
+_MOST_NODES, _FEWEST_NODES = 16_384, 64
+_TABLE_CELLS = 1 << 18
+_BAND_NODES = 512  # a band's width changes slowly, and costs far more than a prediction
+_BEYOND = np.geomspace(1e-9, 1e-3, 3).tolist() + np.linspace(0.02, 1, 20).tolist()  # in spans, on either side
+_TOLERANCE = 1e-11  # of the curve's range
+
+
+class Root(NamedTuple):
+    """An input that gives the output. An end that the data leaves open is infinite; without bands, both are NaN."""
+
+    x: float
+    low: float
+    high: float
+
+
+class Roots(NamedTuple):
+    """Of many outputs, ordered by the output's position and then by x."""
+
+    owners: Array
+    x: Array
+    low: Array
+    high: Array
+
+
+def _nodes(line: Line, count: int) -> Array:
+    """They go on beyond the data, where an interval may end."""
+    inside, (start, end) = line.nodes(count), line.ruler.to_scaled(np.array(line.ends))
+    steps = (end - start) * np.array(_BEYOND)
+    before, after = line.ruler.from_scaled(start - steps), line.ruler.from_scaled(end + steps)
+    return np.unique(np.concatenate([before, inside, after]))
+
+
+def _lattice(line: Line, points: Array, nodes: Array) -> Array:
+    lattice = np.repeat(points, len(nodes), axis=0)
+    lattice[:, line.along] = np.tile(nodes, len(points))
+    return lattice
+
+
+def _band_edges(line: Line, points: Array, nodes: Array, curves: Array, level: float, readings: float) -> Array:
+    """(2, lines, nodes), for the mean of so many `readings`."""
+    beyond, stride = len(_BEYOND) + 1, max(len(nodes) // max(_BAND_NODES, 2 * len(line.knots)), 1)
+    picked = np.unique(np.r_[:beyond, : len(nodes) : stride, len(nodes) - beyond : len(nodes)])
+    lattice = _lattice(line, points, nodes[picked])
+
+    def reaches(kind: str) -> Array:
+        band = line.model.band_columns(lattice, kind, level)
+        assert band is not None
+        return np.abs(band[..., line.output].reshape(2, len(points), -1) - curves[:, picked])
+
+    reach = reaches(PREDICTION if readings == 1 else CONFIDENCE)
+    if 1 < readings < np.inf:
+        reach = np.sqrt(reach**2 + np.maximum(reaches(PREDICTION) ** 2 - reach**2, 0) / readings)
+    cell, share = np.divmod(np.interp(nodes, nodes[picked], np.arange(len(picked))), 1)
+    cell = cell.astype(int)
+    reach = reach[..., cell] * (1 - share) + reach[..., np.minimum(cell + 1, len(picked) - 1)] * share
+    return np.array([curves - reach[0], curves + reach[1]])
+
+
+def _reaches(roots: Crossings, edges: list[Crossings], nodes: Array) -> tuple[Array, Array]:
+    """How far from each root the nearest crossing of the band's edge lies, to the left and to the right."""
+    keys = np.sort(np.concatenate([[-1, np.inf], *(each.owners + 1j * each.places for each in edges)]))
+    own, positions = roots.owners + 1j * roots.places, np.arange(len(nodes))
+    sides = keys[np.searchsorted(keys, own, "right") - 1], keys[np.searchsorted(keys, own, "left")]
+    x = np.interp(roots.places, positions, nodes)
+    left, right = (
+        np.where(side.real == roots.owners, np.abs(np.interp(side.imag, positions, nodes) - x), np.inf)
+        for side in sides
+    )
+    return left, right
+
+
+def _solve_on(
+    line: Line, points: Array, line_of: Array, y: Array, nodes: Array, level: float, readings: float
+) -> Roots:
+    model, (start, end) = line.model, line.ends
+    curves = model.predict_columns(_lattice(line, points, nodes))[:, line.output].reshape(len(points), -1)
+    found = crossings(curves, line_of, y)
+    first, last = np.searchsorted(nodes, [start, end])
+    is_near = (found.places >= first - 1) & (found.places <= last + 1)  # rounding may put an end's value just outside
+    found = Crossings(found.owners[is_near], found.places[is_near])
+    cells, lines, wanted = found.places.astype(int) + np.c_[0:2], line_of[found.owners], y[found.owners]
+
+    def at(rows: Array, x: Array) -> Array:
+        moved = points[lines[rows]]
+        moved[:, line.along] = x
+        return moved
+
+    def miss(rows: Array, x: Array) -> Array:
+        return model.predict_columns(at(rows, x))[:, line.output] - wanted[rows]
+
+    spread = np.ptp(np.nan_to_num(curves[:, first : last + 1], posinf=0, neginf=0))
+    tolerance = _TOLERANCE * np.minimum(
+        spread, np.maximum(np.abs(wanted), np.abs(np.diff(curves[lines, cells], axis=0)[0]))
+    )
+    x = np.clip(refined(miss, nodes[cells], curves[lines, cells] - wanted, tolerance), start, end)
+    every, left, right = np.arange(len(x)), x * np.nan, x * np.nan
+    # Across a jump or a pole the curve changes sides without ever taking the value.
+    is_kept, is_steep = model.in_range(at(every, x)), np.ptp(curves[lines, cells], axis=0) > 20 * spread / len(nodes)
+    is_kept[is_steep] &= np.abs(miss(every[is_steep], x[is_steep])) <= 1e-6 * spread
+    if model.uncertainty:
+        edges = _band_edges(line, points, nodes, curves, level, readings)
+        left, right = _reaches(found, [crossings(edge, line_of, y) for edge in edges], nodes)
+    return Roots(found.owners[is_kept], x[is_kept], (x - left)[is_kept], (x + right)[is_kept])
+
+
+def solve_rows(
+    line: Line, y: Array, held: Array | None = None, level: float = USUAL_LEVEL, readings: float = 1
+) -> Roots:
+    """Every supported root of each of `y`. `held` (rows, inputs) gives each its own values of the other inputs."""
+    require_level(level)
+    if not readings >= 1:
+        raise InputError(tr("The number of readings must be at least 1."))
+    points, line_of = line.point[None], np.zeros(len(y), int)
+    if held is not None:
+        held = np.where(np.arange(held.shape[1]) == line.along, 0, held)
+        y = np.where(np.isfinite(held).all(axis=1), y, np.nan)
+        points, line_of = np.unique(np.nan_to_num(held), axis=0, return_inverse=True)
+    count = min(max(2048, len(y) // 4), _MOST_NODES, max(_TABLE_CELLS // max(len(points), 1), _FEWEST_NODES))
+    nodes, parts = _nodes(line, count), [Roots(np.empty(0, int), *np.empty((3, 0)))]
+    for block in blocks(len(points), max(_TABLE_CELLS // len(nodes), 1)):
+        rows = np.flatnonzero((line_of >= block.start) & (line_of < block.stop))
+        with np.errstate(all="ignore"):
+            own = _solve_on(line, points[block], line_of[rows] - block.start, y[rows], nodes, level, readings)
+        parts.append(own._replace(owners=rows[own.owners]))
+    roots = Roots(*map(np.concatenate, zip(*parts, strict=True)))
+    order = np.argsort(roots.owners, kind="stable")
+    return Roots(*(column[order] for column in roots))
+
+
+def solve(
+    model: "Model", y: Any, level: float = USUAL_LEVEL, *,
+    hold: Mapping[str, Any] | None = None, output: str | None = None, readings: float = 1,
+) -> Any:  # fmt: skip
+    """Find every input, within the data, that gives an output.
+
+    Parameters
+    ----------
+    y : float or array_like, shape (values,)
+    level : float
+        Of the calibration intervals.
+    hold : dict, optional
+        A value for each input but one.
+    output : str, optional
+        Which output `y` is. By default the first.
+    readings : float
+        How many measurements `y` is the mean of; `math.inf` if it is an exact target.
+
+    Returns
+    -------
+    list of Root
+        Rising, each with `x`, `low` and `high`; empty if there is none in range. For an array, a list for each value.
+
+    Examples
+    --------
+    >>> from splinefit_gui import fit
+    >>> x = np.linspace(-2, 2, 40)
+    >>> [round(root.x, 3) for root in fit(x, x**2).model.solve(1.0)]
+    [-1.0, 1.0]
+    """
+    values = as_columns(np.ravel(y), "y")[:, 0]
+    owners, *columns = solve_rows(Line.of(model, hold, output), values, None, level, readings)
+    roots = list(map(Root._make, np.column_stack(columns).tolist()))
+    starts = np.searchsorted(owners, np.arange(len(values) + 1)).tolist()
+    return roots if np.ndim(y) == 0 else [roots[start:stop] for start, stop in pairwise(starts)]

@@ -1,0 +1,94 @@
+"""The table of questions. The window's form and the command line both follow from it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.base.parallel import checkpoint, one_blas_thread
+from splinefit_gui.data.dataset import Dataset
+from splinefit_gui.data.table import listed
+from splinefit_gui.models.model import Model
+from splinefit_gui.reporting.answers import curves, regions
+from splinefit_gui.reporting.answers.answer import Answer, Cell, Column
+from splinefit_gui.reporting.answers.asking import Asking
+from splinefit_gui.reporting.answers.question import Question
+
+Fitted = tuple[Model, Dataset | None]
+
+
+class Kind(NamedTuple):
+    label: str
+    help: str
+    answer: Callable[[Asking], Answer]
+    choices: Mapping[str, str] = {}
+    is_along_a_line: bool = True  # with every other input held
+    needs_values: bool = False
+
+
+KINDS = {
+    "output": Kind(phrase("Output"), phrase("The output for inputs that you type or paste."), curves.predictions, needs_values=True),
+    "input": Kind(
+        phrase("Input"), phrase("Every input that gives an output, with its calibration interval."), curves.solutions,
+        {"reading": phrase("One measurement"), "target": phrase("An exact target")}, needs_values=True,
+    ),
+    "slope": Kind(phrase("Slope"), phrase("The derivative as a curve, and its value where you ask."), curves.slopes),
+    "area": Kind(phrase("Area"), phrase("The area, the mean and the mean slope over a range that you drag or type."), curves.area),
+    "peaks": Kind(
+        phrase("Peaks"), phrase("Each peak's place, height and width."), curves.peaks,
+        {"peaks": phrase("Peaks"), "dips": phrase("Dips")},
+    ),
+    "best": Kind(
+        phrase("Best"), phrase("The highest or lowest point within the data, under your conditions."), regions.best,
+        {"max": phrase("Highest"), "min": phrase("Lowest")}, is_along_a_line=False,
+    ),
+    "importance": Kind(
+        phrase("What matters"), phrase("The inputs ranked, with the effect of each."), regions.importance, is_along_a_line=False
+    ),
+}  # fmt: skip
+
+
+def answer(question: Question, model: Model, data: Dataset | None = None) -> Answer:
+    """Raises InputError if the question cannot be read, or does not suit the model."""
+    kind = KINDS[question.kind]
+    if question.choice and question.choice not in kind.choices:
+        raise InputError(
+            tr("There is no choice “{name}”. Choose from: {names}.", name=question.choice, names=listed(kind.choices))
+        )
+    with one_blas_thread():
+        found = replace(kind.answer(asking := Asking(question, model, data)), output=asking.output)
+    if found.columns and model.uncertainty is None:
+        return replace(found, notes=[*found.notes, tr("This model has no bands, so the answer has no interval.")])
+    if found.columns and model.origin and model.origin.verdict != "good":
+        return replace(found, notes=[*found.notes, tr("The fit is in doubt, and so is this answer. See its verdict.")])
+    return found
+
+
+def answer_for_groups(question: Question, by: str, groups: Mapping[str, Fitted], shown: str | None) -> Answer:
+    """One table for them all, with the marks of the group that is `shown`."""
+    answers, notes = {}, dict[str, list[str]]()
+    for name, fitted in groups.items():
+        checkpoint()
+        try:
+            answers[name] = answer(question, *fitted)
+        except InputError as error:
+            notes.setdefault(str(error), []).append(name)
+        for note in answers[name].notes if name in answers else ():
+            notes.setdefault(note, []).append(name)
+    if not answers:
+        raise InputError(next(iter(notes)))
+    first = answers.get(shown or "", next(iter(answers.values())))
+    titles = {each.title for each in answers.values()}  # they differ where each group has its own range or typical row
+    labels: list[Cell] = [name for name, each in answers.items() for _ in range(len(each))]
+    columns = [Column(by, labels)]
+    for name, heading in dict.fromkeys((c.name, c.interval) for each in answers.values() for c in each.columns):
+        cells: list[Cell] = []
+        for each in answers.values():
+            cells += next((c.cells for c in each.columns if (c.name, c.interval) == (name, heading)), [""] * len(each))
+        columns.append(Column(name, cells, heading))
+    if len(titles) > 1:
+        columns.append(Column(tr("Question"), [each.title for each in answers.values() for _ in range(len(each))]))
+    said = [note if len(names) == len(groups) else f"{listed(names, 5)}: {note}" for note, names in notes.items()]
+    title = first.title if len(titles) == 1 else tr(KINDS[question.kind].label)
+    return replace(first, title=title, columns=columns if labels else (), notes=said[:12])

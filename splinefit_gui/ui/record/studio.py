@@ -1,0 +1,89 @@
+"""A record's figures. They come from the window's own views, built out of sight, so both always show the same."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+from shiboken6 import delete
+
+from splinefit_gui.project.document import State
+from splinefit_gui.project.looks import Page
+from splinefit_gui.project.record import Subject, fit_of
+from splinefit_gui.ui.printing.drawing import Drawing, drawing_of
+from splinefit_gui.ui.scene import Scene
+from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.tabs.ask.plots import AnswerPlots
+from splinefit_gui.ui.tabs.curve import CurveView
+from splinefit_gui.ui.tabs.groups import GroupsView
+from splinefit_gui.ui.tabs.levels import LevelsView
+from splinefit_gui.ui.tabs.residuals import ResidualsTab
+from splinefit_gui.ui.tabs.surface import SurfaceView
+from splinefit_gui.ui.widgets import column
+
+Figure = tuple[Drawing, Page]
+
+TEXT_WIDTH = 174.0  # millimetres
+_WIDE, _LOW, _HALF, _THIRD = (
+    Page(width, height, text_points=8) for width, height in ((172, 98), (172, 72), (85, 66), (56, 42))
+)
+_MOST_EFFECTS = 12
+
+
+class Studio(QWidget):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        self.session, fit = Session(), fit_of(state)
+        self.session.setParent(self)
+        self.session.live = False
+        self.session.document.reset(replace(state, problem=fit.problem, request=fit.request))
+        self._view = QWidget()
+        self.stand = column(self._view)
+        self.setLayout(self.stand)
+        self.resize(1000, 700)
+        self.show()
+
+    def _put_up(self, view: QWidget) -> None:
+        """A view draws itself once it shows."""
+        delete(self._view)
+        self._view = view
+        self.stand.addWidget(view)
+        view.show()
+
+    def _of_answer(self, scene: Scene, subject: Subject) -> list[list[Figure]]:
+        assert subject.answer is not None
+        self._put_up(plots := AnswerPlots())
+        plots.display(scene, subject.answer.marks)
+        page = plots.pages.currentWidget()
+        if page is plots.ranking:
+            ranked = [(drawing_of(plot), _THIRD) for plot in plots.ranking.effects[:_MOST_EFFECTS]]
+            shares = drawing_of(plots.ranking.plot), replace(_LOW, height=20 + 4.5 * len(plots.ranking.effects))
+            return [[shares], *(ranked[k : k + 3] for k in range(0, len(ranked), 3))]
+        if page is plots.map:
+            return [[(drawing_of(plots.map.plot), _WIDE)]]
+        return [[(drawing_of(plots.curve.slopes if subject.answer.marks.has_slopes else plots.curve.plot), _LOW)]]
+
+    def _of_fit(self, scene: Scene) -> list[list[Figure]]:
+        session, rows = self.session, []
+        if len(scene.numbers) == 1 or scene.inputs == 1:
+            self._put_up(curve := LevelsView(session) if scene.data.levels else CurveView(session))
+            return [[(drawing_of(curve.plot, True), _WIDE if session.group is None else replace(_WIDE, height=80))]]
+        if scene.inputs == 2 and not scene.data.levels:
+            self._put_up(surface := SurfaceView(session))
+            rows.append([(replace(drawing_of(surface.maps[1]), title=surface.maps[1].look.title), _WIDE)])
+        self._put_up(residuals := ResidualsTab(session, most_inputs=0))
+        return [*rows, [(drawing_of(plot), _HALF) for plot in (residuals.parity.plot, residuals.against[0].plot)]]
+
+    def figures(self, subject: Subject) -> list[list[Figure]]:
+        """Row by row."""
+        self._put_up(QWidget())
+        self.session.view = {"group": subject.group}
+        self.session.look_at(subject.output)
+        scene = self.session.scene
+        assert scene
+        if subject.answer is not None:
+            return self._of_answer(scene, subject)
+        if self.session.shows_all_groups:
+            self._put_up(groups := GroupsView(self.session, {}))
+            return [[(drawing_of(groups.overlay.plot), _WIDE)]]
+        return self._of_fit(scene)

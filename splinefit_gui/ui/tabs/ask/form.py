@@ -1,0 +1,161 @@
+"""The form for a question. It shows only what applies to that kind of question and to these columns."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+
+from splinefit_gui.base.language import tr
+from splinefit_gui.data.categories import level_name
+from splinefit_gui.reporting.answers.kinds import KINDS
+from splinefit_gui.reporting.answers.question import Question
+from splinefit_gui.ui.scene import Scene
+from splinefit_gui.ui.widgets import Choice, button, clear, column, label, line_edit, named, set_text
+
+_TYPING_MILLISECONDS = 250
+_MOST_FIELDS = 40
+
+
+class _ValuesBox(QPlainTextEdit):
+    """Takes a pasted column as readily as one number, and asks when the typing pauses."""
+
+    def __init__(self, entered: Callable[[str], None]) -> None:
+        super().__init__()
+        self.setTabChangesFocus(True)
+        self.setFixedHeight(4 * self.fontMetrics().height())
+        self.pause = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
+        self.pause.timeout.connect(lambda: entered(self.toPlainText()))
+        self.textChanged.connect(self.pause.start)
+
+    def show_text(self, text: str) -> None:
+        if not self.pause.isActive() and text != self.toPlainText():
+            self.setPlainText(text)
+            self.pause.stop()
+
+
+class QuestionForm(QWidget):
+    def __init__(self, change: Callable[..., None], read_file: Callable[[], Any]) -> None:
+        super().__init__()
+        self.change, self._read_file, self.parts = change, read_file, column(spacing=3)
+        self.setLayout(column(self.parts, None, margin=(6, 4, 6, 4)))
+        self.values: _ValuesBox | None = None
+        self.fields: dict[str, QLineEdit | Choice] = {}
+        self.choices: dict[str, Choice] = {}
+        self._question, self.along = Question("output"), ""
+        self._shape: object = None
+
+    def _add(self, title: str, control: QWidget) -> None:
+        heading = label(title, "muted", wrap=True)
+        heading.setContentsMargins(0, 4, 0, 0)
+        self.parts.addWidget(heading)
+        self.parts.addWidget(control)
+
+    def _give(self, name: str, text: str) -> None:
+        given = {**self._question.given, name: text.strip()}
+        self.change(given={key: value for key, value in given.items() if value})
+
+    def _add_choice(self, field: str, title: str, options: dict[str, str]) -> None:
+        self.choices[field] = Choice(title, lambda value: self.change(**{field: value}), options)
+        self._add(title, self.choices[field])
+
+    def _add_values(self, title: str, hint: str) -> None:
+        self.values = named(_ValuesBox(lambda text: self.change(values=text)), tr("Values"))
+        self.values.setPlaceholderText(hint)
+        self._add(title, self.values)
+
+    def _add_field(self, scene: Scene, name: str, usual: str, tip: str) -> None:
+        field: QLineEdit | Choice
+        if levels := scene.data.named_levels.get(name):
+            field = Choice(
+                name, partial(self._give, name), {"": usual, **{own: level_name(own) for own in levels if own}}
+            )
+        else:
+            field = line_edit(name, lambda: self._give(name, self.fields[name].text()), usual, tip)  # type: ignore[union-attr]
+        self.fields[name] = field
+        self._add(name, field)
+
+    def _build_best(self, scene: Scene, question: Question) -> None:
+        if scene.inputs > 1:
+            self._add_choice(
+                "along", tr("For each value of"), {"": tr("none"), **{name: name for name in scene.data.inputs}}
+            )
+        if question.along:
+            self._add_values(tr("At these values"), tr("automatic"))
+        tip = tr("Hold it at a value, such as 28; or bound it: < 350, > 5, or 150 to 200.")
+        others = [
+            name for name in (*scene.data.inputs, *scene.data.outputs) if name not in (scene.column, question.along)
+        ]
+        for name in others[:_MOST_FIELDS]:
+            self._add_field(scene, name, tr("any") if name in scene.data.categories else tr("any, 28, < 350"), tip)
+
+    def _build_line(self, scene: Scene, question: Question, along: int) -> None:
+        inputs, has_rows = (
+            scene.data.inputs,
+            question.kind == "output" and (scene.inputs > 1 or bool(scene.data.levels)),
+        )
+        if len(scene.numbers) > 1:
+            title = tr("Plot along") if has_rows else tr("Along")
+            self._add_choice("along", title, {inputs[k]: inputs[k] for k in scene.numbers})
+        prompts = {
+            "output": (inputs[along], tr("Type or paste values")),
+            "input": (scene.column, tr("Type or paste values")),
+            "slope": (inputs[along], tr("evenly spaced")),
+            "area": (inputs[along], tr("Drag on the plot, or type 1 to 5")),
+        }
+        if question.kind in prompts and not has_rows:
+            self._add_values(*prompts[question.kind])
+        for k in [k for k in range(scene.inputs) if has_rows or k != along][:_MOST_FIELDS]:
+            self._add_field(
+                scene,
+                inputs[k],
+                scene.input(k).text(scene.cloud.centre[k], 7),
+                tr("If this is empty, a typical row's value is used."),
+            )
+        if has_rows:
+            self._add_values(tr("Or paste rows"), ", ".join(inputs))
+        if KINDS[question.kind].needs_values:
+            self.parts.addSpacing(6)
+            self.parts.addWidget(
+                button(
+                    tr("From a file…"),
+                    self._read_file,
+                    tip=tr("Answers every row of a file, and saves it with the answers."),
+                )
+            )
+
+    def display(self, scene: Scene, question: Question, along: int) -> None:
+        kind, self._question, self.along = KINDS[question.kind], question, scene.data.inputs[along]
+        shape = (
+            question.kind,
+            question.kind == "best" and question.along,
+            along,
+            scene.subject,
+            scene.column,
+            scene.cloud,
+        )
+        if shape != self._shape:
+            clear(self.parts)
+            self._shape, self.values, self.fields, self.choices = shape, None, {}, {}
+            if kind.choices:
+                title = tr("Each value is") if question.kind == "input" else tr("Look for")
+                self._add_choice("choice", title, {name: tr(text) for name, text in kind.choices.items()})
+            if kind.is_along_a_line:
+                self._build_line(scene, question, along)
+            elif question.kind == "best":
+                self._build_best(scene, question)
+        if self.values:
+            self.values.show_text(question.values)
+        for name, choice in self.choices.items():
+            usual = (
+                scene.data.inputs[along]
+                if name == "along" and kind.is_along_a_line
+                else next(iter(kind.choices), "") * (name == "choice")
+            )
+            choice.select(getattr(question, name) or usual)
+        for name, field in self.fields.items():
+            if isinstance(field, Choice):
+                field.select(question.given.get(name, ""))
+            else:
+                set_text(field, question.given.get(name, ""))
