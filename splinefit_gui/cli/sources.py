@@ -72,7 +72,10 @@ def _table_problem(arguments: Namespace) -> Problem:
         by = table.stacked_by
     ranges, by = parse_ranges(",".join(arguments.range)), None if by == _POOLED and by not in table.order else by
     selection = choose_columns(table, inputs, outputs, _roles(arguments), ranges, categories, arguments.where, by)
-    return Problem(TableSource(table, selection), parse_rows(arguments.exclude, len(table)))
+    path, paths = (arguments.data[0], ()) if len(arguments.data) == 1 else (None, tuple(arguments.data))
+    return Problem(
+        TableSource(table, selection, path, _options(arguments), paths=paths), parse_rows(arguments.exclude, len(table))
+    )
 
 
 def problem_of(arguments: Namespace) -> tuple[Problem, Request]:

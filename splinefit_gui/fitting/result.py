@@ -66,8 +66,9 @@ class Result:
     def of_fit(cls, model: Model, report: Report, data: Dataset, **rest: Any) -> "Result":
         """With a model that knows where it came from."""
         errors = tuple((output.validation or output.training).rmse for output in report.outputs)
+        measured = tuple((float(column.min()), float(column.max())) for column in data.y.T)
         tested = report.validation_kind, report.verdict.kind.code
-        origin = Origin(data.source, data.checksums, report.rows, report.method, errors, *tested)
+        origin = Origin(data.source, data.checksums, report.rows, report.method, errors, *tested, measured)
         return cls(replace(model, origin=origin), report, typical_rows=typical_rows(data), **rest)
 
     def importance(self, output: str | None = None) -> dict[str, float]:

@@ -341,7 +341,7 @@ class Model:
             self.inputs[k]: self.support.scales[k].codes for k in self.support.categories
         }:
             raise ValueError("the levels do not match their codes")
-        if self.origin and len(self.origin.errors) != len(self.outputs):
+        if self.origin and {len(self.origin.errors), len(self.origin.measured)} != {len(self.outputs)}:
             raise ValueError("the errors do not match the outputs")
         self.in_range(corner)
         self.band_columns(corner, PREDICTION)

@@ -16,6 +16,7 @@ class Origin:
     errors: tuple[float, ...]  # the RMSE of each output: at unseen points if it was validated, or else in training
     validation_kind: str | None
     verdict: str
+    measured: tuple[tuple[float, float], ...]  # the least and the most of each output
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
@@ -27,6 +28,7 @@ class Origin:
             tuple(map(float, saved["errors"])),
             saved["validation_kind"] and str(saved["validation_kind"]),
             str(saved["verdict"]),
+            tuple((float(low), float(high)) for low, high in saved["measured"]),
         )
 
     def lines(self, outputs: tuple[str, ...]) -> list[str]:

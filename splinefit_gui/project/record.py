@@ -86,7 +86,8 @@ def _source_lines(problem: Problem) -> Iterator[Line]:
 def _settings_lines(report: Report) -> Iterator[Line]:
     yield tr("Method"), tr(METHODS[report.method].label)
     for setting in settings_of(report.method):
-        if (value := report.settings.get(setting.name)) not in (None, "none", "auto", "no", False):
+        value = report.settings.get(setting.name)
+        if value is not None and not set(as_text(value).split(",")) <= {"none", "auto", "no"}:
             yield f"{tr(setting.label)} ({setting.name})", as_text(value)
     yield tr("Seed"), str(report.seed)
 
@@ -102,11 +103,12 @@ def _model_blocks(report: Report) -> Iterator[Block]:
 def _fit_blocks(run: Run, group: str | None = None) -> Iterator[Block]:
     report, dates = run.result.summary, run.result.model.dates
     sentences = " ".join(finding.sentence for finding in report.judgements)
-    yield Paragraph(sentences, _STYLES.get(report.verdict.severity, "warning"))
+    verdict = [Paragraph(sentences, _STYLES.get(report.verdict.severity, "warning"))]
+    yield from verdict * (group is None)
     for k, output in enumerate(report.outputs):
         yield from [Heading(output.name, 3)] * (len(report.outputs) > 1)
         yield from [Plots(Subject(k, group))] * (k < _MOST_DETAILED_OUTPUTS)
-        yield from _model_blocks(report) if k == 0 else ()
+        yield from (*verdict * (group is not None), *_model_blocks(report)) if k == 0 else ()
         size = tr("{model}, with {count:,} numbers", model=report.model, count=report.size)
         opening = [(tr("Model"), size), (tr("Rows fitted"), f"{report.rows:,}")] * (k == 0)
         ending = method_lines(report) * (k == len(report.outputs) - 1 and group is None)

@@ -52,7 +52,7 @@ def test_bad_breakpoints(model, text):
 
 
 def test_placing_halves_the_error_and_the_notes_state_it(model, data):
-    placed, even = (make_lookup(model, [12, 8], data, even) for even in (False, True))
+    placed, even = (make_lookup(model, [12, 8], data, spacing) for spacing in ("placed", "even"))
     assert placed.values.shape == (12, 8, 1)
     assert largest_error(placed, model) < largest_error(even, model) / 2
     assert float(placed.notes[0].split()[-1][:-1]) == pytest.approx(largest_error(placed, model), rel=0.1)
@@ -73,7 +73,7 @@ def test_unsupported_cells_are_flagged_and_tame(model, data):
 @pytest.mark.skipif(not MOTOR_MAP.is_file(), reason="the motor map is not beside the project")
 def test_a_real_motor_map():
     model = fit(read_table(MOTOR_MAP), method="spline", lower_limit=0, upper_limit=100, validation=0).model
-    placed, even = (make_lookup(model, [16, 16], even=even) for even in (False, True))
+    placed, even = (make_lookup(model, [16, 16], spacing=spacing) for spacing in ("placed", "even"))
     assert 0 <= placed.values.min() <= placed.values.max() <= 100
     assert largest_error(placed, model) <= largest_error(even, model) / 2
 
@@ -98,7 +98,7 @@ def test_csv_and_workbook_read_back(cases, tmp_path):
 @pytest.mark.parametrize(("name", "precision"), [("mixed", "double"), ("curve", "float"), ("four_axes", "double")])
 def test_c_arrays_interpolate(cases, tmp_path, name, precision):
     model, x = cases[name].model, cases[name].x[:-1]
-    lookup = make_lookup(model, [5] * x.shape[1], even=True)
+    lookup = make_lookup(model, [5] * x.shape[1], spacing="even")
     write_lookup(lookup, tmp_path / "table.h", precision=precision)
     (tmp_path / "main.c").write_text(
         f'#include <stdio.h>\n#include "table.h"\nint main(void) {{ double x[{x.shape[1]}], y[{len(model.outputs)}];\n'
@@ -114,7 +114,7 @@ def test_c_arrays_interpolate(cases, tmp_path, name, precision):
 
 @pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not installed")
 def test_a_header_may_be_included_twice_from_cpp_but_not_with_a_narrow_double(cases, tmp_path):
-    write_lookup(make_lookup(cases["logsig"].model, [5], even=True), tmp_path / "table.h", precision="float")
+    write_lookup(make_lookup(cases["logsig"].model, [5], spacing="even"), tmp_path / "table.h", precision="float")
     (tmp_path / "main.cpp").write_text('#include "table.h"\n#include "table.h"\nint main() { return 0; }\n')
     command = ["g++", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "main.cpp"]
     subprocess.run(command, cwd=tmp_path, check=True)

@@ -10,7 +10,6 @@ from splinefit_gui import fit, sweep
 from splinefit_gui.base.arrays import grid_points
 from splinefit_gui.cli import main
 from splinefit_gui.export.tables.lookup import make_lookup
-from splinefit_gui.models.questions.extremes import find_extreme
 
 each_method = pytest.mark.parametrize("method", ["auto", "spline"])
 DOSES = np.array([0, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000])
@@ -125,7 +124,7 @@ def test_among_many_inputs_nothing_wild_is_in_range_and_the_maximum_is_the_maxim
     )
     values = model.predict(points[model.in_range(points)])
     assert y.min() - 0.3 * np.ptp(y) < values.min() and values.max() < y.max() + 0.3 * np.ptp(y)
-    assert values.max() <= find_extreme(model, 0, 1, x)[1] and model.in_range(x).all()
+    assert values.max() <= model.optimum().value and model.in_range(x).all()
 
 
 def test_a_noisy_formula_sets_clean_error_against_clean_spread(random):

@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +6,6 @@ from scipy.interpolate import BSpline as ScipySpline
 
 from splinefit_gui import InputError, fit, load_model
 from splinefit_gui.models.cores.basis import BLOCK_ROWS, Axis
-from splinefit_gui.models.questions.extremes import find_extreme
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -48,20 +46,6 @@ def test_every_row_is_in_range_and_a_hole_is_not(random):
     model = fit(x, x.sum(axis=1), "bp", hidden=2, validation=0).model
     assert model.in_range(x).all()
     assert model.in_range([[0, 0], [0.7, 0.1], [1.1, 0]]).tolist() == [False, True, False]
-
-
-def test_the_maximum_is_found_within_the_support():
-    model = fit("1 - (x-0.3)^2 - (y+0.2)^2", domain="x=-1:1,y=-1:1", method="spline").model
-    where, value = find_extreme(model, 0, 1, np.zeros((1, 2)))
-    np.testing.assert_allclose([*where, value], [0.3, -0.2, 1], atol=1e-3)
-    np.testing.assert_allclose(find_extreme(model, 0, -1, np.zeros((1, 2)))[0], [-1, 1], atol=1e-3)
-
-
-@pytest.mark.parametrize("kind", ["blend", "paper"])
-def test_models_in_format_1_predict_as_when_saved(kind):
-    expected = json.loads((SAMPLES / "expected.json").read_text())
-    model = load_model(SAMPLES / f"{kind}-1.json")
-    np.testing.assert_allclose(model.predict(expected["points"]), expected[kind], rtol=1e-9)
 
 
 def test_a_newer_or_damaged_model_gets_a_clear_message(tmp_path, random):

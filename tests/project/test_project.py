@@ -53,9 +53,9 @@ def state(tmp_path, random):
 
 
 def test_a_reopened_project_is_whole(state, tmp_path, random):
-    save_project(tmp_path / "p.splinefit", state, {"tab": "Slices"})
+    save_project(tmp_path / "p.splinefit", state, {"tab": "Ask"})
     reopened, view = load_project(tmp_path / "p.splinefit")
-    assert view == {"tab": "Slices"} and reopened.is_fitted and reopened.request == state.request
+    assert view == {"tab": "Ask"} and reopened.is_fitted and reopened.request == state.request
     assert reopened.problem.source.selection == state.problem.source.selection
     assert reopened.problem.source.table.texts["label"].tolist() == ["é"] * 60
     for before, after in zip(state.runs, reopened.runs, strict=True):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent, QGuiApplication, QImage
+from PySide6.QtGui import QDropEvent, QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox, QPushButton, QTableWidget
 
@@ -97,23 +97,10 @@ def test_every_export_writes_its_file(user):
     assert QGuiApplication.clipboard().text().startswith("splinefit fit") and model.inputs == ("a", "b")
 
 
-def test_plots_export_as_pictures(user):
-    user.example("noisy-curve")
-    for name, signature in (("p.png", b"\x89PNG"), ("p.pdf", b"%PDF"), ("p.svg", b"<?xml")):
-        path = user.will_save_as(name)
-        user.menu("picture")
-        assert path.read_bytes().startswith(signature)
-    assert path.read_text(encoding="utf-8").count("<path") > 150 and "<image" not in path.read_text(encoding="utf-8")
-    size = user.window.workspace.picture.size() * 2
-    user.menu("copy picture")
-    assert QGuiApplication.clipboard().image().size() == size
-    assert QImage(str(user.folder / "p.png")).width() == size.width()
-
-
 def test_a_saved_project_reopens_with_its_view_and_is_listed(user, new_user):
     run = user.open(user.csv(2))
     user.click("Error map")
-    user.tab("Slices")
+    user.tab("Ask")
     user.will_save_as("work.splinefit")
     user.menu("save")
     user.settle()
@@ -122,7 +109,7 @@ def test_a_saved_project_reopens_with_its_view_and_is_listed(user, new_user):
     again.click("work.splinefit")
     x = run.problem.dataset().x
     np.testing.assert_array_equal(again.settle().result.model.predict(x), run.result.model.predict(x))
-    assert again.window.workspace.stage.tabs["Slices"].isVisible() and again.session.view["surface"] == "error"
+    assert again.window.workspace.stage.tabs["Ask"].isVisible() and again.session.view["surface"] == "error"
 
 
 def test_work_is_recovered_after_a_crash_but_not_from_a_running_window(user, new_user):

@@ -64,7 +64,7 @@ def test_every_tab_takes_a_category_and_slices_offer_its_levels(user, assay):
     assert tab.model.data(tab.model.index(0, 2)) == "treated"
     tab.model.setData(tab.model.index(0, 2), "<b>plain")
     assert user.settle().problem.source.table.texts["state"][0] == "<b>plain"
-    slices, values = user.tab("Slices"), []
+    slices, values = user.tab("Ask").slices, []
     for level in ("treated", "<b>plain"):
         user.choose("state", level)
         values.append(float(slices.prediction.text().split()[-1]))

@@ -84,7 +84,7 @@ def test_random_actions_leave_no_stale_result(user, random):
         "paper-1",
         "noisy-curve",
         "tab Fit",
-        "tab Slices",
+        "tab Ask",
         "tab Network",
         "tab Table",
         "tab Residuals",

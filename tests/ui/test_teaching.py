@@ -155,8 +155,10 @@ def test_the_clicked_error_curve_is_exported_and_the_notice_moves_nothing(user):
     user.click_plot(plot, 3, -1)
     path, place = user.will_save_as("errors.png"), plot.mapTo(user.window, plot.rect().center())
     user.menu("picture")
+    assert user.find("Panel").currentText() == "Error against iteration"
+    user.click("Save…")
     pause(20)
-    assert QImage(str(path)).size() == user.window.workspace.progress.history.size() * 2
+    assert QImage(str(path)).size().toTuple() == (2008, 1535)
     assert "Saved" in user.notice and plot.mapTo(user.window, plot.rect().center()) == place
 
 

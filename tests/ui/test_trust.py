@@ -43,7 +43,7 @@ def test_every_prediction_comes_with_named_intervals(user):
     model = user.settle().result.model
     readout = user.tab("Fit").views[1]._readout(QPointF(2, 0))
     assert "95% confidence: " in readout and "95% prediction: " in readout
-    assert "95% prediction: " in user.tab("Slices").detail.text()
+    assert "95% prediction: " in user.tab("Ask").slices.detail.text()
     rows = user.tab("Table").model
     low, high = map(float, rows.data(rows.index(0, 5)).split(" to "))
     assert rows.headings[5] == "95% prediction"

@@ -34,7 +34,7 @@ def test_residuals_slices_network_and_table(user, fitted):
     )
     assert residuals.bars.opts["height"].sum() == len(data)
 
-    slices = user.tab("Slices")
+    slices = user.tab("Ask").slices
     user.type("a", "1.5")
     assert slices.prediction.text() == f"z = {model.predict(slices.point[None])[0]:.7g}" and slices.point[0] == 1.5
     user.click_plot(slices.slices[0].plot, 3, 0.5 + data.y.min())

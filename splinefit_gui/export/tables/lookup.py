@@ -92,6 +92,9 @@ def _tabulate(model: Model, axes: Sequence[Array]) -> tuple[Lookup, Array]:
     probes = np.vstack([probe_points(model, lines, _PROBES) for lines in (axes, [axis[[0, -1]] for axis in axes])])
     exact = model.predict_columns(probes)
     values = _tame(model.predict_columns(nodes).reshape(*shape, -1), supported, axes, probes, exact)
+    if model.origin:  # a controller that reads the table must not meet a sign that was never measured
+        lows, highs = np.array(model.origin.measured).T
+        values = np.clip(values, np.where(lows >= 0, 0, -np.inf), np.where(highs <= 0, 0, np.inf))
     lookup = Lookup(
         model.inputs,
         model.outputs,

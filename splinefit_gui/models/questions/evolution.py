@@ -21,6 +21,7 @@ _FEWEST_PROBES = 600
 _STAGES = ((24, 25), (6, 50), (2, 200))  # how many islands stay, and for how many rounds
 _FEW_STAGES = ((8, 15), (2, 25), (1, 80))  # for each of many boxes
 _APART = 0.1  # of the box, between the islands' starts
+_INSIDE = 1e-10  # a point right on the edge might fall outside by rounding, when it is next tested
 _SETTLED = 1e-8
 
 
@@ -42,7 +43,10 @@ class Search:
     def _merits(self, s: Array) -> Array:
         checkpoint()
         x, model = self._points(s).reshape(-1, s.shape[-1]), self.model
-        broken = np.maximum(-model.support.depth(x), 0)
+        depths = model.support.depth(x)
+        broken = np.where(
+            depths == 0, 0, np.maximum(_INSIDE - depths, 0)
+        )  # an end of a level's range is exactly 0 deep
         merits, inside = _FORBIDDEN * (2 + broken), broken == 0
         y = model.predict_columns(x[inside])
         excess = np.maximum(np.maximum(self.limits[0] - y, y - self.limits[1]), 0).sum(axis=1)

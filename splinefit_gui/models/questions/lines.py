@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.arrays import Array, round_values
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.categories import find_level, level_name
@@ -126,6 +126,14 @@ class Line:
         x = self.ruler.from_scaled(np.linspace(start, end, count))
         x[[0, -1]] = low, high
         return x
+
+    def round_places(self, count: int, ends: tuple[float, float] | None = None) -> Array:
+        """About `count` of them."""
+        low, high = ends or self.ends
+        if not self.ruler.log_floor or high < 10 * low:
+            return round_values(low, high, count)
+        x = np.unique([float(f"{value:.2g}") for value in self.evenly(count, ends)])
+        return x[(x >= low) & (x <= high)]
 
     def nodes(self, count: int, ends: tuple[float, float] | None = None) -> Array:
         """At least `count` rising places, and enough between the knots to miss no turn of a spline."""

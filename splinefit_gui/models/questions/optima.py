@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array, round_values
+from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.models.questions.estimates import Estimate, require_level
@@ -175,10 +175,8 @@ def optima_along(
         places = np.array([value_of(model, model.inputs[k], value) for value in values])
     elif k in model.support.categories:
         places = np.array(model.support.scales[k].codes)
-    elif model.support.scales[k].log_floor:
-        places = np.unique([float(f"{x:.2g}") for x in Line(model, k, box[0]).evenly(20, tuple(box[:, k]))])
     else:
-        places = round_values(box[0, k], box[1, k], 20)
+        places = Line(model, k, box[0]).round_places(20, (box[0, k], box[1, k]))
     if len(places) > MOST_VALUES:
         raise InputError(tr("Ask for at most {most} values at once.", most=MOST_VALUES))
     places = places[(places >= box[0, k]) & (places <= box[1, k])]

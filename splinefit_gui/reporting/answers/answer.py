@@ -91,8 +91,9 @@ def _text(cell: Cell, is_date: bool) -> str:
         return number(None)
     if is_date:
         return moment(cell)
-    is_bounded = isinstance(cell, Estimate) and np.isfinite(cell.high - cell.low)
-    return number(cell, min(digits_for(cell.low, cell.high), 9) if isinstance(cell, Estimate) and is_bounded else 7)
+    if not isinstance(cell, Estimate) or np.isnan(cell.low):
+        return number(cell, 7)
+    return number(cell, 4 if np.isinf(cell.high - cell.low) else min(digits_for(cell.low, cell.high), 9))
 
 
 def _interval_text(cell: Cell, is_date: bool) -> str:

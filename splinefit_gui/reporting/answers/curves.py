@@ -21,7 +21,7 @@ from splinefit_gui.reporting.answers.question import cells_in, numbers_in, span_
 from splinefit_gui.reporting.numbers import interval
 
 _MOST_MARKS = 200
-_SLOPE_ROWS = 21
+_SLOPE_ROWS = 10
 _DECADE = 10
 
 
@@ -129,7 +129,7 @@ def _per_second(asking: Asking) -> list[str]:
 def slopes(asking: Asking) -> Answer:
     line = asking.line
     typed = numbers_in(asking.question.values, line.name in asking.model.dates)
-    x = typed if len(typed) else line.evenly(_SLOPE_ROWS)
+    x = typed if len(typed) else line.round_places(_SLOPE_ROWS)
     values, halves = slopes_along(line, x)
     heights, heading = line.values(x), band_name(CONFIDENCE)
     columns = [
@@ -187,7 +187,7 @@ def peaks(asking: Asking) -> Answer:
         Column(tr("Width"), [peak.width for peak in found], heading),
     ]
     notes = [
-        tr("The width is taken halfway between a peak and the nearer in height of its two feet."),
+        tr("The width is taken halfway from the peak to the ground around it."),
         *_per_second(asking),
     ]
     notes += [tr("These are the {count} most prominent.", count=MOST_PEAKS)] * (len(found) == MOST_PEAKS)

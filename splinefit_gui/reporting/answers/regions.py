@@ -42,10 +42,10 @@ def _cautions(asking: Asking, found: Sequence[Optimum], sign: int) -> Iterator[s
     model, k, best = asking.model, asking.output, max(found, key=lambda each: sign * each.value)
     if len(found) == 1 and best.at_edge:
         yield tr("It lies where the data ends, so a better point may lie beyond.")
-    if asking.data is not None:
-        measured = sign * float((sign * asking.data.y[:, k]).max())
-        doubt = np.nan_to_num((best.high - best.low) / 4)
-        if sign * (best.value - measured) > max(doubt, 0.02 * np.ptp(asking.data.y[:, k])):
+    if model.origin:
+        low, high = model.origin.measured[k]
+        measured, doubt = high if sign > 0 else low, np.nan_to_num((best.high - best.low) / 4)
+        if sign * (best.value - measured) > max(doubt, 0.02 * (high - low)):
             yield tr(
                 "No measurement is this good: the best was {value}. Confirm it with a trial.", value=number(measured, 5)
             )

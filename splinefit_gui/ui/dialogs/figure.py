@@ -77,6 +77,7 @@ class FigureDialog(QDialog):
         self.unit = Choice(
             tr("Unit"), lambda on: self._change(in_pixels=on), {False: tr("mm"), True: tr("pixels")}
         ).roomy()
+        self.unit.setMinimumWidth(5 * self.fontMetrics().height())
         names = {"width": tr("Width"), "height": tr("Height"), "dpi": "dpi", "text_points": tr("Text size")}
         self.entries: dict[str, QLineEdit] = {
             key: line_edit(name, partial(self._typed, key)) for key, name in names.items()
@@ -87,7 +88,7 @@ class FigureDialog(QDialog):
         form.addRow(tr("Panel"), self.panels)
         form.addRow("", self.strip)
         form.addRow(tr("Made for"), self.presets)
-        form.addRow(tr("Size"), row(entries["width"], label("×"), entries["height"], self.unit))
+        form.addRow(tr("Page size"), row(entries["width"], label("×"), entries["height"], self.unit))
         form.addRow(tr("Text size"), row(entries["text_points"], label(tr("pt")), entries["dpi"], label("dpi")))
         side = scrolled(
             frame(column(form, self.problem, label(tr("Look"), "heading"), self.looks, None, spacing=10, margin=10))

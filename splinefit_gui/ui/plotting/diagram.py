@@ -41,6 +41,7 @@ class Diagram(QWidget):
         super().__init__()
         self.wiring: Wiring | None = None
         self.neuron: Neuron | None = None
+        self.tones = theme().bad, theme().accent  # of the legend's keys that apply to it
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)

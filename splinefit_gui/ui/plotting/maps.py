@@ -39,6 +39,11 @@ class Sheet(NamedTuple):
             (self.across >= across[0]) & (self.across <= across[1]), (self.up >= up[0]) & (self.up <= up[1])
         )
 
+    def seen_part(self, line: Array) -> Array:
+        """Those of its points, (points, 2), that lie on supported ground."""
+        nodes = (np.searchsorted(axis[:-1], places) for axis, places in zip(self[:2], line.T, strict=True))
+        return line if self.supported is None else line[self.supported[tuple(nodes)]]
+
     def evenly(self) -> "Sheet":
         """On evenly spaced axes, as an image needs: each place takes its nearest line."""
         if all(np.allclose(np.diff(axis), np.diff(axis).mean(), rtol=1e-3, atol=0) for axis in (self.across, self.up)):
@@ -71,7 +76,7 @@ class _Contours(pg.GraphicsObject):
             lines = sorted(tracer.lines(level), key=len, reverse=True)[:300]
             pieces += [part for line in lines for part in (line, [[np.nan, np.nan]])]
             ground, text = scale.colours(np.array(level)), scale.text(level)
-            for line in lines[:2]:
+            for line in map(sheet.seen_part, lines[:2]):
                 if len(line) > len(sheet.across) / 5:
                     place = line[int(len(line) * (0.3 + 0.17 * (position % 3)))]
                     self.labels.append((QPointF(*place), text, ground))

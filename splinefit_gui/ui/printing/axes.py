@@ -10,6 +10,7 @@ from PySide6.QtGui import QFontMetrics
 from splinefit_gui.ui.plotting.ticks import Span, is_calendar, tick_places, tick_texts
 from splinefit_gui.ui.scene import Quantity
 
+_MOST_TICKS = 7
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -52,7 +53,10 @@ def _minor(quantity: Quantity, places: list[float], span: Span) -> list[float]:
 def ticks_for(quantity: Quantity, span: Span, length: float, metrics: QFontMetrics, is_across: bool) -> Ticks:
     if is_calendar(quantity, span):
         return _calendar(span, length, metrics)
-    places = tick_places(quantity, span, length, metrics, is_across, 3.6 if is_across else 2.6)
+    lines_apart = max(3.8 if is_across else 2.6, length / metrics.height() / _MOST_TICKS)
+    if quantity.log and span[1] - span[0] > 3:  # every decade, if there is room
+        lines_apart = max(2.2, length / metrics.height() / math.floor(span[1] - span[0]))
+    places = tick_places(quantity, span, length, metrics, is_across, lines_apart)
     texts = tick_texts(quantity, places, span)
     are_decades = quantity.log and all(
         text == "0" or place == round(place) for place, text in zip(places, texts, strict=True)

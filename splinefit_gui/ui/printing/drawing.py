@@ -24,6 +24,7 @@ from splinefit_gui.ui.theme import THEMES, colour, line_scale, on_paper, paper_t
 from splinefit_gui.ui.widgets import SCREEN_ONLY
 
 _SHADES = 32  # of a map that has no contours
+_MARGIN = 0.025  # of a plot: a narrower stretch without data is only the room around it
 _VEIL = "#eceef2"
 
 
@@ -169,6 +170,7 @@ def _shapes(plot: Plot, item: Any) -> Iterator[Shape]:
         yield from (
             Fill(_box(QRectF(low, area.top(), high - low, area.height())), QColor(_VEIL))
             for low, high in item.stretches
+            if high - low > _MARGIN * area.width()
         )
     for place, text, ground in getattr(item, "labels", ()):
         if not (isinstance(plot, MapPlot) and plot.veil.path().contains(place)):
@@ -187,7 +189,7 @@ def _tones_of(shapes: Sequence[Shape]) -> set[str]:
     return tones | {THEMES["light"].faint} if _VEIL in tones else tones
 
 
-def _keys(widget: QWidget, look: Style, tones: set[str] | None) -> list[Key]:
+def _keys(widget: QWidget, look: Style, tones: set[str]) -> list[Key]:
     """A legend may serve several plots, so only the keys whose colours this one has are kept."""
     legend = companion(widget, "legend", Legend)
     keys = [
@@ -208,12 +210,24 @@ def _with_bar(drawing: Drawing, widget: QWidget, has_contours: bool) -> Drawing:
     bar = companion(widget, "bar", ColourBar)
     if not (bar and bar.scale and not bar.isHidden()):
         return drawing
-    return replace(drawing, scale=bar.scale, scale_title=bar.title, bands=band_edges(bar.scale, has_contours))
+    return replace(
+        drawing,
+        scale=bar.scale,
+        scale_title=bar.title,
+        bands=band_edges(bar.scale, has_contours or bool(bar.scale.levels)),
+    )
 
 
 def drawing_of(panel: QWidget, with_strip: bool = False) -> Drawing:
     if not isinstance(panel, Plot):
-        return _with_bar(Drawing(keys=_keys(panel, Style(), None), widget=panel), panel, False)
+        return _with_bar(
+            Drawing(
+                keys=_keys(panel, Style(), {on_paper(colour(tone)).name() for tone in getattr(panel, "tones", ())}),
+                widget=panel,
+            ),
+            panel,
+            False,
+        )
     items = panel.box.childGroup.childItems()  # in the order in which they are painted
     shapes = [
         shape
@@ -226,7 +240,14 @@ def drawing_of(panel: QWidget, with_strip: bool = False) -> Drawing:
     quantities = replace(across.quantity, name=across.title), replace(up.quantity, name=up.title or panel.hidden_label)
     (left, right), (low, high) = panel.box.viewRange()
     keys = [] if panel.leader else _keys(panel, panel.look, _tones_of(shapes))
-    drawing = Drawing(quantities, ((left, right), (low, high)), shapes, panel.title, keys, panel.look)
+    drawing = Drawing(
+        quantities,
+        ((left, right), (low, high)),
+        shapes,
+        panel.title if panel.prints_heading else panel.look.title.strip(),
+        keys,
+        panel.look,
+    )
     if isinstance(panel, MapPlot):
         drawing = _with_bar(drawing, panel, panel.has_contours and panel.sheet is not None)
     return replace(drawing, strip=drawing_of(strip)) if strip and with_strip else drawing

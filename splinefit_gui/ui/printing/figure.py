@@ -20,7 +20,7 @@ from splinefit_gui.ui.theme import line_scale, paper_theme, set_line_scale
 EM = 100
 FAMILIES = ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"]
 _POINTS_A_MILLIMETRE = 72 / 25.4
-_PIXEL = 7.0  # what a pixel of the screen becomes
+_PIXEL, _DOT_PIXEL = 7.0, 8.0  # what a pixel of the screen becomes, in a line and in a point
 _TICK, _GAP, _AXIS_WIDTH = 40, 25, 8
 _STRIP_SHARE = 0.24
 _BLACK = "#111111"
@@ -123,7 +123,7 @@ class _Figure:
             painter.drawText(box.adjusted(-EM, -EM, EM, EM), _CENTRE, text)
 
     def _paint_dot(self, dot: Dot, place: QPointF) -> None:
-        painter, size = self.painter, dot.size * _PIXEL
+        painter, size = self.painter, dot.size * _DOT_PIXEL
         painter.setPen(_pen(dot.ink))
         painter.setBrush(dot.fill or Qt.BrushStyle.NoBrush)
         painter.drawPath(QTransform(size, 0, 0, size, place.x(), place.y()).map(Symbols[dot.symbol]))

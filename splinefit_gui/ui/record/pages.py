@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from PySide6.QtCore import QBuffer, QPointF, QRectF, QSizeF, Qt, QUrl
+from PySide6.QtCore import QBuffer, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
     QColor,
     QFont,
     QGuiApplication,
-    QImage,
     QPainter,
     QTextBlock,
     QTextCursor,
@@ -22,7 +21,7 @@ from splinefit_gui.ui.record.studio import TEXT_WIDTH, Figure
 
 _PAPER = QSizeF(210, 297)
 _TOP, _BOTTOM, _GUTTER = 18, 22, 2  # millimetres
-_PLACE = "figures"
+_LEAST_AFTER = 0.02  # of a page, below the first line that follows a heading
 
 
 def _blocks(document: QTextDocument) -> Iterator[QTextBlock]:
@@ -32,22 +31,19 @@ def _blocks(document: QTextDocument) -> Iterator[QTextBlock]:
         block = block.next()
 
 
-def _top(block: QTextBlock) -> float:
-    return block.document().documentLayout().blockBoundingRect(block).top() + block.layout().lineAt(0).y()
+def _foot(block: QTextBlock) -> float:
+    """Of its first line."""
+    return block.document().documentLayout().blockBoundingRect(block).top() + block.layout().lineAt(0).rect().bottom()
 
 
 def _keep_headings_with_their_text(document: QTextDocument) -> None:
     height = document.pageSize().height()
     for block in [block for block in _blocks(document) if block.blockFormat().headingLevel()]:
         after = block.next()
-        while after.blockFormat().headingLevel() or (after.isValid() and not after.text()):
+        while after.isValid() and (after.blockFormat().headingLevel() or not after.text()):
             after = after.next()
         document.pageCount()  # lays it out again
-        if (
-            after.isValid()
-            and (_top(after) + 0.04 * height) // height > _top(block) // height
-            and _top(block) % height > 0.1 * height
-        ):
+        if after.isValid() and (_foot(after) + _LEAST_AFTER * height) // height > _foot(block) // height:
             style = block.blockFormat()
             style.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
             QTextCursor(block).setBlockFormat(style)
@@ -59,25 +55,21 @@ def pdf_of(blocks: Sequence[Block], title: str, figures: Callable[[Plots], list[
 
     def places(plots: Plots) -> str:
         rows.extend(own := figures(plots))
-        return "".join(
-            f'<p><img src="{_PLACE}" width="10" height="{row[0][1].height * pixels:.0f}"></p>' for row in own
-        )
+        line = '<p style="line-height: {:.0f}px; -qt-line-height-type: minimum">&nbsp;</p>'
+        return "".join(line.format(row[0][1].height * pixels) for row in own)
 
     document, font = QTextDocument(), QFont(FAMILIES, 9)
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
-    blank = QImage(1, 1, QImage.Format.Format_RGB32)
-    blank.fill("white")
     document.documentLayout().setPaintDevice(pdf)
     document.setUseDesignMetrics(True)
     document.setDefaultFont(font)
     document.setDocumentMargin(0)
     document.setDefaultStyleSheet(STYLE)
     document.setHtml(f"<body>{to_html(blocks, places)}</body>")
-    document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(_PLACE), blank)
     document.setPageSize(size := QSizeF(TEXT_WIDTH, _PAPER.height() - _TOP - _BOTTOM) * millimetre)
     _keep_headings_with_their_text(document)
     count = document.pageCount()
-    tops = [_top(block) for block in _blocks(document) if block.begin().fragment().charFormat().isImageFormat()]
+    feet = [_foot(block) for block in _blocks(document) if block.blockFormat().lineHeight()]
     with QPainter(pdf) as painter:
         for page in range(count):
             if page:
@@ -86,15 +78,15 @@ def pdf_of(blocks: Sequence[Block], title: str, figures: Callable[[Plots], list[
             painter.resetTransform()
             painter.translate((_PAPER.width() - TEXT_WIDTH) / 2 * millimetre, _TOP * millimetre - area.top())
             document.drawContents(painter, area)
-            for top, row in zip(tops, rows, strict=True):
-                for k, (drawing, own) in enumerate(row if area.top() <= top + 1 < area.bottom() else ()):
-                    corner = QPointF(k * (own.width + _GUTTER) * millimetre, top)
+            for foot, row in zip(feet, rows, strict=True):
+                for k, (drawing, own) in enumerate(row if area.top() < foot <= area.bottom() + 1 else ()):
+                    corner = QPointF(k * (own.width + _GUTTER) * millimetre, foot - own.height * millimetre)
                     paint_figure(painter, drawing, own, QRectF(corner, QSizeF(own.width, own.height) * millimetre))
             painter.setFont(paper_font(2.6 * millimetre))
             painter.setPen(QColor("#5b6678"))
-            foot = QRectF(0, area.bottom() + 7 * millimetre, size.width(), 6 * millimetre)
+            strip = QRectF(0, area.bottom() + 7 * millimetre, size.width(), 6 * millimetre)
             painter.drawText(
-                foot, painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, round(0.85 * foot.width()))
+                strip, painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, round(0.85 * strip.width()))
             )
-            painter.drawText(foot, Qt.AlignmentFlag.AlignRight, f"{page + 1} / {count}")
+            painter.drawText(strip, Qt.AlignmentFlag.AlignRight, f"{page + 1} / {count}")
     return bytes(buffer.data().data())

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 from shiboken6 import delete
 
 from splinefit_gui.project.document import State
@@ -39,6 +39,7 @@ class Studio(QWidget):
         self.session.document.reset(replace(state, problem=fit.problem, request=fit.request))
         self._view = QWidget()
         self.stand = column(self._view)
+        self.stand.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(self.stand)
         self.resize(1000, 700)
         self.show()
@@ -70,7 +71,7 @@ class Studio(QWidget):
             return [[(drawing_of(curve.plot, True), _WIDE if session.group is None else replace(_WIDE, height=80))]]
         if scene.inputs == 2 and not scene.data.levels:
             self._put_up(surface := SurfaceView(session))
-            rows.append([(replace(drawing_of(surface.maps[1]), title=surface.maps[1].look.title), _WIDE)])
+            rows.append([(drawing_of(surface.maps[1]), _WIDE)])
         self._put_up(residuals := ResidualsTab(session, most_inputs=0))
         return [*rows, [(drawing_of(plot), _HALF) for plot in (residuals.parity.plot, residuals.against[0].plot)]]
 

@@ -11,8 +11,10 @@ from splinefit_gui.ui.plotting.maps import Sheet
 from splinefit_gui.ui.plotting.ticks import Span
 from splinefit_gui.ui.scene import Quantity
 from splinefit_gui.ui.space.renderer import LINES, POINTS, TRIANGLES, Shape
-from splinefit_gui.ui.theme import theme
+from splinefit_gui.ui.theme import colour, on_paper
 
+# A mesh keeps its colours in either theme, so that it prints alike from both.
+_UNSUPPORTED = "#c5cbd6"
 HALF_SIZES = np.array([1.0, 1.0, 0.8])
 _LIGHT = np.array([-0.35, -0.45, 0.82])
 
@@ -57,7 +59,7 @@ def surface_shape(box: Box, sheet: Sheet, scale: ColourScale) -> Shape:
         # Fading over a few nodes, by depth, hides the steps of the mesh.
         step = 2 / len(sheet.depths)
         fade = 0.85 * np.clip(0.5 - sheet.depths / (2 * step), 0, 1)[..., None]
-        colours = (1 - fade) * colours + fade * rgb(theme().border) / 255
+        colours = (1 - fade) * colours + fade * rgb(_UNSUPPORTED) / 255
     levels = scale.contours
     heights = np.interp(sheet.values, [scale.low, *levels, scale.high], [-0.5, *range(len(levels)), len(levels) - 0.5])
     return Shape(
@@ -67,7 +69,9 @@ def surface_shape(box: Box, sheet: Sheet, scale: ColourScale) -> Shape:
 
 def wire_shape(box: Box, sheet: Sheet, tone: str) -> Shape:
     nodes = box.nodes(sheet)
-    vertices = np.dstack([nodes, np.broadcast_to([*rgb(tone) / 255, 0], (*nodes.shape[:2], 4))]).reshape(-1, 7)
+    vertices = np.dstack(
+        [nodes, np.broadcast_to([*rgb(on_paper(colour(tone)).name()) / 255, 0], (*nodes.shape[:2], 4))]
+    ).reshape(-1, 7)
     index, pairs = np.arange(len(vertices)).reshape(nodes.shape[:2]), []
     for lines in (index, index.T):
         chosen = lines[np.linspace(0, len(lines) - 1, min(len(lines), 17)).round().astype(int)]

@@ -64,6 +64,7 @@ class SpacePlot(QWidget):
         self.box: Box | None = None
         self.shapes: Sequence[Shape] = ()
         self.sheet: Sheet | None = None  # the one that hovering reads
+        self.tones: Sequence[str] = ()  # of the legend's keys that apply to it
         self._image: tuple[object, QImage] | None = None
         self._grip, self.sharpness = QPointF(), 0.0  # pixels for each unit, where it is not drawn for the screen
         self.setMouseTracking(True)

@@ -136,6 +136,8 @@ class SurfaceView(View):
         ):
             keys.append(("area", theme().faint, tr("no data")))
         self.legend.show_entries(keys)
+        for space in self.spaces:
+            space.tones = [tone for mark, tone, _ in keys if mark != "dot" or self.mode == "overlay"]
 
     def _draw_spaces(self, scene: Scene, scale: ColourScale) -> list[Key]:
         count, overlay = 50 if scene.moving else 90, self.mode == "overlay"
@@ -233,6 +235,7 @@ class SurfaceView(View):
         right.show_sheet(fitted, scale)
         for plot, title in zip(self.maps, self._titles, strict=True):
             plot.heading(title)
+            plot.prints_heading = bool(scene.compared)
         self.bar.show_scale(scale, scene.target.name)
         self._show_only(left, right)
         return self.marks[0].legend()
@@ -264,6 +267,7 @@ class SurfaceView(View):
         plot.show_sheet(sheet, scale, contours=False)
         plot.show_outline(*(domain if is_beyond else (None, None)))
         plot.heading(" − ".join(self._titles))
+        plot.prints_heading = True
         self.marks[1].show(
             scene, place, None if sheet else (scene.model, scale), None if sheet else (scale, errors), visible=not sheet
         )

@@ -84,11 +84,13 @@ class QuestionForm(QWidget):
         if question.along:
             self._add_values(tr("At these values"), tr("automatic"))
         tip = tr("Hold it at a value, such as 28; or bound it: < 350, > 5, or 150 to 200.")
+        self.parts.addSpacing(4)
+        self.parts.addWidget(label(tr("Conditions: 28, < 350, or 150 to 200"), wrap=True))
         others = [
             name for name in (*scene.data.inputs, *scene.data.outputs) if name not in (scene.column, question.along)
         ]
         for name in others[:_MOST_FIELDS]:
-            self._add_field(scene, name, tr("any") if name in scene.data.categories else tr("any, 28, < 350"), tip)
+            self._add_field(scene, name, tr("any"), tip)
 
     def _build_line(self, scene: Scene, question: Question, along: int) -> None:
         inputs, has_rows = (

@@ -68,7 +68,7 @@ class QuestionView(View):
                 tip=tr("Keeps this answer for the report, and begins a new question."),
             ),
             button(tr("Copy"), self._copy),
-            button(tr("Save…"), lambda: session.answer_chosen.emit(self.answer)),
+            button(tr("Save the table…"), lambda: session.answer_chosen.emit(self.answer)),
         ]
         tools = frame(Flow(self.in_report, self.each_group, self.kept, None, *self.buttons))
         self.below = frame(

@@ -39,6 +39,7 @@ class GroupsView(View):
             AgainstGroup(self._open),
         )
         self.summary, self.pages = Summary(self._open, self.overlay.point_at), QStackedLayout()
+        self.plots = frame(self.pages)  # now, or the first page would flash up as a window of its own
         self.summary.horizontalHeader().sortIndicatorChanged.connect(self.refresh, Qt.ConnectionType.QueuedConnection)
         self.modes, self._buttons = (
             {mode: toggle(tr(text), lambda _: None) for mode, text in _MODES.items()},
@@ -56,7 +57,7 @@ class GroupsView(View):
         )
         menu.addActions([actions[name] for name in _EXPORTS if name in actions])
         self.export.setMenu(menu)
-        self.sharing, self.plots = row(spacing=8), frame(self.pages)
+        self.sharing = row(spacing=8)
         self.controls = frame(
             Flow(
                 *self.modes.values(),
