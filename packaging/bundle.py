@@ -1,13 +1,10 @@
 """Build dist/splinefit with PyInstaller. With --pack, also what users download for this system."""
 
-import importlib.metadata
 import os
 import platform
-import re
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tarfile
 from pathlib import Path
 
@@ -33,31 +30,6 @@ def make_icons() -> None:
         if not image.save(str(MADE / f"splinefit.{suffix}")):
             sys.exit(f"Qt could not write the .{suffix} icon.")
     application.quit()
-
-
-def make_notices() -> None:
-    """Every licence file of every pinned package, and of Python itself."""
-    parts = []
-    for name in [
-        *re.findall(r"^([\w.-]+)==", (PACKAGING / "requirements.txt").read_text(), re.MULTILINE),
-        "pyinstaller",
-    ]:
-        for package in importlib.metadata.distributions(name=name):
-            files = [
-                file
-                for file in package.files or ()
-                if re.search(r"(?i)dist-info/.*(licen[cs]e|copying|notice)", file.as_posix())
-            ]
-            texts = [file.read_binary().decode(errors="replace") for file in files]
-            terms = package.metadata.get("License-Expression") or package.metadata.get("License") or ""
-            parts.append("\n\n".join([f"===== {package.name} {package.version} =====", *(texts or [terms])]))
-    python = [Path(folder, "LICENSE.txt") for folder in (sysconfig.get_path("stdlib"), sys.base_prefix)]
-    for path in [*python, *sorted((PACKAGING / "licences").iterdir())]:
-        if path.exists():
-            parts.append(
-                f"===== {'Python' if path in python else path.stem} =====\n\n{path.read_text(encoding='utf-8')}"
-            )
-    (MADE / "third-party-licences.txt").write_text("\n\n".join(parts), encoding="utf-8")
 
 
 def finish_linux() -> None:
@@ -92,7 +64,6 @@ def pack() -> None:
 def main() -> None:
     MADE.mkdir(parents=True, exist_ok=True)
     make_icons()
-    make_notices()
     PyInstaller.__main__.run(
         [
             str(PACKAGING / "splinefit.spec"),

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Set up SplineFit's environment in .venv if need be, then do one job in it. Needs only Python 3.11 or newer.
+"""Set up SplineFit's environment in .venv if need be, then do one job in it. Needs only Python 3.11 to 3.14.
 
 python packaging/run.py app [ARGUMENTS]    open the window, or run a splinefit command
 python packaging/run.py test [ARGUMENTS]   run the tests
@@ -9,6 +9,7 @@ python packaging/run.py tool NAME ...      run a program of the environment, suc
 
 import ctypes
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+PYTHONS = ("3.13", "3.12", "3.11", "3.14")  # those that the pinned packages have wheels for, the best first
 
 # What Qt loads on Linux, and the package that holds it for apt and for dnf.
 LIBRARIES = {
@@ -73,7 +75,10 @@ def make_environment(pins: str) -> None:
     if stamp.exists() and stamp.read_text(encoding="utf-8") == wanted:
         return
     print("Setting up .venv. This happens once.", file=sys.stderr)
-    if not shutil.which("pip", path=PROGRAMS):
+    made_by = ENVIRONMENT / "pyvenv.cfg"
+    if not shutil.which("pip", path=PROGRAMS) or f"= {platform.python_version()}" not in made_by.read_text(
+        encoding="utf-8"
+    ):
         venv.create(ENVIRONMENT, with_pip=True, clear=True, symlinks=os.name != "nt")
     install = [PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     for arguments in (["-r", ROOT / "packaging" / pins], ["--no-deps", "--editable", ROOT]):
@@ -91,8 +96,13 @@ def main(job: str = "", *arguments: str) -> int:
     }
     if job not in commands or not (commands[job] or arguments):
         sys.exit(__doc__)
-    if sys.version_info < (3, 11):  # noqa: UP036 - this script is what an older Python would be given
-        sys.exit("SplineFit needs Python 3.11 or newer.")
+    if "{}.{}".format(*sys.version_info) not in PYTHONS:
+        other = next(filter(None, (shutil.which(f"python{version}") for version in PYTHONS)), None)
+        if other is None:
+            sys.exit("SplineFit needs Python 3.11, 3.12, 3.13 or 3.14. Install one, and run this with it.")
+        return subprocess.run([other, __file__, job, *arguments]).returncode
+    if sys.platform == "darwin" and (platform.machine() != "arm64" or int(platform.mac_ver()[0].split(".")[0]) < 13):
+        sys.exit("On a Mac, SplineFit needs Apple silicon, a Python built for it, and macOS 13 or newer.")
     if sys.platform == "linux":
         install_system_packages(job)
     make_environment("requirements.txt" if job == "app" else "requirements-dev.txt")

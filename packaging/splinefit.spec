@@ -1,7 +1,9 @@
-# The one-folder bundle for Linux, Windows and macOS. Run it through bundle.py, which first makes the icons and notices.
+# The one-folder bundle for Linux, Windows and macOS. Run it through bundle.py, which first makes the icons.
 import re
 import sys
 from pathlib import Path
+
+from notices import notices
 
 from splinefit_gui import __version__
 
@@ -21,9 +23,13 @@ UNUSED_FILES = re.compile(
     r"Qt6?(Qml|Quick|Network|Pdf|VirtualKeyboard|EglFS|EglFs)|opengl32sw"
     r"|plugins/(tls|networkinformation|egldeviceintegrations|generic)/|libq(gtk3|eglfs|linuxfb|vnc|vkkhr|minimalegl)"
     r"|imageformats/(lib)?q(?!svg|ico\.)|translations/(?!qtbase_zh_CN|zh_CN)|pyqtgraph/icons/peegee|numba/.*\.(h|c|cpp|cu)$"
-    # The desktop's own copies must be used: its graphics drivers and fonts are built against them.
-    r"|^lib(stdc\+\+|gcc_s|GL|EGL|gbm|drm|X11|Xau|Xdmcp|fontconfig|freetype|g(lib|thread|io|object|module)-2|dbus-1|systemd|expat|wayland-)"
+    r"|numba/np/ufunc/(omp|tbb)pool"
+)
+# On Linux, the desktop's own copies must be used: its graphics drivers and fonts are built against them.
+DESKTOP_LIBRARIES = re.compile(
+    r"^lib(stdc\+\+|gcc_s|GL|EGL|gbm|drm|X11|Xau|Xdmcp|fontconfig|freetype|g(lib|thread|io|object|module)-2|dbus-1|systemd|expat|wayland-)"
     r"|^lib(gtk|gdk|atk|atspi|cairo|pango|pixman|epoxy|harfbuzz|fribidi|thai|datrie|graphite|jpeg|mount|blkid|selinux|gcrypt|gpg-error|X[a-z]+\.so|k5|krb5|gssapi|com_err|keyutils)"
+    r"|^lib(brotli|bsd|md\.so|cap\.so|lz4|pcre2|png16|gomp)"
 )
 
 analysis = Analysis(
@@ -31,7 +37,6 @@ analysis = Analysis(
     pathex=[str(ROOT)],
     datas=[
         (str(ROOT / "resources"), "splinefit_gui/resources"),
-        (str(MADE / "third-party-licences.txt"), "splinefit_gui/resources"),
         (str(ROOT / "docs" / "*.md"), "splinefit_gui/docs"),
         (str(ROOT / "docs" / "images"), "splinefit_gui/docs/images"),
     ],
@@ -47,7 +52,18 @@ analysis = Analysis(
         f"splinefit_gui.{name}": "py" for name in ("models.cores.bspline_kernels", "models.cores.grid_kernels", "fitting.methods.bp.descent_kernel")
     },
 )
-binaries, datas = ([entry for entry in toc if not UNUSED_FILES.search(entry[0].replace("\\", "/"))] for toc in (analysis.binaries, analysis.datas))
+
+
+def is_needed(name, source, kind):
+    name = name.replace("\\", "/")
+    is_desktops = sys.platform == "linux" and kind != "SYMLINK" and DESKTOP_LIBRARIES.search(name)
+    return not (is_desktops or UNUSED_FILES.search(name))
+
+
+binaries, datas = ([entry for entry in toc if is_needed(*entry)] for toc in (analysis.binaries, analysis.datas))
+NOTICES = MADE / "third-party-licences.txt"
+NOTICES.write_text(notices([Path(source) for _, source, _ in binaries]), encoding="utf-8")
+datas.append((f"splinefit_gui/resources/{NOTICES.name}", str(NOTICES), "DATA"))
 archive = PYZ(analysis.pure)
 icon = {"win32": MADE / "splinefit.ico", "darwin": MADE / "splinefit.icns"}.get(sys.platform)
 

@@ -10,6 +10,7 @@ import pytest
 from splinefit_gui import fit, load_model, read_table
 from splinefit_gui.cli import main
 from splinefit_gui.project.examples import EXAMPLES
+from splinefit_gui.project.recipes import joined_for_windows
 
 
 @pytest.fixture
@@ -98,3 +99,10 @@ def test_divergence_exits_1(splinefit):
 def test_the_api_and_the_settings_load_neither_qt_nor_numba():
     code = "import sys, splinefit_gui.api.fitting, splinefit_gui.api.groups, splinefit_gui.cli.commands; print({'PySide6', 'numba', 'pandas'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"
+
+
+def test_a_copied_command_survives_the_shells_of_windows(capsys):
+    words = ["splinefit", "fit", "C:\\my data\\", "--where", "a<3 & b^2", "--set", "grid=4,4", "--x", "T"]
+    assert joined_for_windows(words) == 'splinefit fit "C:\\my data\\\\" --where "a<3 & b^2" --set "grid=4,4" --x T'
+    assert joined_for_windows(["splinefit", "--column", 'z = "cost $"']) == 'splinefit --% --column "z = ""cost $"""'
+    assert main(["--%", "settings", "kernel"]) == 0 and "nugget" in capsys.readouterr().out

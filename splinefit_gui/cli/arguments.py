@@ -228,7 +228,7 @@ def _parser() -> tuple[_Parser, set[str]]:
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     parser, commands = _parser()
     words: list[str] = []
-    for word in argv:
+    for word in argv[argv[:1] == ["--%"] :]:  # meant for PowerShell; cmd.exe passes it on
         if words and words[-1] in _DASHED_VALUES and word.startswith("-") and not word.startswith("--"):
             words[-1] += "=" + word
         else:

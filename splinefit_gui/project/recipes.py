@@ -2,8 +2,8 @@
 
 import math
 import os
+import re
 import shlex
-import subprocess
 from dataclasses import asdict
 from typing import Any
 
@@ -44,6 +44,18 @@ def _range_text(name: str, low: float, high: float) -> str:
     return f"{name}=" + ":".join(as_text(end) if math.isfinite(end) else "" for end in (low, high))
 
 
+def joined_for_windows(words: list[str]) -> str:
+    """One line for both cmd.exe and PowerShell. After `--%`, which our own parser skips, PowerShell expands nothing."""
+
+    def quoted(word: str) -> str:
+        if re.fullmatch(r"[\w-]+|\w[\w.=:\\/-]*", word):
+            return word
+        return '"' + re.sub(r'(\\*)("|$)', r"\1\1\2\2", word) + '"'
+
+    is_expanded = any(re.search('["$`“”„]', word) for word in words)
+    return " ".join([words[0], *["--%"] * is_expanded, *map(quoted, words[1:])])
+
+
 def command_line(problem: Problem, request: Request) -> str:
     source, words = problem.source, ["splinefit", "fit"]
     options: list[tuple[str, Any]] = []
@@ -77,7 +89,7 @@ def command_line(problem: Problem, request: Request) -> str:
     for name, value in [*options, ("seed", request.seed or None), ("out", "models" if problem.by else "model.json")]:
         if value is not None:
             words += [f"--{name}={value}"] if str(value).startswith("-") else [f"--{name}", str(value)]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return joined_for_windows(words) if os.name == "nt" else shlex.join(words)
 
 
 def python_code(problem: Problem, request: Request) -> str:

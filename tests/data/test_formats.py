@@ -13,7 +13,6 @@ import xlsxwriter
 from arro3.core import Array, DataType
 from arro3.core import Table as ArrowTable
 from arro3.io import write_parquet
-from matio import save_to_mat
 from numpy.testing import assert_array_equal
 from scipy.io import savemat
 
@@ -97,6 +96,7 @@ def test_a_square_grid_is_asked_about(tmp_path):
 def test_matlab_struct_arrays_and_tables(tmp_path, version):
     time = np.arange(5.0)
     signals = np.array([("push", time % 2), ("shake", time % 3)], [("label", object), ("values", object)])
+    save_to_mat = pytest.importorskip("matio").save_to_mat
     save_to_mat(str(tmp_path / "a.mat"), {"time": time, "signals": signals}, version=version)
     table = read_table(tmp_path / "a.mat")
     assert table.order == ("time", "push values", "shake values") and table["shake values"][-1] == 1

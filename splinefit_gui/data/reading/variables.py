@@ -2,6 +2,7 @@
 
 import io
 import struct
+import sys
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.base.paths import PathLike
@@ -184,12 +186,23 @@ def _element_types(content: memoryview, order: str, padded: bool = True) -> list
     return types
 
 
-def read_matlab(path: PathLike, content: bytes, options: ReadOptions) -> list[Table]:
-    from matio import load_from_mat
+def _matlab_variables(path: PathLike, content: bytes) -> Any:
+    if sys.version_info < (3, 14):
+        from matio import load_from_mat
 
+        return load_from_mat(str(path))
+    from scipy.io import loadmat
+
+    variables = {} if content.startswith(b"MATLAB 7.3") else loadmat(str(path))
+    if not variables or "__function_workspace__" in variables:
+        raise InputError(tr("MATLAB's tables, objects and 7.3 files need the packaged app, or Python 3.11 to 3.13."))
+    return {name: value for name, value in variables.items() if not name.startswith("__")}
+
+
+def read_matlab(path: PathLike, content: bytes, options: ReadOptions) -> list[Table]:
     if content[124:128] in (b"\0\1IM", b"\1\0MI"):  # versions 5 to 7, in either byte order
         _element_types(memoryview(content)[128:], "<" if content[126:128] == b"IM" else ">", padded=False)
-    return _tables(load_from_mat(str(path)), options, "MATLAB")
+    return _tables(_matlab_variables(path, content), options, "MATLAB")
 
 
 def read_numpy(content: bytes, options: ReadOptions) -> list[Table]:

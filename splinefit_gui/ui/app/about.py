@@ -1,8 +1,12 @@
 """About, the log, and what happens when something goes wrong that nobody foresaw."""
 
 import logging
+import os
 import platform
+import subprocess
+import sys
 import traceback
+from collections.abc import Mapping
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 
@@ -16,6 +20,7 @@ from splinefit_gui.base.paths import user_folder
 from splinefit_gui.base.resources import RESOURCES
 from splinefit_gui.ui.session import Notice
 
+_BUNDLE_PATHS = ("LD_LIBRARY_PATH", "LD_LIBRARY_PATH_ORIG", "QT_PLUGIN_PATH", "QML2_IMPORT_PATH")
 _log = logging.getLogger("splinefit")
 
 
@@ -35,8 +40,19 @@ def start_log() -> None:
         _log.info(_versions())
 
 
+def environment_for_others(own: Mapping[str, str]) -> dict[str, str]:
+    """Without the paths into a Linux bundle, whose libraries and plug-ins would break the desktop's own programs."""
+    others = {name: value for name, value in own.items() if name not in _BUNDLE_PATHS}
+    return others | ({"LD_LIBRARY_PATH": own["LD_LIBRARY_PATH_ORIG"]} if "LD_LIBRARY_PATH_ORIG" in own else {})
+
+
 def show_log() -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(str(user_folder("log") / "splinefit.log")))
+    path = str(user_folder("log") / "splinefit.log")
+    if sys.platform == "linux" and getattr(sys, "frozen", False):
+        with suppress(OSError):
+            subprocess.Popen(["xdg-open", path], env=environment_for_others(os.environ), start_new_session=True)
+    else:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(path))
 
 
 def notice_for(error: BaseException) -> Notice:

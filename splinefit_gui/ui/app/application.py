@@ -32,7 +32,8 @@ def prepare_application() -> QApplication:
     application = QApplication.instance()
     if not isinstance(application, QApplication):
         _require_display()
-        application = QApplication(["splinefit"])
+        # macOS sends back, as files to open, any argument that Qt has not been told of.
+        application = QApplication(["splinefit", *sys.argv[1:] * (sys.platform == "darwin")])
     application.setApplicationName("SplineFit")
     application.setDesktopFileName("splinefit")
     application.setStyle("Fusion")

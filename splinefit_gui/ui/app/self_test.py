@@ -13,19 +13,14 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from splinefit_gui.api.fitting import fit
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import FitError
-from splinefit_gui.base.resources import MANUAL
-from splinefit_gui.data.reading import read_table
-from splinefit_gui.export import TARGETS, export_model
 from splinefit_gui.fitting.methods.table import method_named
 from splinefit_gui.project.document import Run
-from splinefit_gui.project.storage import load_project, save_project
 from splinefit_gui.ui.app.application import prepare_application
+from splinefit_gui.ui.app.parts import every_part
 from splinefit_gui.ui.app.stage import TABS
 from splinefit_gui.ui.app.window import MainWindow
-from splinefit_gui.ui.plotting.animation import frame_of, save_animation
 from splinefit_gui.ui.plotting.colours import ColourScale, rgb
 from splinefit_gui.ui.theme import theme
 
@@ -114,47 +109,13 @@ class _Trial:
             )
 
     def files(self, folder: Path) -> None:
-        """Touches every library that a package could have left out."""
         x = np.linspace(0, 5, 60)
         lines = ["温度;压力", *(f"{a:.4f};{np.sin(a):.5f}".replace(".", ",") for a in x)]
         (folder / "data.csv").write_bytes("\n".join(lines).encode("gb18030"))
         run = self.fitted(lambda: self.window.opener.open(str(folder / "data.csv")))
-        model = run.result.model
-        self.check(model.inputs == ("温度",) and run.result.error < 1e-2, "a file opens and fits")
-        for name, target in TARGETS.items():
-            export_model(model, name, folder / f"model{target.suffix}")
-        from arro3.core import Array as ArrowArray
-        from arro3.core import Table as ArrowTable
-        from arro3.io import write_parquet
-        from matio import save_to_mat
-
-        from splinefit_gui.export.tables.lookup import make_lookup, parse_breakpoints, write_lookup
-        from splinefit_gui.export.tables.writing import write_table
-
-        write_lookup(make_lookup(model, parse_breakpoints("8", model), run.problem.dataset()), folder / "table.xlsx")
-        save_animation([frame_of(self.window, "", self.window.size())] * 2, str(folder / "plot.gif"))
-        self.check((MANUAL / "tour.md").exists(), "the manual is there")
-        write_table(read_table(folder / "data.csv"), folder / "data.xlsx")
-        save_to_mat(str(folder / "data.mat"), {"x": x, "y": np.sin(x)}, version="v7.3")
-        write_parquet(ArrowTable.from_pydict({"x": ArrowArray.from_numpy(x)}), folder / "data.parquet")
-        self.check(
-            all(len(read_table(folder / name)) == len(x) for name in ("data.xlsx", "data.mat", "data.parquet")),
-            "workbooks, MATLAB and Parquet files are read",
-        )
-        points = np.random.default_rng(0).random((60, 3))
-        scattered = fit(points, points.sum(axis=1) ** 2, "bp", hidden=3, epochs=20).model
-        self.check(
-            scattered.in_range(points).all() and scattered.band(points), "a fit of three inputs has a range and bands"
-        )
-        points = np.random.default_rng(1).random((90, 5))
-        for method, direction in (("kernel", "none"), ("spline", "rising")):
-            report = fit(points, points.sum(axis=1) ** 2, method, monotone=direction).report
-            self.check(report["r_squared"] > 0.95, f"{method} fits five inputs")
-        wave = fit(x, np.sin(x), "equation", equation="a*sin(w*x) + b*erf(x)").report["parameters"]
-        self.check(abs(wave[1]["value"] - 1) < 1e-6, "an equation is fitted with no starting values")
-        save_project(folder / "project.splinefit", self.session.state, {})
-        reopened = load_project(folder / "project.splinefit")[0].run
-        self.check(reopened and np.array_equal(reopened.result.model.predict(x), model.predict(x)), "a project reopens")
+        self.check(run.result.model.inputs == ("温度",) and run.result.error < 1e-2, "a file opens and fits")
+        for claim, passed in every_part(self.window, folder):
+            self.check(passed, claim)
 
     def own_data(self, path: str, method: str, seeds: int) -> None:
         self.session.live = False
