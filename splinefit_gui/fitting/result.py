@@ -16,6 +16,8 @@ from splinefit_gui.models.questions.lines import position_of
 from splinefit_gui.reporting.as_json import report_to_json
 from splinefit_gui.reporting.report import Report
 
+_LANDMARKS = 64  # for a curve. Among more inputs they help less, and cost more.
+
 
 class HeldOut(NamedTuple):
     """Points that the model which predicted them had not seen, in the user's units."""
@@ -66,10 +68,13 @@ class Result:
     def of_fit(cls, model: Model, report: Report, data: Dataset, **rest: Any) -> "Result":
         """With a model that knows where it came from."""
         errors = tuple((output.validation or output.training).rmse for output in report.outputs)
-        measured = tuple((float(column.min()), float(column.max())) for column in data.y.T)
+        extremes, rows = np.array([(column.argmin(), column.argmax()) for column in data.y.T]), typical_rows(data)
+        measured = tuple(map(tuple, np.take_along_axis(data.y.T, extremes, axis=1).tolist()))
+        some = rows[np.argsort(rows[:, 0])[:: -(-len(rows) * rows.shape[1] ** 2 // _LANDMARKS)]]
+        landmarks = tuple(map(tuple, np.vstack([data.inputs_at(extremes.ravel()), some]).tolist()))
         tested = report.validation_kind, report.verdict.kind.code
-        origin = Origin(data.source, data.checksums, report.rows, report.method, errors, *tested, measured)
-        return cls(replace(model, origin=origin), report, typical_rows=typical_rows(data), **rest)
+        origin = Origin(data.source, data.checksums, report.rows, report.method, errors, *tested, measured, landmarks)
+        return cls(replace(model, origin=origin), report, typical_rows=rows, **rest)
 
     def importance(self, output: str | None = None) -> dict[str, float]:
         """Rank the inputs by how far the prediction moves when one takes the value of another row.

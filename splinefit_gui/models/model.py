@@ -343,6 +343,8 @@ class Model:
             raise ValueError("the levels do not match their codes")
         if self.origin and {len(self.origin.errors), len(self.origin.measured)} != {len(self.outputs)}:
             raise ValueError("the errors do not match the outputs")
+        if self.origin:
+            finite_array(self.origin.landmarks, -1, len(self.inputs))[2 * len(self.outputs) - 1]
         self.in_range(corner)
         self.band_columns(corner, PREDICTION)
 

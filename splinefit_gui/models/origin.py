@@ -17,6 +17,7 @@ class Origin:
     validation_kind: str | None
     verdict: str
     measured: tuple[tuple[float, float], ...]  # the least and the most of each output
+    landmarks: tuple[tuple[float, ...], ...]  # the inputs of those rows, and then of some others
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
@@ -29,6 +30,7 @@ class Origin:
             saved["validation_kind"] and str(saved["validation_kind"]),
             str(saved["verdict"]),
             tuple((float(low), float(high)) for low, high in saved["measured"]),
+            tuple(tuple(map(float, row)) for row in saved["landmarks"]),
         )
 
     def lines(self, outputs: tuple[str, ...]) -> list[str]:

@@ -25,7 +25,15 @@ def error_lines(report: Report, output: int, dates: Collection[str] = ()) -> lis
 
     def largest(title: str, errors: Errors) -> list[Line]:
         where = tr(
-            "at {place}", place=place(report.inputs, errors.where, dates, 4, _MOST_NAMED_INPUTS, report.categories)
+            "at {place}",
+            place=place(
+                report.inputs,
+                errors.where,
+                dates,
+                6 if len(report.inputs) < 3 else 4,
+                _MOST_NAMED_INPUTS,
+                report.categories,
+            ),
         )
         return [(title, number(errors.largest, 3)), ("", where)]
 

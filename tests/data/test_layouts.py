@@ -213,3 +213,13 @@ def test_markup_may_be_the_preamble_of_a_table(tmp_path, preamble):
 def test_a_change_of_unit_in_one_of_two_tables_side_by_side():
     tables = read_text("t;U;;f, Hz;I\n1;5;;100;9\n2;6;;200;8\n3;8;;400;6\n;;;kHz;\n;;;0.8;4\n;;;1.6;3\n")
     assert [table.order for table in tables] == [("t", "U"), ("f, Hz", "I"), ("f (kHz)", "I")]
+
+
+@pytest.mark.parametrize(("name", "word"), [("S{}", "cloudy"), ("{:c}", "<LOD"), ("", "OVER")])
+@pytest.mark.parametrize("spoiled", [0, 5, 59])
+def test_a_word_in_place_of_a_rows_only_reading_neither_ends_the_table_nor_heads_it(name, word, spoiled, tmp_path):
+    rows = [[name.format(0x4E00 + k), word if k == spoiled else f"{k}.5"][not name :] for k in range(60)]
+    (tmp_path / "a.csv").write_text("\n".join(map(",".join, [["id", "abs"][not name :], *rows])), encoding="utf-8")
+    np.testing.assert_array_equal(
+        read_table(tmp_path / "a.csv")["abs"], [np.nan if k == spoiled else k + 0.5 for k in range(60)]
+    )

@@ -175,3 +175,27 @@ def test_the_other_inputs_must_be_held(recipes):
         recipes.model.solve(2.0)
     hold = {"b": 0.4, "c": 0.5, "d": 0.5, "idle": 0.5, "kind": "old"}
     assert [root.x for root in recipes.model.solve(2.0, hold=hold)] == [pytest.approx(0.5, abs=0.01)]
+
+
+def test_a_saturated_reading_leaves_its_input_open(random):
+    x = np.linspace(0, 10, 100)
+    model = fit(x, np.minimum(15 * x + random.normal(0, 1, 100), 100), "spline", upper_limit=100).model
+    assert {(round(root.low), root.high) for root in model.solve(100)} <= {(6, math.inf), (7, math.inf)}
+    assert model.solve(100)
+
+
+def test_a_peak_far_narrower_than_the_range_is_not_missed():
+    x = np.r_[np.linspace(0, 1000, 100), np.linspace(432.08, 432.12, 40)]
+    y, start = np.exp(-(((x - 432.1) / 0.005) ** 2)), "a=1, b=432.1, c=0.005"
+    model = fit(x, y, "equation", equation="a*exp(-((x-b)/c)^2)", start=start, validation=0).model
+    assert (len(model.solve(0.5)), len(model.peaks()), model.optimum().value) == (2, 1, pytest.approx(1))
+    assert model.integral(0, 1000) == pytest.approx(0.005 * math.pi**0.5)
+
+
+def test_a_staircase_has_roots_but_no_slope_and_extrapolation_warns():
+    model = fit("sin(x)*cos(y)", domain="x=0:1.5,y=0:1", method="spline-paper").model
+    assert [root.x for root in model.solve(0.5, hold={"y": 0})] == [pytest.approx(math.pi / 6, abs=0.05)]
+    with pytest.raises(InputError, match="staircase"):
+        model.slope(1, hold={"y": 0})
+    with pytest.warns(UserWarning, match="outside the data"):
+        model.integral(0, 9, hold={"y": 0})

@@ -75,8 +75,13 @@ def _plain_table(block: Block, heading: Heading, labels: list[Row], options: Rea
 
 
 def _losses(block: Block, strayed: Iterable[int], labels: list[Row]) -> tuple[str, ...]:
-    """A note of the lines with numbers that lie among a table's rows, but are not of them."""
-    among = {row.line for rows in block.breaks for row in rows if NUMBER in row.shape[1:]}
+    """A note of the lines that lie among a table's rows, but are not of them. Remarks and repeated headers need none."""
+    among = {
+        row.line
+        for rows in block.breaks
+        for row in rows
+        if NUMBER in row.shape[1:] or not (row.comment or any(row.cells == other.cells for other in block.above))
+    }
     lines = sorted({*strayed, *among} - {row.line for row in labels})
     return (tr("Lines of the table that were left out: {lines}.", lines=listed(map(str, lines), 8)),) if lines else ()
 

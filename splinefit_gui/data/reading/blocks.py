@@ -20,6 +20,12 @@ _MOST_ABOVE = 8  # rows above a table that are remembered, as its possible title
 _FEW = 3
 _FIGURE = re.compile(r"[-+]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?[^\W\d]{0,3}")
 
+# What an instrument or a laboratory writes in place of a reading.
+NO_READING = re.compile(
+    r"(?i)[<>≤≥].*|(?:over|under)[ _-]?(?:flow|range|load)?|ovf|ovr?f?lw|[ou]\.?l\.?|oor|out of range|[lu]?lo[dq]|b[dq]l"
+    r"|sat(?:urated)?|fail(?:ed)?|invalid|undetermined|not? ?(?:detected|data|value|ct)|\*+|#+|err"
+)
+
 
 class Row(NamedTuple):
     line: int
@@ -133,6 +139,19 @@ class Block:
         plausible = row.shape.count(TEXT) >= min(2, len(self.shape.replace(EMPTY, ""))) or row.shape == EMPTY + TEXT
         return named if plausible and 2 * named >= numeric else 0
 
+    def has_spoiled(self, row: Row) -> bool:
+        """Whether `row`, which has words in place of all its numbers, is one of this table's and no header."""
+        if row.comment or len(row.shape) != len(self.shape) or row.has_values():
+            return False
+        cells = list(zip(self.shape, row.shape, row.cells, strict=False))
+        words = [cell for usual, own, cell in cells if (usual, own) == (NUMBER, TEXT)]
+        if not words or all(map(NO_READING.fullmatch, words)):
+            return bool(words)
+        if (k := self.shape.find(TEXT)) < 0:
+            return False
+        name, *others = (_FIGURE.sub("#", label(each.cells[k])) for each in (row, *self.rows[-_FEW:]) if each.cells[k:])
+        return name != label(row.cells[k]) and name in others  # it is numbered like the others
+
     def is_headed(self) -> bool:
         return bool(self.header) or any(self.names_in(row) for row in self.above[-_FEW:] if not row.comment)
 
@@ -178,7 +197,11 @@ class BlockFinder:
             self._header = row
         elif row.has_values():
             self._place(row)
-        elif (block := self.open_block) and not self._between and self._is_unmeasured(row, block):
+        elif (
+            (block := self.open_block)
+            and not self._between
+            and (self._is_unmeasured(row, block) or (row.shape and block.has_spoiled(row)))
+        ):
             block.append(row)
         elif row.shape or (self._between[-1].shape if self._between else True):
             self._between = [*self._between[-_MOST_ABOVE:], row]
@@ -261,5 +284,16 @@ class BlockFinder:
             block = Block(above[-_MOST_ABOVE:], header=self._header)
             self._header = None
             self.blocks.append(block)
+            block = self.blocks[-1] = self._with_spoiled_start(block, row)
         block.append(row)
         self._between = []
+
+    @staticmethod
+    def _with_spoiled_start(block: Block, first: Row) -> Block:
+        """Rows without a reading, straight under a header, would pass for more rows of names."""
+        like, above, rows = block.with_rows([first]), list(block.above), list[Row]()
+        while above and above[-1].shape and like.has_spoiled(above[-1]):
+            rows.insert(0, above.pop())
+        if not (rows and (block.header or (above and like.names_in(above[-1])))):
+            return block
+        return Block(above, header=block.header).with_rows(rows)

@@ -6,7 +6,7 @@ import statistics
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.reading.blocks import Block, Row
+from splinefit_gui.data.reading.blocks import NO_READING, Block, Row
 from splinefit_gui.data.reading.cells import EMPTY, NUMBER, TEXT, VALUES, number
 from splinefit_gui.data.reading.columns import column_kinds
 
@@ -50,7 +50,7 @@ def _is_footer(row: Row, block: Block, kinds: str) -> bool:
             return True
         return all(_is_central(value, above) for value, above in _numbers_above(row, block) if above)
     first = len(kinds) - len(kinds.lstrip())
-    if row.shape[first : first + 1] == TEXT and kinds[first] in VALUES:
+    if row.shape[first : first + 1] == TEXT and kinds[first] in VALUES and not NO_READING.fullmatch(row.cells[first]):
         leads = "".join(other.shape[first : first + 1] for other in block.rows[-100:])
         return TEXT not in leads.rstrip(TEXT)
     if row.shape[first : first + 1] != EMPTY or block.bulk or len(block.rows) < 4:

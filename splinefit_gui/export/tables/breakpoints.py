@@ -19,6 +19,7 @@ Breakpoints = Sequence[int | Array]  # for each input: how many to place, or the
 MOST_CELLS = 1_000_000
 _DEFAULT_COUNTS = {1: 32, 2: 16, 3: 10, 4: 7, 5: 5, 6: 4}
 _ROUNDS = 24
+_TIME_UNITS = (86400, 3600, 60)
 _LOG_STEPS = ((1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
 
 
@@ -128,31 +129,37 @@ def even_axes(model: Model, breakpoints: Breakpoints) -> list[Array]:
     ]
 
 
-def _round_axis(low: float, high: float, count: int, is_log: bool) -> Array:
-    """The finest round values, at most `count` of them, that reach both ends. On a log scale they go 1, 2, 5, 10."""
-    if is_log:
-        powers = np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+def _steps_from(low: float, high: float, steps: Sequence[float]) -> list[Array]:
+    return [step * np.arange(math.floor(low / step) - 1, math.ceil(high / step) + 2) for step in steps]
+
+
+def _round_options(model: Model, k: int, count: int) -> list[Array]:
+    """Round values that reach past both ends of an input, from the finest to the coarsest."""
+    low, high, floor = model.support.low[k], model.support.high[k], model.support.scales[k].log_floor
+    least = (high - low) / count
+    if floor and low >= 0 and high > 30 * (low or floor):
+        powers = np.arange(math.floor(math.log10(low or floor)), math.ceil(math.log10(high)) + 1)
         options = [np.outer(10.0**powers, steps).ravel() for steps in _LOG_STEPS]
-    else:
-        power = 10.0 ** math.floor(math.log10((high - low) / count))
-        steps = [power * step * ten for ten in (1, 10) for step in (1, 2, 2.5, 5)]
-        options = [step * np.arange(math.floor(low / step) - 1, math.ceil(high / step) + 2) for step in steps]
-    for option in options:
-        values = np.array([float(f"{value:.14g}") for value in option])
-        values = values[np.searchsorted(values, low, "right") - 1 : np.searchsorted(values, high) + 1]
-        if len(values) <= count:
-            break
-    return values
+        options += [10.0 ** np.arange(powers[0], powers[-1] + stride, stride) for stride in (2, 3, 5)]
+        return [np.append([0] * bool(low == 0), option) for option in options]
+    unit = next((unit for unit in _TIME_UNITS if unit <= least), 1) if model.inputs[k] in model.dates else 1
+    power = 10.0 ** math.floor(math.log10(least / unit))
+    steps = [power * step * ten for ten in (1, 10) for step in (1, 2, 2.5, 5)]
+    return _steps_from(low, high, [unit * step for step in steps if unit == 1 or step.is_integer()])
 
 
 def round_axes(model: Model, breakpoints: Breakpoints) -> list[Array]:
-    axes, scales = even_axes(model, breakpoints), model.support.scales
-    return [
-        _round_axis(axis[0], axis[-1], count, bool(scale.log_floor) and 0 < 30 * axis[0] < axis[-1])
-        if isinstance(count, int) and len(axis) > 1
-        else axis
-        for axis, count, scale in zip(axes, breakpoints, scales, strict=True)
-    ]
+    """The finest round values that need no more breakpoints than were asked for."""
+    axes = even_axes(model, breakpoints)
+    for k, (axis, count) in enumerate(zip(list(axes), breakpoints, strict=True)):
+        for option in _round_options(model, k, count) if isinstance(count, int) and len(axis) > 1 else ():
+            values = np.array([float(f"{value:.14g}") for value in option])
+            axes[k] = values[
+                max(np.searchsorted(values, axis[0], "right") - 1, 0) : np.searchsorted(values, axis[-1]) + 1
+            ]
+            if isinstance(count, int) and len(axes[k]) <= count:
+                break
+    return axes
 
 
 def placed_axes(model: Model, breakpoints: Breakpoints) -> list[Array]:

@@ -33,10 +33,10 @@ def _measured(model: Model, table: Table, output: str | None) -> tuple[int, Arra
 
 
 def _line_and_held(model: Model, table: Table, along: str | None, hold: Mapping[str, Any]) -> tuple[int, Array]:
-    """The input to solve for, and every row's other inputs. A column of the table counts before `hold`."""
+    """The input to solve for, and every row's other inputs: from `hold`, or else from the table."""
     held, points = held_values(model, hold), np.tile(model.support.low, (len(table), 1))
     points[:, list(held)] = list(held.values())
-    for k, name in enumerate(model.inputs):
+    for k, name in [(k, name) for k, name in enumerate(model.inputs) if k not in held]:
         if (own := table.find_any(name)) and name in model.categories:
             points[:, k], held[k] = column_codes(table, own, model.categories[name]), np.nan
         elif name in table and np.isfinite(table[name]).any():

@@ -19,6 +19,7 @@ class Core(ABC):
     """
 
     kind: ClassVar[str]
+    is_stepped: ClassVar[bool] = False  # whether it is flat between jumps, and so has no slopes to speak of
 
     @property
     @abstractmethod

@@ -26,6 +26,7 @@ def hidden_layer(x: Array, nodes: Array, jump: bool) -> Array:
 @dataclass(frozen=True, eq=False)
 class PaperNetwork(Core):
     kind = "paper"
+    is_stepped = True
     x_nodes: Array  # n + 1
     y_nodes: Array  # n + 3
     jump: bool

@@ -1,5 +1,6 @@
 """Slopes and areas along one input, with their confidence intervals."""
 
+import warnings
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -41,6 +42,10 @@ def difference_errors(line: Line, ends: Array, weights: Array, level: float) -> 
 
 def slopes_along(line: Line, x: Array, level: float = USUAL_LEVEL) -> tuple[Array, Array]:
     """The slopes, and the half widths of their intervals."""
+    if line.model.core.is_stepped:
+        raise InputError(
+            tr("This model is a staircase, so it has no slope at a point. Ask for an area, which gives the mean slope.")
+        )
     ends = short_steps(line, x)
     with np.errstate(all="ignore"):
         return line.slopes(x), difference_errors(line, ends, np.ones_like(ends) / (ends[1] - ends[0]), level)
@@ -63,7 +68,7 @@ def _panel_areas(line: Line, starts: Array, ends: Array) -> Array:
 
 def _quadrature(line: Line, low: float, high: float) -> float:
     """Gauss's rule on panels, each of which is halved until that no longer changes it."""
-    edges = np.union1d(line.evenly(257, (low, high)), line.knots[(line.knots > low) & (line.knots < high)])
+    edges = line.nodes(257, (low, high), 1)
     starts, ends = edges[:-1], edges[1:]
     areas, total = _panel_areas(line, starts, ends), 0.0
     tolerance = _TOLERANCE * np.abs(areas).sum()
@@ -93,6 +98,11 @@ def area_under(line: Line, low: float, high: float, level: float = USUAL_LEVEL) 
     return Estimate.around(area if high >= low else -area, half[0])
 
 
+def _warn_if_unsupported(line: Line, x: Array) -> None:
+    if not line.model.in_range(line.at(x)).all():
+        warnings.warn(tr("The answer rests on points outside the data."), stacklevel=3)
+
+
 def slope(
     model: "Model", x: Any, level: float = USUAL_LEVEL, *,
     hold: Mapping[str, Any] | None = None, output: str | None = None,
@@ -118,7 +128,8 @@ def slope(
     4.0
     """
     line = Line.of(model, hold, output)
-    values, halves = slopes_along(line, np.array([value_of(model, line.name, x)]), level)
+    values, halves = slopes_along(line, place := np.array([value_of(model, line.name, x)]), level)
+    _warn_if_unsupported(line, place)
     return Estimate.around(values[0], halves[0])
 
 
@@ -148,4 +159,7 @@ def integral(
     9.0
     """
     line = Line.of(model, hold, output)
-    return area_under(line, value_of(model, line.name, low), value_of(model, line.name, high), level)
+    ends = value_of(model, line.name, low), value_of(model, line.name, high)
+    area = area_under(line, *ends, level)
+    _warn_if_unsupported(line, line.evenly(_ERROR_NODES, ends))
+    return area

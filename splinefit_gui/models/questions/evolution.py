@@ -66,6 +66,9 @@ class Search:
                 near = np.vstack([random.permutation(centres)[: count // 2], near])
             near = near[: count * 9 // 10]
             s[:, : len(near)] = np.clip(near, low[:, None], high[:, None])
+        if self.model.origin:  # a peak may be too narrow for any random point to hit
+            rows = support.scaled(np.array(self.model.origin.landmarks))[: count // 10]
+            s[:, -len(rows) :] = np.clip(rows, low[:, None], high[:, None])
         for k in support.categories:
             s[..., k] = random.integers(low[:, k, None].round(), high[:, k, None].round() + 1, s.shape[:2])
         return s

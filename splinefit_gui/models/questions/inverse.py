@@ -1,6 +1,7 @@
 """The input for a given output. Its interval is the stretch over which the band holds that output."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -22,6 +23,7 @@ _MOST_NODES, _FEWEST_NODES = 16_384, 64
 _TABLE_CELLS = 1 << 18
 _BAND_NODES = 512  # a band's width changes slowly, and costs far more than a prediction
 _BEYOND = np.geomspace(1e-9, 1e-3, 3).tolist() + np.linspace(0.02, 1, 20).tolist()  # in spans, on either side
+_SMALL_STEP = 0.1  # of the curve's range
 _TOLERANCE = 1e-11  # of the curve's range
 
 
@@ -56,14 +58,17 @@ def _lattice(line: Line, points: Array, nodes: Array) -> Array:
     return lattice
 
 
-def _band_edges(line: Line, points: Array, nodes: Array, curves: Array, level: float, readings: float) -> Array:
-    """(2, lines, nodes), for the mean of so many `readings`."""
+def _band_edges(line: Line, points: Array, nodes: Array, level: float, readings: float) -> Array:
+    """(2, lines, nodes), for the mean of so many `readings`. At a limit, a reading stands for anything beyond it."""
+    scaling = line.model.scaling
+    model = replace(line.model, scaling=replace(scaling, lower_limit=-np.inf, upper_limit=np.inf))
+    curves = model.predict_columns(_lattice(line, points, nodes))[:, line.output].reshape(len(points), -1)
     beyond, stride = len(_BEYOND) + 1, max(len(nodes) // max(_BAND_NODES, 2 * len(line.knots)), 1)
     picked = np.unique(np.r_[:beyond, : len(nodes) : stride, len(nodes) - beyond : len(nodes)])
     lattice = _lattice(line, points, nodes[picked])
 
     def reaches(kind: str) -> Array:
-        band = line.model.band_columns(lattice, kind, level)
+        band = model.band_columns(lattice, kind, level)
         assert band is not None
         return np.abs(band[..., line.output].reshape(2, len(points), -1) - curves[:, picked])
 
@@ -73,7 +78,8 @@ def _band_edges(line: Line, points: Array, nodes: Array, curves: Array, level: f
     cell, share = np.divmod(np.interp(nodes, nodes[picked], np.arange(len(picked))), 1)
     cell = cell.astype(int)
     reach = reach[..., cell] * (1 - share) + reach[..., np.minimum(cell + 1, len(picked) - 1)] * share
-    return np.array([curves - reach[0], curves + reach[1]])
+    low, high = np.nextafter([scaling.lower_limit, scaling.upper_limit], [np.inf, -np.inf])
+    return np.array([np.minimum(curves - reach[0], high), np.maximum(curves + reach[1], low)])
 
 
 def _reaches(roots: Crossings, edges: list[Crossings], nodes: Array) -> tuple[Array, Array]:
@@ -114,12 +120,13 @@ def _solve_on(
     )
     x = np.clip(refined(miss, nodes[cells], curves[lines, cells] - wanted, tolerance), start, end)
     every, left, right = np.arange(len(x)), x * np.nan, x * np.nan
-    # Across a jump or a pole the curve changes sides without ever taking the value.
+    # Across a pole or a large jump the curve changes sides without ever coming near the value.
     is_kept, is_steep = model.in_range(at(every, x)), np.ptp(curves[lines, cells], axis=0) > 20 * spread / len(nodes)
-    is_kept[is_steep] &= np.abs(miss(every[is_steep], x[is_steep])) <= 1e-6 * spread
+    is_kept[is_steep] &= np.abs(miss(every[is_steep], x[is_steep])) <= _SMALL_STEP * spread
     if model.uncertainty:
-        edges = _band_edges(line, points, nodes, curves, level, readings)
+        edges = _band_edges(line, points, nodes, level, readings)
         left, right = _reaches(found, [crossings(edge, line_of, y) for edge in edges], nodes)
+        left[(x < left) & bool(line.ruler.log_floor) & (start >= 0)] = np.inf  # such an input has no negative values
     return Roots(found.owners[is_kept], x[is_kept], (x - left)[is_kept], (x + right)[is_kept])
 
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from splinefit_gui.models.model import Model
 
 _NODES_A_KNOT = 8
+_MOST_ROUGH_NODES = 256  # whoever asks for so few has many lines to cover
 
 
 def position_of(name: str | None, names: Sequence[str]) -> int:
@@ -135,12 +136,24 @@ class Line:
         x = np.unique([float(f"{value:.2g}") for value in self.evenly(count, ends)])
         return x[(x >= low) & (x <= high)]
 
-    def nodes(self, count: int, ends: tuple[float, float] | None = None) -> Array:
-        """At least `count` rising places, and enough between the knots to miss no turn of a spline."""
-        x, knots = self.evenly(count, ends), self.knots
-        if len(knots):
-            between = np.interp(np.arange(0, len(knots) - 1, 1 / _NODES_A_KNOT), np.arange(len(knots)), knots)
-            x = np.concatenate([x, between[(between > x[0]) & (between < x[-1])]])
+    @cached_property
+    def _landmarks(self) -> Array:
+        """Where rows were measured; and ever nearer to the extreme ones, whose peak may be of any width."""
+        if self.model.origin is None:
+            return np.empty(0)
+        rows = np.array(self.model.origin.landmarks)[:, self.along]
+        steps = np.ptp(self.ends) * 0.5 ** np.arange(10, 28)
+        return np.unique(
+            np.concatenate([rows, *(rows[2 * self.output + k] + sign * steps for k in (0, 1) for sign in (-1, 1))])
+        )
+
+    def nodes(self, count: int, ends: tuple[float, float] | None = None, between: int = _NODES_A_KNOT) -> Array:
+        """At least `count` rising places, and enough `between` the knots and the rows to miss no turn."""
+        x = self.evenly(count, ends)
+        for marks in (self.knots, self._landmarks if count > _MOST_ROUGH_NODES else np.empty(0)):
+            if len(marks):
+                more = np.interp(np.arange(0, len(marks) - 1, 1 / between), np.arange(len(marks)), marks)
+                x = np.concatenate([more[(more > x.min()) & (more < x.max())], x])
         x = np.unique(x)
         is_apart = np.diff(self.ruler.to_scaled(x)) > 1e-9 * np.ptp(self.ruler.to_scaled(x))
         return x[np.append(is_apart, True)]

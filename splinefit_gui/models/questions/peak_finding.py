@@ -7,7 +7,7 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.models.questions.calculus import difference_errors, short_steps, slopes_along
+from splinefit_gui.models.questions.calculus import difference_errors, short_steps
 from splinefit_gui.models.questions.estimates import Estimate, half_widths
 from splinefit_gui.models.questions.lines import Line
 from splinefit_gui.models.questions.roots import refined
@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 MOST_PEAKS = 200
 _NODES = 4096
-_CLEARANCE = 0.999  # the level at which a peak must rise above its foot. It is high, since every wiggle gets a try.
+_CLEARANCE, _CLEARANCE_ERRORS = 0.999, 3.29  # the level at which a peak must rise above its foot, and its quantile
+_MARGIN = 1.5  # standard errors, beyond the 2√(ln n) that the largest of n wiggles is likely to rise
 _FAINTEST = 1e-6  # of the curve's range: below this, a wiggle is rounding
 
 
@@ -49,7 +50,7 @@ def _candidates(y: Array) -> list[tuple[int, int]]:
         foot = max(top - _foot(y[top::-1]), top + _foot(y[top:]), key=y.__getitem__)
         if y[top] - y[foot] > _FAINTEST * np.ptp(y):
             found.append((top, foot))
-    return sorted(found, key=lambda pair: y[pair[1]] - y[pair[0]])[: 2 * MOST_PEAKS]
+    return sorted(found, key=lambda pair: y[pair[1]] - y[pair[0]])
 
 
 def _measured(line: Line, x: Array, y: Array, tops: Array, feet: Array, sign: int, level: float) -> list[Peak]:
@@ -67,7 +68,10 @@ def _measured(line: Line, x: Array, y: Array, tops: Array, feet: Array, sign: in
         sides.append(refined(lambda rows, at: line.values(at) - halves[rows], ends, misses, 0))
     steps = short_steps(line, places)
     bends = np.diff(line.slopes(steps.ravel()).reshape(2, -1), axis=0)[0] / (steps[1] - steps[0])
-    place_errors, found = slopes_along(line, places, level)[1] / np.abs(bends), []
+    place_errors, found = (
+        difference_errors(line, steps, np.ones_like(steps) / (steps[1] - steps[0]), level) / np.abs(bends),
+        [],
+    )
     for k, (left, right) in enumerate(zip(*sides, strict=True)):
         # To first order, each side moves by the error of the half level, less its own, over its slope.
         up, down = 1 / line.slopes(np.array([left, right]))
@@ -85,11 +89,12 @@ def peaks_along(line: Line, sign: int = 1, level: float = USUAL_LEVEL) -> list[P
     x = line.nodes(_NODES)
     x = x[np.isfinite(line.values(x))]
     y = sign * line.values(x)
-    if not (pairs := _candidates(y)):
+    if not (count := len(pairs := _candidates(y))):
         return []
-    tops, feet = np.array(pairs).T
+    tops, feet = np.array(pairs[: 2 * MOST_PEAKS]).T
     with np.errstate(all="ignore"):
         doubts = difference_errors(line, x[np.array([feet, tops])], np.ones((2, len(tops))), _CLEARANCE)
+        doubts *= max((2 * np.sqrt(np.log(count)) + _MARGIN) / _CLEARANCE_ERRORS, 1)
         kept = np.flatnonzero(line.model.in_range(line.at(x[tops])) & ~(y[tops] - y[feet] < doubts))[:MOST_PEAKS]
         return sorted(_measured(line, x, y, tops[kept], feet[kept], sign, level)) if len(kept) else []
 

@@ -23,6 +23,7 @@ class Column(NamedTuple):
     name: str
     cells: Sequence[Cell]
     interval: str = ""
+    digits: int = 7  # for plain numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +59,9 @@ class Answer:
 
     def rows(self, most: int | None = None) -> list[list[str]]:
         texts = []
-        for name, cells, has_interval in self.columns:
+        for name, cells, has_interval, digits in self.columns:
             if name:
-                texts.append([_text(cell, name in self.dates) for cell in cells[:most]])
+                texts.append([_text(cell, name in self.dates, digits) for cell in cells[:most]])
             if has_interval:
                 texts.append([_interval_text(cell, name in self.dates) for cell in cells[:most]])
         return [list(row) for row in zip(*texts, strict=True)]
@@ -68,7 +69,7 @@ class Answer:
     def table(self) -> Table:
         """With every digit, and each end of an interval in a column of its own."""
         parts: list[tuple[str, Sequence[Any], bool]] = []
-        for name, cells, heading in self.columns:
+        for name, cells, heading, _ in self.columns:
             is_date = name in self.dates
             parts += [(name, cells, is_date)] * bool(name)
             for end, word in (("low", tr("from")), ("high", tr("to"))) if heading else ():
@@ -84,7 +85,7 @@ class Answer:
         return Table("", columns, dates, texts, tuple(names))
 
 
-def _text(cell: Cell, is_date: bool) -> str:
+def _text(cell: Cell, is_date: bool, digits: int = 7) -> str:
     if isinstance(cell, str):
         return cell
     if np.isnan(cell):
@@ -92,8 +93,8 @@ def _text(cell: Cell, is_date: bool) -> str:
     if is_date:
         return moment(cell)
     if not isinstance(cell, Estimate) or np.isnan(cell.low):
-        return number(cell, 7)
-    return number(cell, 4 if np.isinf(cell.high - cell.low) else min(digits_for(cell.low, cell.high), 9))
+        return number(cell, digits)
+    return number(cell, 4 if np.isinf(cell.high - cell.low) else digits_for(cell.low, cell.high))
 
 
 def _interval_text(cell: Cell, is_date: bool) -> str:

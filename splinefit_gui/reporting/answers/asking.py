@@ -15,7 +15,7 @@ from splinefit_gui.models.questions.lines import Line, position_of, value_of
 from splinefit_gui.models.uncertainty import BAND_NAMES, USUAL_LEVEL
 from splinefit_gui.reporting.answers.answer import Cell, Column
 from splinefit_gui.reporting.answers.question import Question, span_in
-from splinefit_gui.reporting.numbers import level_of, place
+from splinefit_gui.reporting.numbers import digits_for, level_of, place
 
 
 def band_name(kind: str) -> str:
@@ -87,12 +87,14 @@ class Asking:
         )
         return tr("{title}, at {place}", title=title, place=where) if held else title
 
-    def input_column(self, k: int, values: Array) -> Column:
+    def input_column(self, k: int, values: Array, digits: int = 7) -> Column:
+        """`digits` count from the size of the input's range, however far from zero that lies."""
         name = self.model.inputs[k]
         cells: list[Cell] = values.tolist()
         if levels := self.model.categories.get(name):
             cells = [level_of(code, levels) for code in values]
-        return Column(name, cells)
+        low, high = self.model.support.low[k], self.model.support.high[k]
+        return Column(name, cells, digits=min(digits + digits_for(low, high) - 3, 14) if high > low else digits)
 
     def remarks(self, points: Array) -> list[Column]:
         """A column for the points that the data does not support, if there are any."""

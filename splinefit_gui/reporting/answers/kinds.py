@@ -82,11 +82,11 @@ def answer_for_groups(question: Question, by: str, groups: Mapping[str, Fitted],
     titles = {each.title for each in answers.values()}  # they differ where each group has its own range or typical row
     labels: list[Cell] = [name for name, each in answers.items() for _ in range(len(each))]
     columns = [Column(by, labels)]
-    for name, heading in dict.fromkeys((c.name, c.interval) for each in answers.values() for c in each.columns):
+    for (name, heading), like in {(c.name, c.interval): c for each in answers.values() for c in each.columns}.items():
         cells: list[Cell] = []
         for each in answers.values():
             cells += next((c.cells for c in each.columns if (c.name, c.interval) == (name, heading)), [""] * len(each))
-        columns.append(Column(name, cells, heading))
+        columns.append(like._replace(cells=cells))
     if len(titles) > 1:
         columns.append(Column(tr("Question"), [each.title for each in answers.values() for _ in range(len(each))]))
     said = [note if len(names) == len(groups) else f"{listed(names, 5)}: {note}" for note, names in notes.items()]

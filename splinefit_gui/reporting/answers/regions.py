@@ -18,13 +18,15 @@ from splinefit_gui.reporting.answers.asking import Asking, band_name
 from splinefit_gui.reporting.answers.question import cells_in, numbers_in
 from splinefit_gui.reporting.numbers import interval, moment, number
 
+_PLACE_DIGITS = 5  # more would claim a place that a flat top does not have
+
 
 def _conditions(asking: Asking, free: str) -> tuple[dict[str, Any], dict[str, tuple[float, float]], list[str]]:
     """What is held, what is bounded, and both in words."""
     model, hold, within, words = asking.model, dict[str, Any](), {}, []
     for name in (name for name in asking.given if name != free or name not in model.categories):
         low, high = asking.span(name)
-        ends = [moment(end) if name in model.dates else number(end, 7) for end in (low, high)]
+        ends = [moment(end) if name in model.dates else number(end, 12) for end in (low, high)]
         if low == high and name in model.inputs:
             hold[name] = asking.given[name] if name in model.categories else low
             words.append(f"{name} = {hold[name] if name in model.categories else ends[0]}")
@@ -76,21 +78,7 @@ def best(asking: Asking) -> Answer:
         notes.append(
             tr("At {count} of the values, no supported point meets the conditions.", count=len(typed) - len(found))
         )
-    spans = model.support.high - model.support.low
-    # More digits would claim a place that a flat top does not have.
-    rounded = np.array(
-        [
-            [
-                round(value, 4 - math.floor(math.log10(span or 1)))
-                for value, span in zip(point, spans.tolist(), strict=True)
-            ]
-            for point in points.tolist()
-        ]
-    )
-    inputs = [
-        asking.input_column(k, points[:, k] if own in model.categories else rounded[:, k])
-        for k, own in enumerate(model.inputs)
-    ]
+    inputs = [asking.input_column(k, values, _PLACE_DIGITS) for k, values in enumerate(points.T)]
     values = [
         Column(name, [Estimate(one.value, one.low, one.high) for one in found], band_name(CONFIDENCE)),
         Column("", [one.prediction for one in found], band_name(PREDICTION)),

@@ -332,7 +332,11 @@ class Exporter:
             models = (
                 {name: each.model for name, each in groups.grouped.fitted.items()} if groups and by else {"": model}
             )
-            hold = {name: text for name, text in question.given.items() if name != question.along}
+            hold = {
+                name: text
+                for name, text in question.given.items()
+                if name != question.along and not table.find_any(name)
+            }
             return solve_table(
                 models,
                 table,
