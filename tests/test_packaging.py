@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from splinefit_gui.ui.app.about import environment_for_others
+from splinefit_gui.ui.app.log import environment_for_others
 
 NOTICES = runpy.run_path(str(Path(__file__).parents[1] / "packaging" / "notices.py"))
 

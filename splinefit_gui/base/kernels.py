@@ -1,5 +1,6 @@
 """Compiling numba kernels. Only modules that hold kernels import this, and only when first needed."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, InTreeCacheLocator
 
+from splinefit_gui.base import processes
 from splinefit_gui.base.paths import user_folder
 
 # Not `fastmath=True`: that would let LLVM drop the checks for NaN.
@@ -32,6 +34,14 @@ class _OptionalCache(FunctionCache):
     _impl_class = _InOwnFolder
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """Another process that is compiling has had a head start, so waiting for it is quicker."""
+        while True:
+            is_coming = processes.compiler is not None and processes.compiler.poll() is None
+            if (compiled := self._loaded(signature, context)) is not None or not is_coming:
+                return compiled
+            time.sleep(0.02)
+
+    def _loaded(self, signature: Any, context: Any) -> Any:
         try:
             return super().load_overload(signature, context)
         except Exception:  # a damaged file can raise nearly anything

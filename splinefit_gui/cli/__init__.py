@@ -26,6 +26,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             from splinefit_gui.ui.space.opengl import probe_here
 
             return probe_here()
+        if arguments.command == "warm-up":
+            from splinefit_gui.ui.app.warming import warm_up
+
+            return warm_up()
         if arguments.command == "window":
             from splinefit_gui.ui.app.application import open_window
 

@@ -121,6 +121,7 @@ def _parser() -> tuple[_Parser, set[str]]:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", prog="splinefit")
     commands.add_parser("window").add_argument("files", nargs="*")
     commands.add_parser("probe-opengl")
+    commands.add_parser("warm-up")
 
     fit = commands.add_parser("fit", help="fit a file, a formula or an example")
     _add_fitting(fit)

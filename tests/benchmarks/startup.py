@@ -1,9 +1,11 @@
-"""Launch times, seen from outside: `startup.py dist/splinefit/splinefit`. Needs a display and xdotool.
+"""Launch times, seen from outside: `startup.py dist/splinefit/splinefit`. Needs a display, and python-xlib.
 
-The window counts as shown when X maps it. The first fit's time comes from the app's log.
+The window counts as shown when X maps it. The file is given at the launch, so it arrives as early as any drop could.
+The first fit's time comes from the app's log. A stall is the time that the window takes to answer a ping.
 """
 
 import os
+import select
 import statistics
 import subprocess
 import sys
@@ -14,24 +16,49 @@ from pathlib import Path
 
 import numpy as np
 from timing import noisy_franke, timed
+from Xlib import X, display
+from Xlib.protocol.event import ClientMessage
+
+WATCHED_SECONDS = 8  # long enough for the race to end and the kernels to be compiled
+
+
+def next_event(screen, kind):
+    while True:
+        while screen.pending_events():
+            if (event := screen.next_event()).type == kind:
+                return event
+        assert select.select([screen], [], [], 30)[0], "the window does not answer"
+
+
+def stalls(screen, window, until):
+    """Each ping's start and length."""
+    protocols, ping = (screen.intern_atom(name) for name in ("WM_PROTOCOLS", "_NET_WM_PING"))
+    while (start := time.time()) < until:
+        window.send_event(ClientMessage(window=window, client_type=protocols, data=(32, [ping, 0, window.id, 0, 0])))
+        screen.flush()
+        next_event(screen, X.ClientMessage)
+        yield start, time.time() - start
+        time.sleep(0.005)
 
 
 def launch(program, home, data):
-    log = Path(home, "log", "splinefit.log")
+    log, screen = Path(home, "log", "splinefit.log"), display.Display()
     log.unlink(missing_ok=True)
+    screen.screen().root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)
+    screen.sync()
     start = time.time()
     app = subprocess.Popen([*program, data], env={**os.environ, "SPLINEFIT_HOME": home})
-    while subprocess.run(["xdotool", "search", "--onlyvisible", "--pid", str(app.pid)], capture_output=True).returncode:
-        time.sleep(0.02)
-    shown = time.time() - start
-    while "First fit" not in (text := log.read_text()):
-        assert "ERROR" not in text, text
-        time.sleep(0.1)
-    time.sleep(4)  # lets it fill the kernel cache
+    window, shown = next_event(screen, X.MapNotify).window, time.time()
+    pings = list(stalls(screen, window, shown + WATCHED_SECONDS))
     app.kill()
     app.wait()
+    text = log.read_text()
+    assert "ERROR" not in text, text
     stamp = next(line for line in text.splitlines() if "First fit" in line)[:23]
-    return shown, datetime.strptime(stamp, "%Y-%m-%d %H:%M:%S,%f").timestamp() - start
+    if os.environ.get("LIST_STALLS"):
+        print(*(f"{at - shown:.2f}+{length:.3f}" for at, length in pings if length > 0.06))
+    fitted = datetime.strptime(stamp, "%Y-%m-%d %H:%M:%S,%f").timestamp()
+    return shown - start, fitted - shown, max(length for _, length in pings)
 
 
 if __name__ == "__main__":
@@ -40,10 +67,12 @@ if __name__ == "__main__":
     for inputs in (1, 2):
         x, y = noisy_franke(500)
         times = []
-        for _ in range(2):
+        for _ in range(int(os.environ.get("REPEATS", 3))):
             with tempfile.TemporaryDirectory() as home:
                 np.savetxt(data := f"{home}/data.csv", np.column_stack([x[:, :inputs], y]), delimiter=",")
                 times.append([launch(program, home, data) for _ in range(2)])
-        for name, pairs in zip(("first launch", "later launch"), zip(*times, strict=True), strict=True):
-            shown, fitted = map(statistics.mean, zip(*pairs, strict=True))
-            print(f"{inputs} inputs, {name}: window after {shown:.2f} s, fit after {fitted:.2f} s")
+        for name, runs in zip(("first launch", "later launch"), zip(*times, strict=True), strict=True):
+            shown, fitted, stall = map(statistics.median, zip(*runs, strict=True))
+            print(
+                f"{inputs} inputs, {name}: window {shown:.2f} s, fit {fitted:.2f} s later, longest stall {stall:.3f} s"
+            )

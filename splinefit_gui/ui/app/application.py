@@ -1,19 +1,16 @@
-"""Starting the app: show the window first, and warm up behind it."""
+"""The Qt application, as the window and the tests need it."""
 
 import gc
-import logging
 import os
 import sys
 from collections.abc import Sequence
-from types import TracebackType
 
-from PySide6.QtCore import QEvent, QObject, QTimer
-from PySide6.QtGui import QFileOpenEvent
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from splinefit_gui.base.errors import InputError
-from splinefit_gui.ui.app.about import notice_for, start_log
-from splinefit_gui.ui.app.window import MainWindow
+from splinefit_gui.ui.app.launching import Launch
+from splinefit_gui.ui.app.log import start_log
 
 
 def _require_display() -> None:
@@ -47,63 +44,10 @@ def prepare_application() -> QApplication:
     return application
 
 
-def _warm_up(_: object) -> None:
-    """Load what the first fit will need, and compile its kernels if this is the first launch."""
-    import numpy as np
-
-    from splinefit_gui.api.fitting import fit
-
-    x = np.linspace(0, 1, 12)
-    fit(x, np.sin(9 * x), "spline", grid=6, validation=0)
-    import pandas  # noqa: F401
-
-
-class _FinderOpens(QObject):
-    """macOS delivers a double-clicked file as an event, not as an argument."""
-
-    def __init__(self, window: MainWindow) -> None:
-        super().__init__(window)
-        self.window = window
-
-    def eventFilter(self, _: QObject, event: QEvent) -> bool:
-        if isinstance(event, QFileOpenEvent):
-            self.window.opener.open(event.file())
-        return False
-
-
-def launch(paths: Sequence[str]) -> MainWindow:
-    application, window = prepare_application(), MainWindow()
-
-    def unexpected(_: type[BaseException], error: BaseException, __: TracebackType | None) -> None:
-        window.session.noticed.emit(notice_for(error))
-        QTimer.singleShot(0, window, window.projects.autosave)  # this hook may be called on any thread
-
-    def settle_in() -> None:
-        window.session.start(_warm_up, None)
-        window.projects.offer_recovery()
-        if paths:
-            window.opener.open(*paths)
-        window.workspace  # noqa: B018 - builds it
-        window.graphics.probe()
-
-    def log_first_fit() -> None:
-        if window.session.scene and window.session.scene.model:
-            window.session.scene_changed.disconnect(log_first_fit)
-            QTimer.singleShot(0, lambda: logging.getLogger("splinefit").info("First fit on screen"))
-
-    window.session.scene_changed.connect(log_first_fit)
-    sys.excepthook = unexpected
-    if sys.platform == "darwin":
-        application.installEventFilter(_FinderOpens(window))
-    window.show()
-    application.processEvents()
-    QTimer.singleShot(0, window, settle_in)
-    return window
-
-
 def open_window(paths: Sequence[str]) -> int:
     start_log()
-    window = launch(paths)
+    prepare_application()
+    launch = Launch(paths)
     status = QApplication.exec()
-    window.deleteLater()
+    launch.end()
     return status

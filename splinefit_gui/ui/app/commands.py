@@ -12,7 +12,8 @@ from PySide6.QtWidgets import QMenu
 from splinefit_gui.base.language import LANGUAGES, tr
 from splinefit_gui.data.editing import can_draw
 from splinefit_gui.project.examples import EXAMPLES
-from splinefit_gui.ui.app.about import show_about, show_log
+from splinefit_gui.ui.app.about import show_about
+from splinefit_gui.ui.app.log import show_log
 from splinefit_gui.ui.preferences import preference
 from splinefit_gui.ui.session import Tool
 from splinefit_gui.ui.teaching import open_example

@@ -3,23 +3,15 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMenuBar, QStackedLayout
 from shiboken6 import delete
 
-from splinefit_gui.ui.app.commands import Commands
-from splinefit_gui.ui.app.exporting import Exporter
-from splinefit_gui.ui.app.notices import NoticeBar
-from splinefit_gui.ui.app.opening import Opener
-from splinefit_gui.ui.app.projects import Projects
-from splinefit_gui.ui.app.toolbar import Toolbar
-from splinefit_gui.ui.app.welcome import Welcome
+from splinefit_gui.base.language import tr
 from splinefit_gui.ui.preferences import apply_preferences, preference, remember
-from splinefit_gui.ui.session import Session
-from splinefit_gui.ui.space.graphics import Graphics
 from splinefit_gui.ui.theme import icon
-from splinefit_gui.ui.widgets import column, frame
+from splinefit_gui.ui.widgets import column, frame, label, row
 
 if TYPE_CHECKING:
     from splinefit_gui.ui.app.presentation import Presentation
@@ -27,26 +19,49 @@ if TYPE_CHECKING:
 
 
 class MainWindow(QMainWindow):
-    def __init__(self) -> None:
+    def __init__(self, bare: bool = False) -> None:
+        """A `bare` window needs nothing but Qt, so it can show at once. It keeps what is dropped until `furnish`."""
         super().__init__()
         apply_preferences()
+        self.is_furnished = self._may_close = self.presenting = False
+        self._early_drop: QMimeData | None = None
+        self.setWindowTitle("SplineFit")
+        self.setWindowIcon(icon("splinefit", size=256))
+        self.setAcceptDrops(True)
+        self.resize((self.screen().availableSize() * 0.92).boundedTo(QSize(1440, 860)))
+        self.restoreGeometry(preference("layout/window", QByteArray()))
+        if bare:
+            self.setCentralWidget(frame(row(None, label(tr("Drop a file here to fit it"), "title"), None)))
+        else:
+            self.furnish()
+
+    def furnish(self) -> None:
+        from splinefit_gui.ui.app.exporting import Exporter
+        from splinefit_gui.ui.app.opening import Opener
+        from splinefit_gui.ui.app.projects import Projects
+        from splinefit_gui.ui.session import Session
+        from splinefit_gui.ui.space.graphics import Graphics
+
         self.session = Session()
         self.session.setParent(self)
         self.session.live = preference("live", True)
         self.graphics, self.projects = Graphics(self.session), Projects(self, self.session)
         self.exporter = Exporter(self, self.session, lambda: self.front)
         self.opener = Opener(self, self.session, self.projects, self.exporter.open_model)
-        self._may_close = self.presenting = False
-        self.setWindowIcon(icon("splinefit", size=256))
-        self.setAcceptDrops(True)
-        self.resize((self.screen().availableSize() * 0.92).boundedTo(QSize(1440, 860)))
-        self.restoreGeometry(preference("layout/window", QByteArray()))
         self._build()
         self.session.document_changed.connect(self._follow)
         self.projects.saved.connect(self._follow)
         self.projects.opened.connect(self._follow)
+        self.is_furnished = True
+        if self._early_drop:
+            self.opener.take(self._early_drop)
 
     def _build(self) -> None:
+        from splinefit_gui.ui.app.commands import Commands
+        from splinefit_gui.ui.app.notices import NoticeBar
+        from splinefit_gui.ui.app.toolbar import Toolbar
+        from splinefit_gui.ui.app.welcome import Welcome
+
         self.setMenuBar(QMenuBar())
         self.commands = Commands(self)
         self.toolbar = Toolbar(self.session, self.commands.actions, self.commands.menus)
@@ -121,13 +136,20 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.opener.take(event.mimeData())
+        if self.is_furnished:
+            self.opener.take(event.mimeData())
+        else:  # Qt's own copy ends with the drag
+            self._early_drop = QMimeData()
+            self._early_drop.setUrls(event.mimeData().urls())
+            self._early_drop.setText(event.mimeData().text())
 
     def _allow_closing(self) -> None:
         self._may_close = True
         QTimer.singleShot(0, self, self.close)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.is_furnished:
+            return
         if not self._may_close:
             self.projects.after_asking(self._allow_closing)
         if not self._may_close:

@@ -12,6 +12,7 @@ from splinefit_gui import __version__
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.base.paths import user_folder, write_text
+from splinefit_gui.base.processes import start_own
 
 _ENVIRONMENT = (
     "DISPLAY",
@@ -54,14 +55,13 @@ def opengl_problem(platform: str) -> str:
     with suppress(OSError, ValueError):
         if cache.read_text(encoding="utf-8") == key:
             return ""
-    command = [sys.executable, *([] if getattr(sys, "frozen", False) else ["-m", "splinefit_gui"]), "probe-opengl"]
-    with suppress(OSError, subprocess.SubprocessError):
-        subprocess.run(
-            command, env={**os.environ, "QT_QPA_PLATFORM": platform}, stdin=subprocess.DEVNULL, capture_output=True,
-            timeout=_PATIENCE_SECONDS, check=True, creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )  # fmt: skip
-        with suppress(OSError, InputError):
-            cache.parent.mkdir(parents=True, exist_ok=True)
-            write_text(cache, key)
-        return ""
+    with suppress(OSError), start_own("probe-opengl", {**os.environ, "QT_QPA_PLATFORM": platform}) as child:
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(_PATIENCE_SECONDS)
+        child.kill()
+        if child.returncode == 0:
+            with suppress(OSError, InputError):
+                cache.parent.mkdir(parents=True, exist_ok=True)
+                write_text(cache, key)
+            return ""
     return tr(NO_OPENGL)
