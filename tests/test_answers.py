@@ -65,7 +65,9 @@ def test_unknowns_keep_their_rows_and_each_gets_its_own_level(capsys):
     assert [(row["id"], row["solutions"]) for row in rows] == [("007", "1"), ("008", "1"), ("009", "0"), ("010", "0")]
     for row in rows[:2]:
         expected = load_model("m.json").solve(4, hold={"plate": row["plate"]})[0]
-        assert [float(row["dose_solved" + end]) for end in ("", "_low", "_high")] == pytest.approx(expected, rel=1e-5)
+        assert [
+            float(row["dose_solved" + end]) for end in ("", "_prediction95_low", "_prediction95_high")
+        ] == pytest.approx(expected, rel=1e-5)
     assert "no solution in range: 2" in capsys.readouterr().err and rows[2]["dose_solved"] == ""
 
 
@@ -96,7 +98,7 @@ def test_exports_say_where_the_model_came_from():
             else Path(name).read_text()
         )
         assert checksum in text and f"(cross-validation): {error:.4g}" in text and "20 rows of d.csv" in text
-    run("export m.json --to table --round --breakpoints 6 --out t.csv")
+    run("export m.json --to table --even --round --breakpoints 6 --out t.csv")
     assert np.loadtxt("t.csv", delimiter=",", skiprows=1)[:, 0].tolist() == [0, 2, 4, 6, 8, 10]
 
 

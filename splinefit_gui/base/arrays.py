@@ -78,3 +78,11 @@ def round_values(low: float, high: float, count: int) -> Array:
         np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1) * step + 0.0 for step in steps
     ]
     return min(options, key=lambda values: abs(math.log(max(len(values), 0.1) / (count + 0.4))) + 9 * (len(values) < 2))
+
+
+def roundest(low: float, high: float) -> float:
+    """The value with the fewest digits within the range."""
+    power = 10.0 ** math.ceil(math.log10(high - low) + 1)
+    steps = (power / part for part in (1, 2, 5, 10, 20, 50, 100, 200))
+    nearest = (float(f"{round((low + high) / 2 / step) * step:.14g}") + 0.0 for step in steps)
+    return next((value for value in nearest if low <= value <= high), (low + high) / 2)

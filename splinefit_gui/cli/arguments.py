@@ -210,9 +210,8 @@ def _parser() -> tuple[_Parser, set[str]]:
         metavar="SPEC",
         help="counts to place (16x16), or your own (speed=0,100,500)",
     )
-    spacing = export.add_mutually_exclusive_group()
-    for name, effect in (("even", "space counted breakpoints evenly"), ("round", "give them round values")):
-        spacing.add_argument(f"--{name}", dest="spacing", action="store_const", const=name, help=effect)
+    export.add_argument("--even", action="store_true", help="space counted breakpoints evenly")
+    export.add_argument("--round", action="store_true", help="give counted breakpoints round values")
     export.add_argument("--data", metavar="DATA", help="measurements to state a table's error against")
     _add_reading(export)
 

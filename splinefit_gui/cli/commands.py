@@ -172,9 +172,8 @@ def export(arguments: Namespace) -> int:
         if arguments.data:
             table = with_columns_of(model, table_of(arguments))
             data = select(table, choose_columns(table, model.inputs, model.outputs, categories=list(model.categories)))
-        lookup = make_lookup(
-            model, parse_breakpoints(";".join(arguments.breakpoints), model), data, arguments.spacing or "placed"
-        )
+        spacing = " ".join(word for word in ("even", "round") if getattr(arguments, word)) or "placed"
+        lookup = make_lookup(model, parse_breakpoints(";".join(arguments.breakpoints), model), data, spacing)
         write_lookup(lookup, arguments.out, prefix=arguments.prefix, precision=arguments.precision)
         notes = lookup.notes
     else:

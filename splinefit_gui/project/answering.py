@@ -16,7 +16,7 @@ def answer_of(question: Question, fit: Run | GroupRun, shown: str | None = None)
     if question.group is not None:
         if (run := fit.run_of(question.group)) is None:
             raise InputError(tr("The group {name} has no fit.", name=question.group))
-        return answer_of(question, run)
+        return answer(question, run.result.model, run.problem.dataset(), (fit.grouped.by, question.group))
     rows = {name: data for name, data in fit.problem.groups().items() if isinstance(data, Dataset)}
     fitted = {name: (result.model, rows.get(name)) for name, result in fit.grouped.fitted.items()}
     return answer_for_groups(question, fit.grouped.by, fitted, shown)

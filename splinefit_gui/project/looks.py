@@ -24,16 +24,17 @@ class Style:
     names: Mapping[str, str] = field(default_factory=dict)  # of the legend's keys
     error_bars: str = ""
     line_width: float = 1.0  # a factor
+    point_size: float = 1.0  # another, for paper
     has_grid: bool | None = None  # by default on screen, but not on paper
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         (across, up), (first, second) = map(str, saved["labels"]), map(_ends, saved["limits"])
         names, width = {name: str(text) for name, text in saved["names"].items()}, float(saved["line_width"])
-        if not 0 < width < 100:
-            raise ValueError("a line has no width")
+        if not (0 < width < 100 and 0 < (size := float(saved["point_size"])) < 100):
+            raise ValueError("a size is out of range")
         texts = str(saved["legend"]), names, str(saved["error_bars"])
-        return cls(str(saved["title"]), (across, up), (first, second), *texts, width, saved["has_grid"])
+        return cls(str(saved["title"]), (across, up), (first, second), *texts, width, size, saved["has_grid"])
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Colouring:
     palette: str = ""
     ends: Ends = (None, None)
     levels: tuple[float, ...] = ()
+    title: str = ""  # of the colour bar
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,9 @@ class Looks:
             {key: Style.from_json(style) for key, style in saved["styles"].items()},
             {name: bool(is_log) for name, is_log in saved["logs"].items()},
             {
-                name: Colouring(str(each["palette"]), _ends(each["ends"]), tuple(map(float, each["levels"])))
+                name: Colouring(
+                    str(each["palette"]), _ends(each["ends"]), tuple(map(float, each["levels"])), str(each["title"])
+                )
                 for name, each in saved["colourings"].items()
             },
             Page(**saved["page"]),

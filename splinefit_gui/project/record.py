@@ -10,11 +10,14 @@ from splinefit_gui import __version__
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.paths import PathLike
+from splinefit_gui.data.categories import level_name
 from splinefit_gui.data.problem import Problem, TableSource
-from splinefit_gui.data.table import EDITED, listed
+from splinefit_gui.data.table import EDITED, Table, listed
 from splinefit_gui.fitting.core.settings import as_text
 from splinefit_gui.fitting.groups.grouped import Grouped
 from splinefit_gui.fitting.methods.table import METHODS, complete_settings, settings_of
+from splinefit_gui.models.model import Model
+from splinefit_gui.models.questions.checking import Check
 from splinefit_gui.project.answering import answer_of
 from splinefit_gui.project.document import GroupRun, Run, State
 from splinefit_gui.project.recipes import command_line, row_spans
@@ -22,8 +25,9 @@ from splinefit_gui.reporting.answers.answer import Answer
 from splinefit_gui.reporting.answers.kinds import KINDS
 from splinefit_gui.reporting.as_text import Line, error_lines, headline, method_lines, parameter_texts
 from splinefit_gui.reporting.blocks import Block, Grid, Heading, Paragraph, Plots
+from splinefit_gui.reporting.checks import check_lines, check_verdict
 from splinefit_gui.reporting.findings import Severity
-from splinefit_gui.reporting.numbers import interval, number
+from splinefit_gui.reporting.numbers import interval, moment, number
 from splinefit_gui.reporting.report import Report
 
 SUFFIXES = {".pdf": "PDF", ".html": "HTML"}
@@ -31,6 +35,7 @@ _STYLES = {Severity.PRAISE: "good", Severity.FAILURE: "bad"}
 _MOST_DETAILED_GROUPS = 12
 _MOST_DETAILED_OUTPUTS = 12
 _MOST_ROWS = 500
+_UNREMARKABLE = {"none", "auto", "no"}
 
 
 class Subject(NamedTuple):
@@ -61,6 +66,31 @@ def _joined(lines: Sequence[Line]) -> list[Line]:
     return rows
 
 
+def source_name(problem: Problem) -> str:
+    source = problem.source
+    if not isinstance(source, TableSource):
+        return source.formula
+    files = list(source.table.checksums)
+    return (
+        f"{files[0]}, {source.table.name}" if len(files) == 1 and files[0] != source.table.name else source.table.name
+    )
+
+
+def opening(title: str, source: str) -> list[Block]:
+    made = f"{datetime.now().astimezone():%Y-%m-%d %H:%M %z}"
+    return [Heading(title, 1), Paragraph(f"{source}  ·  {made}  ·  SplineFit {__version__}", "muted")]
+
+
+def _range_lines(model: Model) -> Iterator[Line]:
+    for name, low, high in zip(model.inputs, model.support.low, model.support.high, strict=True):
+        levels, is_date = model.categories.get(name), name in model.dates
+        ends = {key: moment(end) if is_date else number(end, 9) for key, end in (("low", low), ("high", high))}
+        yield (
+            tr("Range of {name}", name=name),
+            listed(map(level_name, levels)) if levels else tr("{low} to {high}", **ends),
+        )
+
+
 def _source_lines(problem: Problem) -> Iterator[Line]:
     source = problem.source
     if not isinstance(source, TableSource):
@@ -68,7 +98,7 @@ def _source_lines(problem: Problem) -> Iterator[Line]:
         yield from [(tr("Noise"), number(source.noise))] * bool(source.noise)
     else:
         table, chosen = source.table, source.selection
-        yield tr("Source"), table.name
+        yield tr("Source"), source_name(problem)
         for name, checksum in table.checksums.items():
             yield name, tr("edited by hand") if checksum == EDITED else f"SHA-256 {checksum}"
         yield from [(tr("Checksum"), tr("none was recorded"))] * (not table.checksums)
@@ -87,8 +117,15 @@ def _settings_lines(report: Report) -> Iterator[Line]:
     yield tr("Method"), tr(METHODS[report.method].label)
     for setting in settings_of(report.method):
         value = report.settings.get(setting.name)
-        if value is not None and not set(as_text(value).split(",")) <= {"none", "auto", "no"}:
-            yield f"{tr(setting.label)} ({setting.name})", as_text(value)
+        parts = as_text(value).split(",")
+        if value is None or set(parts) <= _UNREMARKABLE:
+            continue
+        if setting.per_input and len(parts) == len(report.inputs) > 1:
+            parts = [
+                f"{name}: {part}" for name, part in zip(report.inputs, parts, strict=True) if part not in _UNREMARKABLE
+            ]
+            value = ", ".join(parts)
+        yield tr(setting.label), as_text(value)
     yield tr("Seed"), str(report.seed)
 
 
@@ -109,15 +146,25 @@ def _fit_blocks(run: Run, group: str | None = None) -> Iterator[Block]:
         yield from [Heading(output.name, 3)] * (len(report.outputs) > 1)
         yield from [Plots(Subject(k, group))] * (k < _MOST_DETAILED_OUTPUTS)
         yield from (*verdict * (group is not None), *_model_blocks(report)) if k == 0 else ()
-        size = tr("{model}, with {count:,} numbers", model=report.model, count=report.size)
-        opening = [(tr("Model"), size), (tr("Rows fitted"), f"{report.rows:,}")] * (k == 0)
+        size = tr(
+            "{model}, with {count:,} numbers",
+            model=tr("The equation above") if report.figure("equation") else report.model,
+            count=report.size,
+        )
+        first = [(tr("Model"), size), (tr("Rows fitted"), f"{report.rows:,}"), *_range_lines(run.result.model)] * (
+            k == 0
+        )
         ending = method_lines(report) * (k == len(report.outputs) - 1 and group is None)
-        yield Grid(_joined([*opening, headline(report, k), *error_lines(report, k, dates), *ending]))
+        yield Grid(_joined([*first, headline(report, k), *error_lines(report, k, dates), *ending]))
     if report.outlier_rows:
         yield Paragraph(
             tr("Possible outliers, by row: {rows}", rows=", ".join(map(str, report.outlier_rows[:100]))), "muted"
         )
     yield from (Paragraph(note.sentence, "muted") for note in report.notes)
+
+
+def _oddity(grouped: Grouped, name: str) -> str:
+    return tr("It stands out from the rest in: {what}.", what=grouped.odd[name])
 
 
 def _summary(grouped: Grouped) -> Grid:
@@ -128,13 +175,17 @@ def _summary(grouped: Grouped) -> Grid:
             rows.append([name, "", "", *[""] * max(len(names), 1), result])
             continue
         report = result.summary
-        known = {each.name: parameter_texts(each)[0] for each in (*report.parameters, *report.derived)}
-        words = [tr("sound") if report.verdict.severity == Severity.PRAISE else report.verdict.sentence]
-        words += [tr("standing out") + f": {grouped.odd[name]}"] if name in grouped.odd else []
+        known = {
+            each.name: parameter_texts(each)[0].replace(" ", "\N{NO-BREAK SPACE}")
+            for each in (*report.parameters, *report.derived)
+        }
+        words = [_oddity(grouped, name)] if name in grouped.odd else []
+        words += [report.verdict.sentence] * (report.verdict.severity > Severity.PRAISE)
         figures = [known.get(each, "") for each in names] or [report.model]
-        rows.append([name, f"{report.rows:,}", number(report.error), *figures, " ".join(words)])
+        rows.append([name, f"{report.rows:,}", number(report.error), *figures, " ".join(words) or tr("sound")])
     error = tr("RMSE on unseen points") if is_tested else "RMSE"
-    return Grid(rows, (grouped.by, tr("Rows"), error, *(names or [tr("Model")]), tr("Verdict")))
+    flagged = {k for k, row in enumerate(rows) if row[-1] != tr("sound")}
+    return Grid(rows, (grouped.by, tr("Rows"), error, *(names or [tr("Model")]), tr("Verdict")), flagged)
 
 
 def _groups_blocks(groups: GroupRun) -> Iterator[Block]:
@@ -160,6 +211,7 @@ def _each_group(groups: GroupRun) -> Iterator[Block]:
         assert run
         yield Heading(f"{grouped.by} = {name}")
         yield from _fit_blocks(run, name)
+        yield from [Paragraph(_oddity(grouped, name), "warning")] if name in grouped.odd else ()
 
 
 def _answer_blocks(state: State, fit: Run | GroupRun) -> Iterator[Block]:
@@ -192,9 +244,7 @@ def record_of(state: State) -> list[Block]:
     report, source = first.summary, fit.problem.source
     outputs = source.selection.outputs if isinstance(source, TableSource) else first.model.outputs
     names = {"outputs": listed(outputs, 3), "inputs": listed(report.inputs, 3)}
-    subtitle = f"{source.table.name if isinstance(source, TableSource) else source.formula}  ·  "
-    subtitle += f"{datetime.now().astimezone():%Y-%m-%d %H:%M %z}  ·  SplineFit {__version__}"
-    blocks: list[Block] = [Heading(tr("{outputs} against {inputs}", **names), 1), Paragraph(subtitle, "muted")]
+    blocks = opening(tr("{outputs} against {inputs}", **names), source_name(fit.problem))
     blocks += _fit_blocks(fit) if isinstance(fit, Run) else _groups_blocks(fit)
     if state.notes.strip():
         blocks += [Heading(tr("Notes")), Paragraph(state.notes.strip())]
@@ -206,3 +256,19 @@ def record_of(state: State) -> list[Block]:
     blocks += [Heading(tr("Data")), Grid(list(_source_lines(fit.problem)))]
     blocks += [Heading(tr("Settings")), Grid(list(_settings_lines(report)))]
     return [*blocks, Heading(tr("To repeat this fit")), Paragraph(command_line(fit.problem, fit.request), "code")]
+
+
+def record_of_check(model: Model, check: Check, table: Table) -> list[Block]:
+    severity, sentence = check_verdict(check)
+    files = [(name, f"SHA-256 {checksum}") for name, checksum in table.checksums.items()]
+    about = [(tr("Model"), model.core.label), *_range_lines(model)]
+    if origin := model.origin:
+        about += [
+            (tr("Source"), origin.source),
+            *((name, f"SHA-256 {own}") for name, own in origin.checksums.items() if own),
+        ]
+    return [
+        *opening(tr("Check against {name}", name=table.name), check.output),
+        *(Paragraph(sentence, _STYLES.get(severity, "warning")), Plots(None), Grid([*check_lines(check), *files])),
+        *(Heading(tr("The model")), Grid(about)),
+    ]

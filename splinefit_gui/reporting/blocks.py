@@ -1,6 +1,6 @@
 """A document as a list of blocks, and as HTML that both browsers and Qt lay out. All text is escaped here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from html import escape
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ class Grid(NamedTuple):
 
     rows: Sequence[Sequence[str]]
     headings: Sequence[str] = ()
+    flagged: Collection[int] = ()  # rows to be tinted
 
 
 class Plots(NamedTuple):
@@ -57,7 +58,10 @@ def _grid(grid: Grid) -> str:
         return f"{opening}{escape(text)}</td>"
 
     head = "".join(f'<th align="left">{escape(text)}</th>' for text in grid.headings)
-    body = "".join(f"<tr>{''.join(cell(*each) for each in enumerate(row))}</tr>" for row in grid.rows)
+    body = ""
+    for position, row in enumerate(grid.rows):
+        body += '<tr bgcolor="#fdf1d7">' if position in grid.flagged else "<tr>"
+        body += "".join(cell(*each) for each in enumerate(row)) + "</tr>"
     kind = "wide" if len(grid.headings) > _MOST_PLAIN_COLUMNS else "plain"
     return f'<table class="{kind}" width="100%">{head and f"<thead><tr>{head}</tr></thead>"}{body}</table>'
 

@@ -17,6 +17,7 @@ from splinefit_gui.fitting.driver import Request, Update
 from splinefit_gui.fitting.sweep import Sweep
 from splinefit_gui.models.model import Model
 from splinefit_gui.project.document import Document, GroupRun, Run, State, Swept
+from splinefit_gui.reporting.answers.question import Question
 from splinefit_gui.reporting.report import Entry
 from splinefit_gui.ui.composing import Carried, Moment, compose
 from splinefit_gui.ui.scene import Scene, chart_of
@@ -349,6 +350,10 @@ class Session(QObject):
         self._carried = Carried(Problem(source), scene) if scene and scene.subject == Problem(source).subject else None
         self.document.change_source(source, gesture)
         self._edited(gesture)
+
+    def add_question(self, question: Question) -> None:
+        self.view["question"] = len(self.state.questions)
+        self.document.change(questions=(*self.state.questions, question))
 
     def restyle(self, gesture: object = None, **changes: Any) -> None:
         if (looks := replace(self.state.looks, **changes)) != self.state.looks:

@@ -120,3 +120,16 @@ def test_a_header_may_be_included_twice_from_cpp_but_not_with_a_narrow_double(ca
     subprocess.run(command, cwd=tmp_path, check=True)
     (tmp_path / "float.h").write_text("#define DBL_DIG 6\n")  # as on an 8-bit processor
     assert b"64-bit double" in subprocess.run([*command, "-I."], cwd=tmp_path, capture_output=True).stderr
+
+
+def test_round_breakpoints_keep_most_of_what_placing_gains():
+    x = np.append(0, np.geomspace(1e-9, 9.3e-5, 60))
+    model = fit(x, 100 * x / (x + 2e-7), "spline").model
+    placed, rounded = (make_lookup(model, [12], spacing=spacing) for spacing in ("placed", "round"))
+    assert [float(f"{value:.2g}") for value in rounded.axes[0]] == rounded.axes[0].tolist() and rounded.axes[0][
+        -1
+    ] >= 9.3e-5
+    assert (
+        np.abs(rounded.predict(x[:, None])[:, 0] - model.predict(x)).max()
+        < 3 * np.abs(placed.predict(x[:, None])[:, 0] - model.predict(x)).max()
+    )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.arrays import Array, roundest
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
@@ -20,7 +20,7 @@ MOST_CELLS = 1_000_000
 _DEFAULT_COUNTS = {1: 32, 2: 16, 3: 10, 4: 7, 5: 5, 6: 4}
 _ROUNDS = 24
 _TIME_UNITS = (86400, 3600, 60)
-_LOG_STEPS = ((1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
+_LEEWAY = 0.3  # of the way to its neighbour, that a breakpoint may move to become round
 
 
 def _require_cells(count: float) -> None:
@@ -129,36 +129,39 @@ def even_axes(model: Model, breakpoints: Breakpoints) -> list[Array]:
     ]
 
 
-def _steps_from(low: float, high: float, steps: Sequence[float]) -> list[Array]:
-    return [step * np.arange(math.floor(low / step) - 1, math.ceil(high / step) + 2) for step in steps]
+def _unit(model: Model, k: int, gap: float) -> float:
+    """Of what round values are round multiples."""
+    return next((unit for unit in _TIME_UNITS if unit <= gap), 1) if model.inputs[k] in model.dates else 1
 
 
-def _round_options(model: Model, k: int, count: int) -> list[Array]:
-    """Round values that reach past both ends of an input, from the finest to the coarsest."""
-    low, high, floor = model.support.low[k], model.support.high[k], model.support.scales[k].log_floor
-    least = (high - low) / count
-    if floor and low >= 0 and high > 30 * (low or floor):
-        powers = np.arange(math.floor(math.log10(low or floor)), math.ceil(math.log10(high)) + 1)
-        options = [np.outer(10.0**powers, steps).ravel() for steps in _LOG_STEPS]
-        options += [10.0 ** np.arange(powers[0], powers[-1] + stride, stride) for stride in (2, 3, 5)]
-        return [np.append([0] * bool(low == 0), option) for option in options]
-    unit = next((unit for unit in _TIME_UNITS if unit <= least), 1) if model.inputs[k] in model.dates else 1
-    power = 10.0 ** math.floor(math.log10(least / unit))
-    steps = [power * step * ten for ten in (1, 10) for step in (1, 2, 2.5, 5)]
-    return _steps_from(low, high, [unit * step for step in steps if unit == 1 or step.is_integer()])
+def _even_round(model: Model, k: int, count: int) -> Array:
+    """The finest round step that reaches both ends with no more than `count` values."""
+    low, high = model.support.low[k], model.support.high[k]
+    unit = _unit(model, k, (high - low) / count)
+    power = 10.0 ** math.floor(math.log10((high - low) / count / unit))
+    for step in (unit * power * factor for factor in (1, 2, 2.5, 5, 10, 20, 25, 50)):
+        values = step * np.arange(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)
+        if len(values) <= count and (unit == 1 or step % unit == 0):
+            break
+    return np.array([float(f"{value:.14g}") for value in values])
 
 
-def round_axes(model: Model, breakpoints: Breakpoints) -> list[Array]:
-    """The finest round values that need no more breakpoints than were asked for."""
-    axes = even_axes(model, breakpoints)
-    for k, (axis, count) in enumerate(zip(list(axes), breakpoints, strict=True)):
-        for option in _round_options(model, k, count) if isinstance(count, int) and len(axis) > 1 else ():
-            values = np.array([float(f"{value:.14g}") for value in option])
-            axes[k] = values[
-                max(np.searchsorted(values, axis[0], "right") - 1, 0) : np.searchsorted(values, axis[-1]) + 1
-            ]
-            if isinstance(count, int) and len(axes[k]) <= count:
-                break
+def _rounded(model: Model, k: int, axis: Array) -> Array:
+    """Each breakpoint goes to the roundest value near it. The two ends only move outwards."""
+    gaps, values = _LEEWAY * np.diff(axis), []
+    lows, highs = axis - np.append(gaps[0], gaps), axis + np.append(gaps, gaps[-1])
+    highs[0], lows[-1] = axis[0], axis[-1]
+    for low, high in zip(lows, highs, strict=True):
+        unit = _unit(model, k, high - low)
+        values.append(unit * roundest(low / unit, high / unit))
+    return np.array(values)
+
+
+def round_axes(model: Model, breakpoints: Breakpoints, is_even: bool) -> list[Array]:
+    axes = (even_axes if is_even else placed_axes)(model, breakpoints)
+    for k, count in enumerate(breakpoints):
+        if isinstance(count, int) and len(axes[k]) > 1:
+            axes[k] = _even_round(model, k, count) if is_even else _rounded(model, k, axes[k])
     return axes
 
 

@@ -27,7 +27,12 @@ from splinefit_gui.models.model import Model
 
 __all__ = ["Lookup", "make_lookup", "parse_breakpoints", "write_lookup"]
 
-SPACINGS = {"placed": phrase("Least error"), "round": phrase("Round values"), "even": phrase("Even spacing")}
+SPACINGS = {
+    "placed": phrase("Least error"),
+    "round": phrase("Round values"),
+    "even": phrase("Even spacing"),
+    "even round": phrase("Even, round steps"),
+}
 _PROBES = 50_000
 
 
@@ -110,9 +115,12 @@ def _tabulate(model: Model, axes: Sequence[Array]) -> tuple[Lookup, Array]:
 def make_lookup(model: Model, breakpoints: Breakpoints, data: Dataset | None = None, spacing: str = "placed") -> Lookup:
     """`spacing`, one of SPACINGS, says what becomes of a count."""
     check_breakpoints(breakpoints, model)
-    candidates = [_tabulate(model, (round_axes if spacing == "round" else even_axes)(model, breakpoints))]
-    if spacing == "placed" and any(isinstance(axis, int) for axis in breakpoints):
-        candidates.append(_tabulate(model, placed_axes(model, breakpoints)))
+    is_free = "even" not in spacing and any(isinstance(axis, int) for axis in breakpoints)
+    if "round" in spacing:
+        options = [round_axes(model, breakpoints, is_even) for is_even in (True, False)[: 1 + is_free]]
+    else:
+        options = [arrange(model, breakpoints) for arrange in (even_axes, placed_axes)[: 1 + is_free]]
+    candidates = [_tabulate(model, axes) for axes in options]
     spreads = np.array([np.ptp(column) or 1.0 for column in candidates[0][0].values.reshape(-1, len(model.outputs)).T])
     lookup, errors = min(candidates, key=lambda candidate: np.round(np.abs(candidate[1] / spreads).max(), 12))
     misfit = None if data is None else lookup.predict(model.recoded(data.x, data.categories)) - data.y

@@ -15,7 +15,7 @@ from splinefit_gui.export.tables.predictions import with_added
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.questions.inverse import Roots, solve_rows
 from splinefit_gui.models.questions.lines import Line, free_input, held_values, position_of
-from splinefit_gui.models.uncertainty import USUAL_LEVEL
+from splinefit_gui.models.uncertainty import CONFIDENCE, PREDICTION, USUAL_LEVEL
 
 _MOST_LISTED = 20  # roots of one row
 
@@ -69,10 +69,10 @@ def solve_table(
     owners, *values = Roots(*map(np.concatenate, zip(*parts, strict=True)))
     order, counts = np.argsort(owners, kind="stable"), np.bincount(owners, minlength=len(table))
     ranks = np.arange(len(owners)) - (counts.cumsum() - counts)[owners[order]]
-    added = {}
+    added, band = {}, f"{CONFIDENCE if readings == np.inf else PREDICTION}{100 * level:g}"
     for rank in range(int(np.clip(counts.max(initial=0), 1, _MOST_LISTED))):
         stem, chosen = f"{name}_solved" + (f"_{rank + 1}" if rank else ""), order[ranks == rank]
-        for ending, found in zip(("", "_low", "_high"), values, strict=True):
+        for ending, found in zip(("", f"_{band}_low", f"_{band}_high"), values, strict=True):
             added[stem + ending] = np.full(len(table), np.nan)
             added[stem + ending][owners[chosen]] = np.where(np.isinf(found[chosen]), np.nan, found[chosen])
     dates = list(added) * is_date

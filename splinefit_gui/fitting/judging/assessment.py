@@ -39,6 +39,13 @@ _DISCOUNTED = declare(
     Severity.NOTE,
     phrase("{count:,} of the rows were discounted as outliers, and left out of the errors."),
 )
+_NOT_HELD = declare(
+    "not held",
+    Severity.NOTE,
+    phrase(
+        "The largest errors are at rows that were not held out, such as the ends. Expect an RMSE of at least {rmse:.3g} over the whole range."
+    ),
+)
 _REMARK = declare("remark", Severity.NOTE, "{sentence}")
 _DROPPED = declare("dropped", Severity.NOTE, phrase("Rows left out for a missing or undefined value: {count:,}."))
 _SIGMA_TOO_SMALL = declare(
@@ -68,6 +75,17 @@ def _measure(residuals: Array, inputs_at: Callable[[Array], Array], left_out: Ar
         where = inputs_at(np.array([worst]))[0]
         errors.append(Errors(float(rms(column) * growth), float(abs(column[worst])), where.tolist()))
     return errors
+
+
+def _hidden_errors(report: Report) -> Iterator[Finding]:
+    """Unseen rows should do worse than seen ones. If they do better, the worst rows are among those never held out."""
+    for own in report.outputs[:1]:
+        if (
+            own.validation
+            and own.training.rmse > own.validation.rmse
+            and own.training.largest > 1.2 * own.validation.largest
+        ):
+            yield _NOT_HELD(rmse=own.training.rmse)
 
 
 def data_findings(data: Dataset) -> list[Finding]:
@@ -280,6 +298,8 @@ class Assessment:
             findings += [*pooled, *diagnose(case), *self._remarks()]
             if self._comparison:
                 findings.append(self._comparison[1].of_curves(self._comparison[0]))
+        if held and held.rows is not None and len(held.rows) < len(self.data) and len(self.data.inputs) <= 2:
+            findings += _hidden_errors(report)
         findings += data_findings(self.data)
         # One word of praise is enough, and none stands beside a doubt.
         gravest = max(finding.severity for finding in findings)

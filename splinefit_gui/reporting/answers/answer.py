@@ -1,6 +1,6 @@
 """An answer: a table of values with their intervals, and what a plot should mark."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -38,6 +38,7 @@ class Marks:
     has_slopes: bool = False
     points: Array | None = None  # best points, with every input
     free: Sequence[int] = ()  # the numeric inputs that those were free to take, with the one that they go along first
+    within: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # the bounds that they had to keep
     effects: Sequence[Effect] = ()
 
 

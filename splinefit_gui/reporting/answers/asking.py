@@ -1,5 +1,6 @@
 """A question together with the model that it is put to."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -27,6 +28,7 @@ class Asking:
     question: Question
     model: Model
     data: Dataset | None = None  # the rows that were fitted, if they are at hand
+    group: tuple[str, str] | None = None  # the column that names the groups, and this one's name
 
     @cached_property
     def output(self) -> int:
@@ -79,9 +81,9 @@ class Asking:
             )
         return Line(self.model, self.along, self.point(self.along), self.output)
 
-    def titled(self, title: str) -> str:
+    def titled(self, title: str, varied: Collection[int] = ()) -> str:
         """With the inputs that the line holds."""
-        model, held = self.model, [k for k in range(len(self.model.inputs)) if k != self.along]
+        model, held = self.model, [k for k in range(len(self.model.inputs)) if k not in (self.along, *varied)]
         where = place(
             [model.inputs[k] for k in held], self.line.point[held].tolist(), model.dates, 7, 200, model.categories
         )

@@ -1,26 +1,26 @@
 """Answers along one input: the output, the input, slopes, areas and peaks."""
 
 import math
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.table import Table
 from splinefit_gui.models.questions.calculus import area_under, mean_slope, slopes_along
 from splinefit_gui.models.questions.estimates import Estimate
 from splinefit_gui.models.questions.inverse import solve_rows
-from splinefit_gui.models.questions.lines import Line, value_of
+from splinefit_gui.models.questions.lines import Line
 from splinefit_gui.models.questions.peak_finding import MOST_PEAKS, peaks_along
 from splinefit_gui.models.uncertainty import CONFIDENCE, PREDICTION
 from splinefit_gui.reporting.answers.answer import Answer, Cell, Column, Marks
 from splinefit_gui.reporting.answers.asking import Asking, band_name
-from splinefit_gui.reporting.answers.question import cells_in, numbers_in, span_in
+from splinefit_gui.reporting.answers.pasted import has_header, pasted
+from splinefit_gui.reporting.answers.question import numbers_in, span_in
 from splinefit_gui.reporting.numbers import interval
 
-_MOST_MARKS = 200
+_MOST_MARKS, _MOST_LEVELS = 200, 8
 _SLOPE_ROWS = 10
 _DECADE = 10
 
@@ -31,42 +31,20 @@ def _estimates(asking: Asking, points: Array, kind: str) -> list[Estimate]:
     return list(map(Estimate, values.tolist(), *ends.tolist()))
 
 
-def _pasted_rows(asking: Asking, lines: list[str]) -> Array:
-    """A cell for each input, in their order; or under a header, for those that it names."""
-    model = asking.model
-    rows = [
-        line.split("\t") if "\t" in line else cells_in(line, bool(model.dates or model.categories)) for line in lines
-    ]
-    known = Table("", dict.fromkeys(model.inputs, np.empty(0)))
-    names: Sequence[str | None] = [known.find(cell) for cell in rows[0]]
-    names, rows = (names, rows[1:]) if any(names) else (list(model.inputs), rows)
-    if any(len(row) != len(names) for row in rows):
-        raise InputError(tr("Each row needs a value for each of: {names}.", names=", ".join(filter(None, names))))
-    points = np.tile(asking.point(None), (len(rows), 1))
-    for name, cells in zip(names, zip(*rows, strict=True), strict=False):
-        if name is not None:
-            is_level = name in model.categories
-            values = (
-                [value_of(model, name, cell) for cell in cells]
-                if is_level
-                else numbers_in("\n".join(cells), name in model.dates)
-            )
-            if len(values) != len(rows):
-                raise InputError(tr("Each row needs a value for each of: {names}.", names=name))
-            points[:, model.inputs.index(name)] = values
-    return points
-
-
-def _typed_points(asking: Asking) -> Array:
+def _typed_points(asking: Asking) -> tuple[Array, list[Column]]:
+    """With the columns that only label them."""
     model, text = asking.model, asking.question.values
-    if len(model.inputs) == 1 and not model.categories:
-        return numbers_in(text, bool(model.dates))[:, None]
-    lines = [line for line in text.splitlines() if line.strip()]
-    return _pasted_rows(asking, lines) if lines else asking.point(None)[None]
+    if len(model.inputs) == 1 and not model.categories and not has_header(asking):
+        return numbers_in(text, bool(model.dates))[:, None], []
+    if not text.strip():
+        return asking.point(None)[None], []
+    if not (rows := pasted(asking)).inputs:
+        raise InputError(tr("Each row needs a value for each of: {names}.", names=", ".join(model.inputs)))
+    return rows.points, rows.labels
 
 
 def predictions(asking: Asking) -> Answer:
-    model, points, along = asking.model, _typed_points(asking), asking.along
+    model, (points, labels), along = asking.model, _typed_points(asking), asking.along
     title = tr("{output} for given inputs", output=asking.output_name)
     line = Line(model, along, points[0] if len(points) else asking.point(None), asking.output)
     if not len(points):
@@ -79,41 +57,55 @@ def predictions(asking: Asking) -> Answer:
     on_line = np.flatnonzero((line.at(points[:, along]) == points).all(axis=1))[:_MOST_MARKS]
     marked = [(points[k, along], measured[k]) for k in on_line]
     marks = Marks(line, marked, [(x, y.low, x, y.high) for x, y in marked])
-    columns = [*inputs, *outputs] if len(inputs) < 3 else [*outputs, *inputs]
-    remarks = asking.remarks(points)
-    return Answer(title, [*columns, *remarks] if len(inputs) < 3 else [*remarks, *columns], (), marks, model.dates)
+    remarks = asking.remarks(points)  # among many inputs, the answer goes first, or it would be out of sight
+    columns = [*inputs, *outputs, *remarks] if len(inputs) < 3 else [*remarks, *outputs, *inputs]
+    return Answer(title, [*labels, *columns], (), marks, model.dates)
+
+
+def _reach(line: Line) -> str:
+    x = line.nodes(2048)
+    heights, name = line.values(x[line.model.in_range(line.at(x))]), line.model.outputs[line.output]
+    if not np.isfinite(heights).any():
+        return tr("No data supports this point.")
+    return tr(
+        "Within the data, {name} runs from {range}.", name=name, range=interval(np.nanmin(heights), np.nanmax(heights))
+    )
 
 
 def solutions(asking: Asking) -> Answer:
-    line, name, wanted = asking.line, asking.output_name, numbers_in(asking.question.values)
-    is_exact = asking.question.choice == "target"
-    title = asking.titled(tr("{input} for a given {output}", input=line.name, output=name))
+    line, name, is_exact = asking.line, asking.output_name, asking.question.choice == "target"
+    if has_header(asking):
+        points, inputs, wanted, labels = pasted(asking, line.along)
+    else:
+        wanted, inputs, labels = numbers_in(asking.question.values), [], []
+        points = line.at(np.zeros(len(wanted)))
+    title = asking.titled(tr("{input} for a given {output}", input=line.name, output=name), inputs)
     if not len(wanted):
-        return Answer(
-            title, notes=[tr("Type or paste values of {name}, or click the plot.", name=name)], marks=Marks(line)
-        )
-    roots = solve_rows(line, wanted, readings=math.inf if is_exact else 1)
+        hints = [tr("Type or paste values of {name}, or click the plot.", name=name)] * (not has_header(asking))
+        return Answer(title, notes=hints, marks=Marks(line))
+    roots = solve_rows(line, wanted, points if inputs else None, readings=math.inf if is_exact else 1)
     counts, found = np.bincount(roots.owners, minlength=len(wanted)), map(Estimate, *(c.tolist() for c in roots[1:]))
     cells: list[Cell] = []
     remarks = []
-    for count in counts.tolist():
+    for count, value in zip(counts.tolist(), wanted.tolist(), strict=True):
         cells += [next(found) for _ in range(count)] or [math.nan]
-        remarks += [tr("one of {count}", count=count) if count > 1 else ""] * count or [tr("none in range")]
-    y = np.repeat(wanted, np.maximum(counts, 1)).tolist()
-    columns = [Column(name, y), Column(line.name, cells, band_name(CONFIDENCE if is_exact else PREDICTION))]
-    notes = []
-    if not counts.all():
-        x = line.nodes(2048)
-        heights = line.values(x[asking.model.in_range(line.at(x))])
-        reach = interval(np.nanmin(heights), np.nanmax(heights)) if np.isfinite(heights).any() else ""
-        notes.append(
-            tr("Within the data, {name} runs from {range}.", name=name, range=reach)
-            if reach
-            else tr("No data supports this point.")
-        )
-    marked = [(x, height) for x, height in zip(cells[:_MOST_MARKS], y, strict=False) if isinstance(x, Estimate)]
-    marks = Marks(line, marked, [(x.low, height, x.high, height) for x, height in marked], wanted[:8].tolist())
-    return Answer(title, columns + [Column(tr("Note"), remarks)] * any(remarks), notes, marks, asking.model.dates)
+        lack = tr("no reading") if math.isnan(value) else tr("none in range")
+        remarks += [tr("one of {count}", count=count) if count > 1 else ""] * count or [lack]
+    rows = np.repeat(np.arange(len(wanted)), np.maximum(counts, 1))
+    columns = [
+        *(Column(label.name, [label.cells[row] for row in rows.tolist()]) for label in labels),
+        *(asking.input_column(k, points[rows, k]) for k in inputs),
+        Column(name, wanted[rows].tolist(), digits=12),
+        Column(line.name, cells, band_name(CONFIDENCE if is_exact else PREDICTION)),
+        *[Column(tr("Note"), remarks)] * any(remarks),
+    ]
+    line = replace(line, point=points[0])
+    on_line = np.flatnonzero((line.at(points[rows, line.along]) == points[rows]).all(axis=1))[:_MOST_MARKS].tolist()
+    marked = [(x, wanted[rows[k]]) for k in on_line if isinstance(x := cells[k], Estimate)]
+    levels = wanted.tolist() if len(wanted) <= _MOST_LEVELS and not inputs else ()
+    marks = Marks(line, marked, [(x.low, y, x.high, y) for x, y in marked], levels)
+    notes = [_reach(line)] if not inputs and np.isfinite(wanted[counts == 0]).any() else []
+    return Answer(title, columns, notes, marks, asking.model.dates)
 
 
 def _has_exponent(line: Line, x: Array) -> bool:

@@ -49,7 +49,9 @@ KINDS = {
 }  # fmt: skip
 
 
-def answer(question: Question, model: Model, data: Dataset | None = None) -> Answer:
+def answer(
+    question: Question, model: Model, data: Dataset | None = None, group: tuple[str, str] | None = None
+) -> Answer:
     """Raises InputError if the question cannot be read, or does not suit the model."""
     kind = KINDS[question.kind]
     if question.choice and question.choice not in kind.choices:
@@ -57,7 +59,7 @@ def answer(question: Question, model: Model, data: Dataset | None = None) -> Ans
             tr("There is no choice “{name}”. Choose from: {names}.", name=question.choice, names=listed(kind.choices))
         )
     with one_blas_thread():
-        found = replace(kind.answer(asking := Asking(question, model, data)), output=asking.output)
+        found = replace(kind.answer(asking := Asking(question, model, data, group)), output=asking.output)
     if found.columns and model.uncertainty is None:
         return replace(found, notes=[*found.notes, tr("This model has no bands, so the answer has no interval.")])
     if found.columns and model.origin and model.origin.verdict != "good":
@@ -71,14 +73,14 @@ def answer_for_groups(question: Question, by: str, groups: Mapping[str, Fitted],
     for name, fitted in groups.items():
         checkpoint()
         try:
-            answers[name] = answer(question, *fitted)
+            answers[name] = answer(question, *fitted, (by, name))
         except InputError as error:
             notes.setdefault(str(error), []).append(name)
         for note in answers[name].notes if name in answers else ():
             notes.setdefault(note, []).append(name)
     if not answers:
         raise InputError(next(iter(notes)))
-    first = answers.get(shown or "", next(iter(answers.values())))
+    first = answers.get(shown or "", max(answers.values(), key=len))
     titles = {each.title for each in answers.values()}  # they differ where each group has its own range or typical row
     labels: list[Cell] = [name for name, each in answers.items() for _ in range(len(each))]
     columns = [Column(by, labels)]

@@ -95,7 +95,7 @@ def best(asking: Asking) -> Answer:
     line, marked = Line(model, along, top.point, asking.output), [(one.point[along], one) for one in found]
     dots, bars = [(x, one.value) for x, one in marked], [(x, one.low, x, one.high) for x, one in marked]
     title = tr("{title}, with {conditions}", title=title, conditions=", ".join(words)) if words else title
-    return Answer(title, columns, notes, Marks(line, dots, bars, points=points, free=free), model.dates)
+    return Answer(title, columns, notes, Marks(line, dots, bars, points=points, free=free, within=within), model.dates)
 
 
 def importance(asking: Asking) -> Answer:

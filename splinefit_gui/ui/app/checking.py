@@ -17,6 +17,6 @@ def open_check(parent: QWidget, session: Session, model: Model, table: Table, fi
         if task.error:
             session.noticed.emit(Notice(describe(task.error)))
         elif task.value:
-            CheckDialog(parent, session, model, table.name, task.value, fitted).open()
+            CheckDialog(parent, session, model, table, task.value, fitted).open()
 
     session.start(lambda _: check_model(model, table), done)

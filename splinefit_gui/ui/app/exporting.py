@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -39,6 +40,8 @@ from splinefit_gui.ui.tasks import Task, describe
 
 if TYPE_CHECKING:
     from splinefit_gui.ui.printing.files import Paint
+
+_MOST_KEPT_ROWS = 500
 
 
 def _own_rows(run: Run) -> Table:
@@ -86,6 +89,11 @@ class Exporter:
     @property
     def _name(self) -> str:
         return file_stems([self.session.group], True)[0] if self.session.group else "model"
+
+    @property
+    def _stem(self) -> str:
+        source = self.session.state.problem and self.session.state.problem.source
+        return Path(self.session.document.path or getattr(source, "path", None) or "fit").stem
 
     def summary(self) -> None:
         groups = self.session.groups
@@ -251,7 +259,7 @@ class Exporter:
     def _save_figure(self, page: Page, paint: "Paint") -> bool:
         from splinefit_gui.ui.printing.files import KINDS, save_figure
 
-        if path := self._destination("figure", KINDS):
+        if path := self._destination(f"{self._stem}-figure", KINDS):
             try:
                 save_figure(path, page, paint)
             except InputError as error:
@@ -296,14 +304,17 @@ class Exporter:
     def report(self) -> None:
         from splinefit_gui.ui.record.writing import write_record
 
-        state, path = self.session.state, self._destination("report", SUFFIXES)
+        state, path = self.session.state, self._destination(f"{self._stem}-report", SUFFIXES)
 
         def done(task: Task) -> None:
             try:
                 if task.error:
                     raise InputError(describe(task.error))
                 write_record(state, task.value, path)
-                self._tell(tr("Saved {name}.", name=Path(path).name))
+                notes = [(tr("Add your own notes"), partial(self.session.choose_view, "notes", True))] * (
+                    not state.notes
+                )
+                self.session.noticed.emit(Notice(tr("Saved {name}.", name=Path(path).name), "good", notes))
             except InputError as error:
                 self.session.noticed.emit(Notice(str(error)))
 
@@ -317,16 +328,18 @@ class Exporter:
         self._write("answer", {".csv": "CSV", ".xlsx": "Excel"}, lambda path: write_table(found.table(), path))
 
     def ask_of_file(self, question: Question) -> None:
+        """The file is saved with its answers. If it is short, its rows also become the question, and so reach the report."""
         from splinefit_gui.export.tables.unknowns import solve_table
-        from splinefit_gui.export.tables.writing import write_table
+        from splinefit_gui.export.tables.writing import table_text, write_table
 
         if question.kind == "output":
             self.predictions()
             return
         model, groups, path = self.run.result.model, self.session.groups, ask_for_data(self.window)
-        readings = math.inf if question.choice == "target" else 1
+        options: dict[str, Any] = {"along": question.along or None, "output": question.output or None}
+        options["readings"] = math.inf if question.choice == "target" else 1
 
-        def solve(_: Task) -> tuple[Table, list[str]]:
+        def solve(_: Task) -> tuple[Table, list[str], Question]:
             table = table_for(model, read_tables(path))
             by = groups.grouped.by if groups and table.find_any(groups.grouped.by) else None
             models = (
@@ -337,18 +350,22 @@ class Exporter:
                 for name, text in question.given.items()
                 if name != question.along and not table.find_any(name)
             }
-            return solve_table(
-                models,
-                table,
-                by,
-                along=question.along or None,
-                hold=hold,
-                output=question.output or None,
-                readings=readings,
+            text = (
+                table_text(table).removeprefix("" if table.has_header else table.order[0])
+                if len(table) <= _MOST_KEPT_ROWS
+                else ""
             )
+            asked = replace(question, values=text, group=None if by else question.group, in_report=True)
+            return *solve_table(models, table, by, hold=hold, **options), asked
 
-        def save(table: Table, notes: list[str]) -> None:
-            self._write("solved", {".csv": "CSV", ".xlsx": "Excel"}, lambda out: write_table(table, out) or notes, path)  # type: ignore[func-returns-value]
+        def save(table: Table, notes: list[str], asked: Question) -> None:
+            def write(out: str) -> list[str]:
+                write_table(table, out)
+                return notes
+
+            if asked.values:
+                self.session.add_question(asked)
+            self._write(f"{Path(path).stem}-solved", {".csv": "CSV", ".xlsx": "Excel"}, write, path)
 
         def done(task: Task) -> None:
             if task.error:

@@ -74,7 +74,8 @@ class Launch(QObject):
         window.graphics.probe()
         window.projects.offer_recovery()
         yield from self._loaded(_WORKING_SCREEN)
-        window.workspace  # noqa: B018 - builds it
+        while next(window.building, False) is None:  # a new theme would start it afresh
+            yield
         yield
         if self.paths:
             window.opener.open(*self.paths)

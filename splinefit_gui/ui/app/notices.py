@@ -15,6 +15,7 @@ from splinefit_gui.ui.session import Notice, Session
 from splinefit_gui.ui.widgets import button, clear, frame, icon_button, label, restyle, row
 
 _QUICK_MILLISECONDS = 250
+_CHOOSING_MILLISECONDS = 10_000
 _READ_MILLISECONDS = 3000, 60  # for any good news, and for each of its characters
 
 
@@ -105,5 +106,9 @@ class NoticeBar(QFrame):
             self._patience.start()
         else:
             self._appear()
-        if notice.style == "good":
-            self._fading.start(_READ_MILLISECONDS[0] + _READ_MILLISECONDS[1] * len(notice.text))
+        if notice.style in ("good", "info") and not notice.lasting:  # it covers controls, so even an offer ends
+            self._fading.start(
+                _READ_MILLISECONDS[0]
+                + _READ_MILLISECONDS[1] * len(notice.text)
+                + _CHOOSING_MILLISECONDS * len(notice.actions)
+            )

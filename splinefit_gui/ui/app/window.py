@@ -1,11 +1,12 @@
 """The main window. It only lays out; the session does the work."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QMenuBar, QStackedLayout
+from PySide6.QtWidgets import QMainWindow, QMenuBar, QStackedLayout, QWidget
 from shiboken6 import delete
 
 from splinefit_gui.base.language import tr
@@ -67,6 +68,7 @@ class MainWindow(QMainWindow):
         self.toolbar = Toolbar(self.session, self.commands.actions, self.commands.menus)
         self.welcome = Welcome(self.session, self.commands.actions, self.opener.open)
         self._workspace: Workspace | None = None
+        self.building = self._build_workspace()
         self._presentation: Presentation | None = None
         self.pages = QStackedLayout()
         self.setCentralWidget(frame(column(self.toolbar, (self.pages, 1), spacing=0)))
@@ -83,16 +85,26 @@ class MainWindow(QMainWindow):
             self.toolbar.hide()
         self._follow()
 
+    def _build_workspace(self) -> Iterator[None]:
+        from splinefit_gui.ui.app.workspace import Workspace, panels_of
+
+        panels, actions, stand = [], self.commands.actions, QWidget(self.centralWidget())
+        stand.hide()
+        for panel in panels_of(self.session, self.graphics, actions, self.opener.review, self.opener.reload):
+            panel.setParent(stand)
+            panel.ensurePolished()
+            panels.append(panel)
+            yield
+        self._workspace = Workspace(self.session, actions, panels)
+        self.pages.addWidget(self._workspace)
+        stand.deleteLater()
+
     @property
     def workspace(self) -> "Workspace":
-        """Built on first use, which keeps the plotting library out of the wait for the window."""
+        """Whatever the launch has not built of it yet is built now."""
         if self._workspace is None:
-            from splinefit_gui.ui.app.workspace import Workspace
-
-            self._workspace = Workspace(
-                self.session, self.graphics, self.commands.actions, self.opener.review, self.opener.reload
-            )
-            self.pages.addWidget(self._workspace)
+            list(self.building)
+        assert self._workspace
         return self._workspace
 
     @property

@@ -1,6 +1,7 @@
 """The working screen: data and method on the left, tabs over the progress, and result, lesson and runs on the right."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 from PySide6.QtCore import QByteArray, QCoreApplication, QEvent, QPoint, Qt, QTimer
 from PySide6.QtGui import QAction, QCursor, QResizeEvent
@@ -41,20 +42,35 @@ def _card(*panels: QWidget | None) -> QWidget:
     return frame(column(area, margin=1), "card")
 
 
+def panels_of(
+    session: Session,
+    graphics: Graphics,
+    actions: Mapping[str, QAction],
+    review: Callable[[], None],
+    reload: Callable[[], None],
+) -> Iterator[QWidget]:
+    """One at a time, so that a launch can answer the user in between."""
+    yield DataPanel(session, review, reload)
+    for kind in (MethodPanel, ResultPanel, LessonPanel, RunsPanel):
+        yield kind(session)
+    yield Stage(session, graphics, actions)
+    yield ProgressPanel(session)
+
+
 class Workspace(QWidget):
-    def __init__(
-        self,
-        session: Session,
-        graphics: Graphics,
-        actions: Mapping[str, QAction],
-        review: Callable[[], None],
-        reload: Callable[[], None],
-    ) -> None:
+    data: DataPanel
+    method: MethodPanel
+    result: ResultPanel
+    lesson: LessonPanel
+    runs: RunsPanel
+    stage: Stage
+    progress: ProgressPanel
+
+    def __init__(self, session: Session, actions: Mapping[str, QAction], panels: Sequence[Any]) -> None:
+        """`panels` are those of `panels_of`."""
         super().__init__()
         self.session, self._actions, line = session, actions, self.fontMetrics().height()
-        self.data, self.method = DataPanel(session, review, reload), MethodPanel(session)
-        self.result, self.lesson, self.runs = ResultPanel(session), LessonPanel(session), RunsPanel(session)
-        self.stage, self.progress = Stage(session, graphics, actions), ProgressPanel(session)
+        self.data, self.method, self.result, self.lesson, self.runs, self.stage, self.progress = panels
         self.left, self.lesson_card = _card(self.data, self.method, None), _card(self.lesson)
         self.progress_card = frame(column(self.progress, margin=5), "card")
         runs, vertical = frame(column(self.runs, margin=(10, 8, 8, 6)), "card"), Qt.Orientation.Vertical

@@ -1,5 +1,7 @@
 """A model beside new measurements: both drawn, with the errors, and a pass or a fail."""
 
+from pathlib import Path
+
 import numpy as np
 from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
 
@@ -8,17 +10,20 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.editing import read_cell
 from splinefit_gui.data.problem import Problem
+from splinefit_gui.data.table import Table
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.questions.checking import Check
 from splinefit_gui.models.uncertainty import PREDICTION
+from splinefit_gui.project.record import SUFFIXES, record_of_check
 from splinefit_gui.reporting.answers.asking import band_name
 from splinefit_gui.reporting.checks import check_lines, check_verdict
 from splinefit_gui.reporting.findings import Severity
+from splinefit_gui.ui.dialogs.files import ask_where
 from splinefit_gui.ui.plotting.curves import add_band, band_path
 from splinefit_gui.ui.plotting.legend import Legend
 from splinefit_gui.ui.plotting.plot import Plot, padded
 from splinefit_gui.ui.scene import MOST_DRAWN_POINTS, Quantity
-from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.session import Notice, Session
 from splinefit_gui.ui.theme import theme
 from splinefit_gui.ui.widgets import Choice, button, column, frame, label, line_edit, restyle, row, show_text
 
@@ -30,12 +35,12 @@ class CheckDialog(QDialog):
     """`fitted` holds the rows that the model was made from, if they are at hand."""
 
     def __init__(
-        self, parent: QWidget, session: Session, model: Model, name: str, checks: list[Check], fitted: Problem | None
+        self, parent: QWidget, session: Session, model: Model, table: Table, checks: list[Check], fitted: Problem | None
     ) -> None:
 
         super().__init__(parent)
-        self.setWindowTitle(tr("Check against {name}", name=name))
-        self.session, self.model, self.name, self.checks = session, model, name, checks
+        self.setWindowTitle(tr("Check against {name}", name=table.name))
+        self.session, self.model, self.table, self.checks = session, model, table, checks
         self.old, tones = fitted.dataset() if fitted else None, theme()
         self.plot, self.errors, self.legend = (
             Plot(phrase("The model and the new rows")),
@@ -78,7 +83,7 @@ class CheckDialog(QDialog):
         self.setLayout(
             column(
                 (row((frame(plots, "card"), 1), side, spacing=14), 1),
-                row(None, button(tr("Close"), self.reject)),
+                row(None, button(tr("Report as PDF or HTML…"), self._report), button(tr("Close"), self.reject)),
                 margin=14,
             )
         )
@@ -103,6 +108,23 @@ class CheckDialog(QDialog):
         for title, value in check_lines(check):
             self.figures.addRow(label(title, "muted"), label(value))
         self._draw(check)
+        self._shown = check
+
+    def _report(self) -> None:
+        from splinefit_gui.ui.printing.drawing import drawing_of
+        from splinefit_gui.ui.record.studio import WIDE
+        from splinefit_gui.ui.record.writing import write_blocks
+
+        if path := ask_where(self, tr("Export"), f"{Path(self.table.name).stem}-check", SUFFIXES):
+            try:
+                write_blocks(
+                    record_of_check(self.model, self._shown, self.table),
+                    lambda _: [[(drawing_of(self.plot, True), WIDE)]],
+                    path,
+                )
+                self.session.noticed.emit(Notice(tr("Saved {name}.", name=Path(path).name), "good"))
+            except InputError as error:
+                show_text(self.problem, str(error))
 
     def _draw_model(self, across: Quantity, span: tuple[float, float], output: int, is_curve: bool) -> None:
 
@@ -150,7 +172,7 @@ class CheckDialog(QDialog):
             (self.old, ("dot", tones.faint, tr("fitted rows"))),
             (True, ("line", tones.accent, tr("The model"))),
             (is_curve and check.band is not None, ("area", tones.accent, band_name(PREDICTION))),
-            (True, ("dot", tones.unseen, self.name)),
+            (True, ("dot", tones.unseen, self.table.name)),
             (len(beyond), ("ring", tones.bad, tr("beyond the tolerance"))),
         ]
         self.legend.show_entries([key for is_drawn, key in offered if is_drawn])

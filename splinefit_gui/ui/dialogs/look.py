@@ -187,6 +187,9 @@ class LookForm(QWidget):
         self._add_choice(
             tr("Line width"), widths, lambda: plot.look.line_width, lambda width: self._change(line_width=width)
         )
+        self._add_choice(
+            tr("Points on paper"), widths, lambda: plot.look.point_size, lambda size: self._change(point_size=size)
+        )
         grids = {None: tr("On screen only"), True: tr("Always"), False: tr("Never")}
         self._add_choice(
             tr("Grid lines"), grids, lambda: plot.look.has_grid, lambda shown: self._change(has_grid=shown)
@@ -227,6 +230,8 @@ class LookForm(QWidget):
             tr("Contour levels"), lambda: listed(own().levels), lambda: listed(scale().contours), enter_levels
         )
         self.form.addRow(tr("Contour levels"), levels)
+        title = self._entry(tr("Colour bar"), lambda: own().title, lambda: name, lambda text: change(title=text))
+        self.form.addRow(tr("Colour bar"), title)
 
     def _reset(self) -> None:
         looks, scene, key = self.session.state.looks, self.session.scene, getattr(self.panel, "style_key", "")

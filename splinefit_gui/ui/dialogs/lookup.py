@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QTableWidgetItem, QWidget
 
 from splinefit_gui.base.language import tr
@@ -30,7 +31,8 @@ class LookupDialog(QDialog):
         self.spacing = Choice(tr("Spacing"), lambda _: self._build(), spacings).roomy()
         self.cells = cell_table(tr("Look-up table"))
         self.notes, self.layout_note = label(wrap=True), label("", "muted", wrap=True)
-        self.save = button(tr("Save…"), lambda: self.accept() if self.lookup and save(self.lookup) else None, "primary")
+        self.save = button(tr("Save…"), self._save, "primary")
+        self._write, self._is_awaited = save, False
         hint = label(
             tr(
                 "A count for each input, such as 16x16, or your own values: {name}=0,10,50",
@@ -55,6 +57,12 @@ class LookupDialog(QDialog):
         self.finished.connect(self._finish)
         self._build()
 
+    def _save(self) -> None:
+        """The click may also have ended an edit, whose table is then still to come."""
+        self._is_awaited = self.lookup is None
+        if self.lookup and self._write(self.lookup):
+            self.accept()
+
     def _finish(self) -> None:
         self.session.abandon(self._task)
         self.deleteLater()
@@ -62,7 +70,8 @@ class LookupDialog(QDialog):
     def _build(self) -> None:
         text, spacing, run = self.breakpoints.text(), self.spacing.value, self.run
         self.session.abandon(self._task)
-        self.save.setEnabled(False)
+        self.lookup, self._is_awaited = None, False
+        self.save.setEnabled(True)
         self.notes.setText(tr("Placing the breakpoints…"))
         model = run.result.model
         self._task = self.session.start(
@@ -72,9 +81,11 @@ class LookupDialog(QDialog):
     def _show(self, task: Task) -> None:
         self.lookup = lookup = task.value
         self.notes.setText(describe(task.error) if task.error else "\n".join(lookup.notes) if lookup else "")
+        self.save.setEnabled(lookup is not None)
         if lookup is None:
             return
-        self.save.setEnabled(True)
+        if self._is_awaited:
+            QTimer.singleShot(0, self, self._save)
         model, shape = self.run.result.model, [len(axis) for axis in lookup.axes]
         self.breakpoints.setPlaceholderText("x".join(map(str, shape)))
         values, supported = (

@@ -10,7 +10,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from splinefit_gui.base.arrays import Array, round_values
+from splinefit_gui.base.arrays import Array, round_values, roundest
 from splinefit_gui.base.language import phrase
 from splinefit_gui.project.looks import Colouring
 from splinefit_gui.reporting.numbers import number
@@ -54,13 +54,6 @@ def _table(*tones: str) -> Array:
     return np.column_stack([np.interp(places, np.arange(len(stops)), channel) for channel in stops.T]).astype(np.uint8)
 
 
-def _roundest(low: float, high: float) -> float:
-    power = 10.0 ** math.ceil(math.log10(high - low) + 1)
-    steps = (power / part for part in (1, 2, 5, 10, 20, 50, 100, 200))
-    nearest = (float(f"{round((low + high) / 2 / step) * step:.14g}") + 0.0 for step in steps)
-    return next((value for value in nearest if low <= value < high), (low + high) / 2)
-
-
 def following_levels(values: Array, low: float, high: float) -> tuple[float, ...]:
     """Round levels that lie closer where the values do. There are none if even ones would serve."""
     values, even = values[(values >= low) & (values <= high)], round_values(low, high, CONTOUR_LEVELS)
@@ -74,7 +67,7 @@ def following_levels(values: Array, low: float, high: float) -> tuple[float, ...
     need = np.concatenate([[0], np.cumsum(np.minimum(counts / counts.mean(), _DENSEST) + 0.3)])
     shares = (np.arange(_UNEVEN_LEVELS + 1) + 0.5) / (_UNEVEN_LEVELS + 1)
     edges = np.interp(shares * need[-1], need, np.linspace(low, high, _BINS + 1)).tolist()
-    return tuple(_roundest(*pair) for pair in pairwise(edges) if pair[0] < pair[1])
+    return tuple(dict.fromkeys(roundest(*pair) for pair in pairwise(edges) if pair[0] < pair[1]))
 
 
 def is_dark(colours: Array) -> bool:
@@ -90,6 +83,7 @@ class ColourScale:
     knee: float | None = None  # beyond this size, each decade gets as many colours as the last
     levels: tuple[float, ...] = ()  # of the contours, with as many colours between each two; by default even ones
     palette: str = ""
+    title: str = ""  # the user's own, for its bar
 
     @classmethod
     def of_output(cls, scene: Scene) -> "ColourScale":
@@ -99,7 +93,7 @@ class ColourScale:
         low, high = (low, high) if low < high else scene.y_span
         usual = () if scene.data.truth and not scene.data.noise else following_levels(scene.y, low, high)
         levels = tuple(level for level in sorted(set(own.levels)) if low < level < high) or usual
-        return cls(low, high, levels=levels, palette=own.palette if own.palette in PALETTES else "")
+        return cls(low, high, levels=levels, palette=own.palette if own.palette in PALETTES else "", title=own.title)
 
     @property
     def contours(self) -> list[float]:
@@ -203,5 +197,7 @@ class ColourBar(QWidget):
             painter.setPen(colour(theme().text))
             painter.translate(2, bar.center().y())
             painter.rotate(-90)
-            title = self.fontMetrics().elidedText(self.title, Qt.TextElideMode.ElideRight, int(self.height() * 0.9))
+            title = self.fontMetrics().elidedText(
+                scale.title or self.title, Qt.TextElideMode.ElideRight, int(self.height() * 0.9)
+            )
             painter.drawText(QRectF(-self.height() / 2, 0, self.height(), line), Qt.AlignmentFlag.AlignCenter, title)

@@ -55,6 +55,7 @@ class Plot(pg.PlotWidget):
     _heading = ""  # here, since the base class resizes while it is being built
 
     look = Style()
+    prints_legend = True
     prints_heading = True  # unless it only tells the plot from its neighbour
     hidden_label = ""  # of a vertical axis that shares its label with a neighbour on screen
     leader: "Plot | None" = None  # the plot above, for a strip

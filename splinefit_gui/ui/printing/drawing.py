@@ -37,6 +37,7 @@ class Ink(NamedTuple):
 class Stroke(NamedTuple):
     path: QPainterPath
     ink: Ink
+    is_contour: bool = False  # it breaks where a label lies
 
 
 class Fill(NamedTuple):
@@ -147,7 +148,7 @@ def _map_shapes(plot: MapPlot, item: Any) -> Iterator[Shape]:
     if item is plot.image and plot.sheet:
         yield from _sheet_shapes(plot, plot.sheet)
     elif item is plot.contours:
-        yield Stroke(plot.contours.path, Ink(colour("#10151f", 0.55), 0.6))
+        yield Stroke(plot.contours.path, Ink(colour("#10151f", 0.55), 0.6), True)
     elif item is plot.veil:
         yield Fill(plot.veil.path(), QColor(_VEIL))
 
@@ -213,9 +214,20 @@ def _with_bar(drawing: Drawing, widget: QWidget, has_contours: bool) -> Drawing:
     return replace(
         drawing,
         scale=bar.scale,
-        scale_title=bar.title,
+        scale_title=bar.scale.title or bar.title,
         bands=band_edges(bar.scale, has_contours or bool(bar.scale.levels)),
     )
+
+
+def _filled_spans(plot: MapPlot, spans: tuple[Span, Span]) -> tuple[Span, Span]:
+    """Without the thin margin that the screen leaves around a map."""
+    if plot.sheet is None or not plot.image.smooth:
+        return spans
+    shown, own = np.array(spans), np.array([axis[[0, -1]] for axis in plot.sheet[:2]])
+    (left, right), (low, high) = np.where(
+        np.abs(own - shown) < _MARGIN * np.ptp(shown, axis=1, keepdims=True), own, shown
+    ).tolist()
+    return (left, right), (low, high)
 
 
 def drawing_of(panel: QWidget, with_strip: bool = False) -> Drawing:
@@ -239,7 +251,7 @@ def drawing_of(panel: QWidget, with_strip: bool = False) -> Drawing:
     across, up = (strip or panel).axes["bottom"], panel.axes["left"]
     quantities = replace(across.quantity, name=across.title), replace(up.quantity, name=up.title or panel.hidden_label)
     (left, right), (low, high) = panel.box.viewRange()
-    keys = [] if panel.leader else _keys(panel, panel.look, _tones_of(shapes))
+    keys = [] if panel.leader or not panel.prints_legend else _keys(panel, panel.look, _tones_of(shapes))
     drawing = Drawing(
         quantities,
         ((left, right), (low, high)),
@@ -249,5 +261,9 @@ def drawing_of(panel: QWidget, with_strip: bool = False) -> Drawing:
         panel.look,
     )
     if isinstance(panel, MapPlot):
-        drawing = _with_bar(drawing, panel, panel.has_contours and panel.sheet is not None)
+        drawing = _with_bar(
+            replace(drawing, spans=_filled_spans(panel, drawing.spans)),
+            panel,
+            panel.has_contours and panel.sheet is not None,
+        )
     return replace(drawing, strip=drawing_of(strip)) if strip and with_strip else drawing

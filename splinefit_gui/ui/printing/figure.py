@@ -7,7 +7,17 @@ from itertools import pairwise
 import numpy as np
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QLineF, QPoint, QPointF, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPainterPathStroker, QPen, QRegion, QTransform
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetrics,
+    QPainter,
+    QPainterPath,
+    QPainterPathStroker,
+    QPen,
+    QRegion,
+    QTransform,
+)
 from PySide6.QtWidgets import QApplication, QWidget
 
 from splinefit_gui.project.looks import Page
@@ -22,6 +32,7 @@ FAMILIES = ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"]
 _POINTS_A_MILLIMETRE = 72 / 25.4
 _PIXEL, _DOT_PIXEL = 7.0, 8.0  # what a pixel of the screen becomes, in a line and in a point
 _TICK, _GAP, _AXIS_WIDTH = 40, 25, 8
+_LABEL = 0.85 * EM  # within a map
 _STRIP_SHARE = 0.24
 _BLACK = "#111111"
 _CENTRE, _RIGHT = Qt.AlignmentFlag.AlignCenter, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -55,7 +66,6 @@ class _Figure:
         self.metrics = painter.fontMetrics()
         self.line = self.metrics.height()
         self.free = QRectF(QPointF(), size).adjusted(_GAP, _GAP, -_GAP, -_GAP)  # each part takes its room from this
-        self._written: list[QRectF] = []
 
     @contextmanager
     def _saved(self) -> Iterator[None]:
@@ -108,32 +118,39 @@ class _Figure:
             -90,
         )
 
-    def _paint_words(self, words: Words, place: QPointF, area: QRectF) -> None:
-        painter = self.painter
-        painter.setFont(paper_font(0.85 * EM))
-        text = typeset(words.text)
-        box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + _GAP, 0.85 * EM)
-        box.moveCenter(place)
-        if area.contains(box) and not any(box.intersects(other) for other in self._written):
-            self._written.append(box)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(words.ground)
-            painter.drawRoundedRect(box, _GAP, _GAP)
-            painter.setPen(QColor("white" if is_dark(rgb(words.ground.name())) else _BLACK))
-            painter.drawText(box.adjusted(-EM, -EM, EM, EM), _CENTRE, text)
+    def _labels(self, drawing: Drawing, area: QRectF) -> list[tuple[Words, QRectF]]:
+        """Those that there is room for."""
+        metrics, placing, kept = QFontMetrics(paper_font(_LABEL)), _placing(drawing, area), list[tuple[Words, QRectF]]()
+        for words in (shape for shape in drawing.shapes if isinstance(shape, Words)):
+            box = QRectF(0, 0, metrics.horizontalAdvance(typeset(words.text)) + _GAP, _LABEL)
+            box.moveCenter(placing.map(words.place))
+            if area.contains(box) and not any(box.intersects(other) for _, other in kept):
+                kept.append((words, box))
+        return kept
 
     def _paint_dot(self, dot: Dot, place: QPointF) -> None:
-        painter, size = self.painter, dot.size * _DOT_PIXEL
+        painter, size = self.painter, dot.size * _DOT_PIXEL * self.drawing.look.point_size
         painter.setPen(_pen(dot.ink))
         painter.setBrush(dot.fill or Qt.BrushStyle.NoBrush)
         painter.drawPath(QTransform(size, 0, 0, size, place.x(), place.y()).map(Symbols[dot.symbol]))
 
     def _paint_shapes(self, drawing: Drawing, area: QRectF) -> None:
-        painter, placing = self.painter, _placing(drawing, area)
+        painter, placing, labels, between = (
+            self.painter,
+            _placing(drawing, area),
+            self._labels(drawing, area),
+            QPainterPath(),
+        )
+        for box in (area, *(box for _, box in labels)):
+            between.addRect(box)
         with self._saved():
             painter.setClipRect(area)
             for shape in drawing.shapes:
-                if isinstance(shape, Stroke) and not shape.path.isEmpty():
+                if isinstance(shape, Stroke) and shape.is_contour:
+                    with self._saved():
+                        painter.setClipPath(between)
+                        painter.strokePath(placing.map(shape.path), _pen(shape.ink))
+                elif isinstance(shape, Stroke) and not shape.path.isEmpty():
                     painter.strokePath(placing.map(shape.path), _pen(shape.ink))
                 elif isinstance(shape, Fill) and not shape.path.isEmpty():
                     painter.setPen(_pen(Ink(shape.colour, 0.4) if shape.is_seamless else None))
@@ -141,8 +158,10 @@ class _Figure:
                     painter.drawPath(placing.map(shape.path))
                 elif isinstance(shape, Dot) and area.contains(placing.map(shape.place)):
                     self._paint_dot(shape, placing.map(shape.place))
-            for words in (shape for shape in drawing.shapes if isinstance(shape, Words)):
-                self._paint_words(words, placing.map(words.place), area)
+            painter.setFont(paper_font(_LABEL))
+            for words, box in labels:
+                painter.setPen(QColor("white" if is_dark(rgb(words.ground.name())) else _BLACK))
+                painter.drawText(box.adjusted(-EM, -EM, EM, EM), _CENTRE, typeset(words.text))
 
     def _paint_axes(self, drawing: Drawing, area: QRectF, ticks: tuple[Ticks, Ticks], has_numbers: bool) -> None:
         painter, placing, (across, up) = self.painter, _placing(drawing, area), ticks

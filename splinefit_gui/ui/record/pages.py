@@ -21,7 +21,8 @@ from splinefit_gui.ui.record.studio import TEXT_WIDTH, Figure
 
 _PAPER = QSizeF(210, 297)
 _TOP, _BOTTOM, _GUTTER = 18, 22, 2  # millimetres
-_LEAST_AFTER = 0.02  # of a page, below the first line that follows a heading
+_LEAST_AFTER = 0.01  # of a page, for what hangs below a line
+_SHORT_TABLE = 14  # rows
 
 
 def _blocks(document: QTextDocument) -> Iterator[QTextBlock]:
@@ -36,16 +37,32 @@ def _foot(block: QTextBlock) -> float:
     return block.document().documentLayout().blockBoundingRect(block).top() + block.layout().lineAt(0).rect().bottom()
 
 
-def _keep_headings_with_their_text(document: QTextDocument) -> None:
-    height = document.pageSize().height()
-    for block in [block for block in _blocks(document) if block.blockFormat().headingLevel()]:
-        after = block.next()
-        while after.isValid() and (after.blockFormat().headingLevel() or not after.text()):
-            after = after.next()
+def _last_to_keep_with(block: QTextBlock) -> QTextBlock:
+    """The first line after any headings; or the last of a short table that begins there."""
+    while block.next().isValid() and (block.blockFormat().headingLevel() or not block.text()):
+        block = block.next()
+    table = QTextCursor(block).currentTable()
+    if table is None:
+        return block
+    return table.cellAt(table.rows() - 1 if table.rows() <= _SHORT_TABLE else 2, 0).firstCursorPosition().block()
+
+
+def _break_pages(document: QTextDocument) -> None:
+    """So that no heading ends a page, and no short table is split."""
+    height, before = document.pageSize().height(), QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore
+    for block in list(_blocks(document)):
+        table = QTextCursor(block).currentTable()
+        starts_table = table is not None and table.firstPosition() == block.position()
+        if not (starts_table or block.blockFormat().headingLevel()):
+            continue
         document.pageCount()  # lays it out again
-        if after.isValid() and (_foot(after) + _LEAST_AFTER * height) // height > _foot(block) // height:
-            style = block.blockFormat()
-            style.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
+        if (_foot(_last_to_keep_with(block)) + _LEAST_AFTER * height) // height == _foot(block) // height:
+            continue
+        if starts_table:
+            (own := table.format()).setPageBreakPolicy(before)
+            table.setFormat(own)
+        else:
+            (style := block.blockFormat()).setPageBreakPolicy(before)
             QTextCursor(block).setBlockFormat(style)
 
 
@@ -67,7 +84,7 @@ def pdf_of(blocks: Sequence[Block], title: str, figures: Callable[[Plots], list[
     document.setDefaultStyleSheet(STYLE)
     document.setHtml(f"<body>{to_html(blocks, places)}</body>")
     document.setPageSize(size := QSizeF(TEXT_WIDTH, _PAPER.height() - _TOP - _BOTTOM) * millimetre)
-    _keep_headings_with_their_text(document)
+    _break_pages(document)
     count = document.pageCount()
     feet = [_foot(block) for block in _blocks(document) if block.blockFormat().lineHeight()]
     with QPainter(pdf) as painter:

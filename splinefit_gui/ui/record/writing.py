@@ -40,17 +40,21 @@ def _html_of(blocks: Sequence[Block], title: str, figures: Callable[[Plots], lis
     return page.encode(errors="replace")
 
 
+def write_blocks(blocks: Sequence[Block], figures: Callable[[Plots], list[list[Figure]]], path: str) -> None:
+    title = next(block.text for block in blocks if isinstance(block, Heading))
+    content = (pdf_of if Path(path).suffix.lower() == ".pdf" else _html_of)(blocks, title, figures)
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+
+
 def write_record(state: State, blocks: Sequence[Block], path: str) -> None:
     """`blocks` are those of `record_of`, which can be worked out on any thread."""
-    studio, title = Studio(state), next(block.text for block in blocks if isinstance(block, Heading))
+    studio = Studio(state)
     try:
-        render = pdf_of if Path(path).suffix.lower() == ".pdf" else _html_of
-        content = render(blocks, title, lambda plots: studio.figures(plots.subject))
+        write_blocks(blocks, lambda plots: studio.figures(plots.subject), path)
     finally:
         studio.session.close()
         delete(studio)
-    with replacing(path) as scratch:
-        scratch.write_bytes(content)
 
 
 def write_without_window(state: State, path: str) -> None:

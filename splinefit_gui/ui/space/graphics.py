@@ -1,5 +1,6 @@
 """The window's one OpenGL renderer, which exists only after the probe has passed."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -29,18 +30,30 @@ class Graphics(QObject):
             self.session.start(lambda _: opengl_problem(platform), self._probed)
 
     def _probed(self, task: Task) -> None:
-        self.known, self.problem = True, task.value or ""
+        self.problem = task.value or ""
+        self._get_ready(self._first_uses())
+
+    def _first_uses(self) -> Iterator[None]:
+        """A driver compiles each program when it is first used, and all at once would stall the window."""
+        if not self.problem:
+            from splinefit_gui.ui.space.renderer import KINDS, Renderer
+
+            self._renderer = Renderer()
+            self.problem = "" if self._renderer.works else tr(NO_OPENGL)
+            for kind in KINDS:
+                yield
+                self._renderer.draws_a_triangle(kind)
+        yield
+        self.known = True
         self.settled.emit()
+
+    def _get_ready(self, steps: Iterator[None]) -> None:
+        if next(steps, False) is None:  # as a task, so that whoever waits for the session waits for this too
+            self.session.start(lambda _: None, lambda _: self._get_ready(steps))
 
     def renderer(self) -> "Renderer | None":
         self.probe()
-        if self.known and not self.problem and self._renderer is None:
-            from splinefit_gui.ui.space.renderer import Renderer
-
-            self._renderer = Renderer()
-            if not self._renderer.works:
-                self.problem = tr(NO_OPENGL)
-        return None if self.problem else self._renderer
+        return self._renderer if self.known and not self.problem else None
 
     def release(self) -> None:
         if self._renderer:

@@ -20,7 +20,7 @@ from PySide6.QtOpenGL import (
 
 from splinefit_gui.base.arrays import Array
 
-POINTS, LINES, TRIANGLES = 0x0000, 0x0001, 0x0004
+KINDS = POINTS, LINES, TRIANGLES = 0x0000, 0x0001, 0x0004
 _FLOAT, _DEPTH_TEST, _CLEAR_ALL = 0x1406, 0x0B71, 0x4100
 _PROGRAM_POINT_SIZE, _POINT_SPRITE = 0x8642, 0x8861
 
@@ -102,9 +102,9 @@ class Renderer:
         image.setDevicePixelRatio(ratio)
         return image
 
-    def draws_a_triangle(self) -> bool:
+    def draws_a_triangle(self, kind: int = TRIANGLES) -> bool:
         corners = np.array([[x, y, 0, 1, 0, 0, 0.5] for x, y in ((-1, -1), (1, -1), (0, 1))], np.float32)
-        image = self.render([Shape(TRIANGLES, corners)], np.eye(4), QSize(16, 16))
+        image = self.render([Shape(kind, corners)], np.eye(4), QSize(16, 16))
         return not image.isNull() and image.pixelColor(8, 8).red() > 200
 
     def release(self) -> None:

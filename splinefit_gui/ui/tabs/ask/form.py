@@ -85,7 +85,7 @@ class QuestionForm(QWidget):
             self._add_values(tr("At these values"), tr("automatic"))
         tip = tr("Hold it at a value, such as 28; or bound it: < 350, > 5, or 150 to 200.")
         self.parts.addSpacing(4)
-        self.parts.addWidget(label(tr("Conditions: 28, < 350, or 150 to 200"), wrap=True))
+        self.parts.addWidget(label(tr("Hold or bound the others, such as 28 or < 350."), "muted", wrap=True))
         others = [
             name for name in (*scene.data.inputs, *scene.data.outputs) if name not in (scene.column, question.along)
         ]

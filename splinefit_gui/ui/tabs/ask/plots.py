@@ -43,6 +43,7 @@ class CurveAnswer(QWidget):
         self.slope, self.slope_band = self.slopes.line(tones.accent), add_band(self.slopes, tones.accent, 0.22)
         self.slope_dots = self.slopes.dots(tones.mark, 9, depth=13)
         self.slopes.rule(0)
+        self.slopes.prints_legend = False
         plot.axes["left"].aligned, self.slopes.axes["left"].aligned = [self.slopes.axes["left"]], [plot.axes["left"]]
         for each in (plot, self.slopes):
             each.box.setMouseEnabled(False, False)
@@ -51,25 +52,23 @@ class CurveAnswer(QWidget):
     def _draw_slopes(self, scene: Scene, marks: Marks) -> None:
         line, plot = marks.line, self.slopes
         assert line
-        x = np.unique(
-            np.concatenate(
-                [
-                    line.evenly(_SLOPE_POINTS),
-                    line.knots[(line.knots > line.ends[0]) & (line.knots < line.ends[1])][:2000],
-                ]
-            )
-        )
-        values, halves = slopes_along(line, x)
+        x, is_logged = line.nodes(_SLOPE_POINTS, between=1), self.plot.across.log and self.plot.up.log
+
+        def scaled(x: Array) -> Array:
+            """On logarithmic axes, the slope that one sees."""
+            return x / line.values(x) if is_logged else np.ones(len(x))
+
+        values, halves = np.array(slopes_along(line, x)) * scaled(x)
         known = np.nan_to_num(np.concatenate([values, [0]]), posinf=0, neginf=0)
         room = float(np.nan_to_num(np.nanmedian(halves))) if np.isfinite(halves).any() else 0.0
-        plot.label(scene.input(line.along), Quantity(tr("slope")))
+        plot.label(scene.input(line.along), Quantity(tr("log-log slope") if is_logged else tr("slope")))
         plot.home(self.plot.box.viewRange()[0], padded(known.min() - room, known.max() + room))
         places, typed = plot.across.to_plot(x), np.array([at for at, _ in marks.dots])
         self.slope.setData(places, plot.tame(values))
         self.slope_band.setPath(
             band_path(places, *plot.tame(np.array([values - halves, values + halves]))) if room else QPainterPath()
         )
-        self.slope_dots.setData(plot.across.to_plot(typed), line.slopes(typed) if len(typed) else typed)
+        self.slope_dots.setData(plot.across.to_plot(typed), line.slopes(typed) * scaled(typed) if len(typed) else typed)
 
     def _set_axes(self, scene: Scene, marks: Marks, k: int) -> None:
         across, up = scene.input(k), scene.target
@@ -137,6 +136,13 @@ class MapAnswer(QWidget):
         self.plot.home(scene.span(pair[0], 0.015), scene.span(pair[1], 0.015))
         self.plot.show_sheet(sheet_through(scene, marks.line.point, pair, 150 if scene.inputs == 2 else 70), scale)
         self.bar.show_scale(scale, scene.column)
+        bounds = [marks.within.get(scene.data.inputs[k], (-np.inf, np.inf)) for k in pair]
+        spans = [
+            tuple(scene.input(k).to_plot(np.clip(ends, scene.cloud.low[k], scene.cloud.high[k])))
+            for k, ends in zip(pair, bounds, strict=True)
+        ]
+        is_bounded = bool(np.isfinite(bounds).any())
+        self.plot.show_outline(*(spans if is_bounded else (None, None)))
         across, up = (scene.input(k).to_plot(marks.points[:, k]) for k in pair)
         for line in (self.edge, self.ridge):
             line.setData(across, up)
@@ -144,6 +150,7 @@ class MapAnswer(QWidget):
             dots.setData(across, up, size=size * self.plot.dot_scale**0.7)
         name = tr("best for each {name}", name=scene.data.inputs[pair[0]]) if is_ridge else tr("best")
         keys = [("line" if is_ridge else "dot", theme().mark, name)]
+        keys += [("dash", theme().text, tr("your bounds"))] * is_bounded
         self.legend.show_entries(
             keys + [("area", theme().faint, tr("no data"))] * (not self.plot.veil.path().isEmpty())
         )

@@ -36,6 +36,7 @@ from splinefit_gui.ui.widgets import (
 )
 
 _MOST_ROWS = 200  # on screen; a copy or a file has them all
+_MOST_ABREAST = 6
 _CLICKED_DIGITS = 4
 
 
@@ -135,9 +136,7 @@ class QuestionView(View):
             self.session.document.change(self._gesture, questions=tuple(questions))
 
     def _ask_another(self) -> None:
-        questions = self.session.state.questions
-        self.session.view["question"] = len(questions)
-        self.session.document.change(questions=(*questions, replace(self.question, values="", in_report=True)))
+        self.session.add_question(replace(self.question, values="", in_report=True))
 
     def _read_file(self) -> None:
         self.session.file_asked.emit(self.question)
@@ -185,7 +184,13 @@ class QuestionView(View):
         show_text(self.title, found.title if found is not None else "")
         show_text(self.problem, problem)
         show_text(self.notes, " ".join(notes))
-        fill_table(self.table, found.headings if found is not None else [], rows)
+        headings = found.headings if found is not None else []
+        if len(rows) == 1 and len(headings) > _MOST_ABREAST:  # it would run out of sight
+            cells = [text for pair in zip(headings, rows[0], strict=True) for text in pair]
+            headings, rows = [""] * 6, [cells[k : k + 6] for k in range(0, len(cells), 6)]
+        self.table.clearContents()
+        self.table.horizontalHeader().setVisible(any(headings))
+        fill_table(self.table, headings, rows)
         for each in self.buttons:
             each.setEnabled(bool(rows))
         if self.changed("height", self.kind, min(len(rows), 8), self.height()):
