@@ -130,6 +130,7 @@ def test_surfaces_turn_together_and_have_four_views(user, probed):
     if probed:
         pytest.skip(probed)
     user.example("paper-1")
+    assert (user.window.graphics.problem, user.window.graphics.known) == ("", True)
     left, right = user.find("Surface of the data"), user.find("Surface of the fit")
     before = pixels_of(right)
     assert (

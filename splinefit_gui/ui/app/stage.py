@@ -116,12 +116,15 @@ class Stage(QWidget):
         if scene is None:
             self.pages.setCurrentWidget(self.blank if problem and problem.is_blank else self.nothing)
             return
+        self.pages.setCurrentWidget(self.tab(name))
+
+    def tab(self, name: str) -> View:
         if name not in self.tabs:
-            tab = self.tabs[name] = FitTab(session, self.graphics) if name == "Fit" else TABS[name](session)
+            tab = self.tabs[name] = FitTab(self.session, self.graphics) if name == "Fit" else TABS[name](self.session)
             if self._is_bare and tab.controls:
                 tab.controls.hide()
             self.pages.addWidget(tab)
-        self.pages.setCurrentWidget(self.tabs[name])
+        return self.tabs[name]
 
     @property
     def picture(self) -> QWidget:

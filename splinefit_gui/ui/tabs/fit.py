@@ -109,7 +109,7 @@ class FitTab(View):
         for view in self.views.values():
             view.refresh()
 
-    def _view_for(self, kind: int) -> View:
+    def view_for(self, kind: int) -> View:
         is_new = kind not in self.views
         if is_new:
             self.views[kind] = {1: CurveView, 2: SurfaceView, 3: ParityView, _LEVELS: LevelsView}[kind](self.session)
@@ -138,7 +138,7 @@ class FitTab(View):
         self.colour_by.setVisible(len(scene.data.levels) > 1)
         self.colour_by.offer({name: tr("Colour by {name}", name=name) for name in scene.data.named_levels})
         self.colour_by.select(scene.coloured)
-        view = self._view_for(kind)
+        view = self.view_for(kind)
         self.pages.setCurrentWidget(view)
         is_ranking = scene.running and scene.chart.standings and not scene.result
         self.parameters.setVisible(bool(scene.equation) and not (scene.compared or is_ranking))
