@@ -1,6 +1,6 @@
 """Launch times, seen from outside: `startup.py dist/splinefit/splinefit`. Needs a display, and python-xlib.
 
-The window counts as shown when X maps it. The file is given at the launch, so it arrives as early as any drop could.
+The window counts as shown when X maps it. The file is dropped on it at that very moment.
 The first fit's time comes from the app's log. A stall is the time that the window takes to answer a ping.
 """
 
@@ -17,15 +17,41 @@ from pathlib import Path
 import numpy as np
 from timing import noisy_franke, timed
 from Xlib import X, display
-from Xlib.protocol.event import ClientMessage
+from Xlib.protocol.event import ClientMessage, SelectionNotify
 
 WATCHED_SECONDS = 8  # long enough for the race to end and the kernels to be compiled
+
+
+def drop(screen, window, path):
+    """By the XDND protocol, as a file manager would."""
+    source, atom = screen.screen().root.create_window(0, 0, 1, 1, 0, X.CopyFromParent), screen.intern_atom
+    source.set_selection_owner(atom("XdndSelection"), X.CurrentTime)
+    screen.dragged = Path(path).as_uri().encode()
+    messages = {
+        "XdndEnter": [5 << 24, atom("text/uri-list"), 0, 0],
+        "XdndPosition": [0, 700 << 16 | 400, 0, atom("XdndActionCopy")],
+        "XdndDrop": [0, 0, 0, 0],
+    }
+    for name, words in messages.items():
+        window.send_event(ClientMessage(window=window, client_type=atom(name), data=(32, [source.id, *words])))
+
+
+def hand_over(screen, request):
+    request.requestor.change_property(request.property, request.target, 8, screen.dragged)
+    details = {name: getattr(request, name) for name in ("time", "requestor", "selection", "target", "property")}
+    request.requestor.send_event(SelectionNotify(**details))
+    screen.flush()
 
 
 def next_event(screen, kind):
     while True:
         while screen.pending_events():
-            if (event := screen.next_event()).type == kind:
+            event = screen.next_event()
+            if event.type == X.SelectionRequest:
+                hand_over(screen, event)
+            elif event.type == kind and (
+                kind == X.MapNotify or event.client_type == screen.intern_atom("WM_PROTOCOLS")
+            ):
                 return event
         assert select.select([screen], [], [], 30)[0], "the window does not answer"
 
@@ -47,8 +73,9 @@ def launch(program, home, data):
     screen.screen().root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)
     screen.sync()
     start = time.time()
-    app = subprocess.Popen([*program, data], env={**os.environ, "SPLINEFIT_HOME": home})
+    app = subprocess.Popen(program, env={**os.environ, "SPLINEFIT_HOME": home})
     window, shown = next_event(screen, X.MapNotify).window, time.time()
+    drop(screen, window, data)
     pings = list(stalls(screen, window, shown + WATCHED_SECONDS))
     app.kill()
     app.wait()

@@ -74,18 +74,10 @@ def _tame(values: Array, supported: Array, axes: Sequence[Array], probes: Array,
     needed = supported.copy()
     for index, _ in _corners(axes, probes):
         needed[index] = True
-    return _spread(values, needed)
+    if needed.any():
+        from scipy.ndimage import distance_transform_edt
 
-
-def _spread(values: Array, known: Array) -> Array:
-    """Fill the other cells outwards from the `known` ones, a neighbour at a time."""
-    while known.any() and not known.all():
-        before = known.copy()
-        for axis in range(known.ndim):
-            cells, filled, sources = (np.moveaxis(table, axis, 0) for table in (values, known, before))
-            for to, origin in ((slice(1, None), slice(-1)), (slice(-1), slice(1, None))):
-                reached = sources[origin] & ~filled[to]
-                cells[to][reached], filled[to][reached] = cells[origin][reached], True
+        values = values[tuple(distance_transform_edt(~needed, return_distances=False, return_indices=True))]
     return values
 
 

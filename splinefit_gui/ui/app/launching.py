@@ -90,11 +90,13 @@ class Launch(QObject):
         for inputs in (1, 2):
             cast("FitTab", window.workspace.stage.tab("Fit")).view_for(inputs)
             yield
-        warming = window.session.start(lambda _: warm_up(), None)
-        if self.paths:  # which could not be fitted before then, and would be drawn slowly meanwhile
-            while warming in window.session.tasks:
-                yield
+        window.release_drops()
+        if self.paths:
             window.opener.open(*self.paths)
+        while window.opener.task in window.session.tasks:  # so that the data is drawn with nothing else going on
+            yield
+        yield
+        window.session.start(lambda _: warm_up(), None)
         while window.session.tasks:
             yield
         sys.setswitchinterval(usual)

@@ -21,10 +21,11 @@ if TYPE_CHECKING:
 
 class MainWindow(QMainWindow):
     def __init__(self, bare: bool = False) -> None:
-        """A `bare` window needs nothing but Qt, so it can show at once. It keeps what is dropped until `furnish`."""
+        """A `bare` window needs nothing but Qt, so it can show at once. It keeps a drop until `release_drops`."""
         super().__init__()
         apply_preferences()
         self.is_furnished = self._may_close = self.presenting = False
+        self._holds_drops = bare
         self._early_drop: QMimeData | None = None
         self.setWindowTitle("SplineFit")
         self.setWindowIcon(icon("splinefit", size=256))
@@ -54,6 +55,9 @@ class MainWindow(QMainWindow):
         self.projects.saved.connect(self._follow)
         self.projects.opened.connect(self._follow)
         self.is_furnished = True
+
+    def release_drops(self) -> None:
+        self._holds_drops = False
         if self._early_drop:
             self.opener.take(self._early_drop)
 
@@ -148,7 +152,7 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if self.is_furnished:
+        if not self._holds_drops:
             self.opener.take(event.mimeData())
         else:  # Qt's own copy ends with the drag
             self._early_drop = QMimeData()

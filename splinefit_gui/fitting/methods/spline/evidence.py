@@ -82,7 +82,10 @@ def scanned_smoothing(
 
 
 def best_smoothing(solve: Callable[[Array], Solution], penalty: Penalty, start: Array | None, fixed: Array) -> Solution:
-    """Minimise the cost over the parameters whose `fixed` is NaN, by BFGS within the penalty's bounds."""
+    """Minimise the cost over the parameters whose `fixed` is NaN, by BFGS within the penalty's bounds.
+
+    SciPy's L-BFGS-B needs as many solves, but `scipy.optimize` would lengthen the first fit and the package.
+    """
     low, high = penalty.bounds
     free, axes = np.isnan(fixed), len(penalty.axes)
     if not free.any():
