@@ -1,20 +1,27 @@
-"""Make the manual's screenshots again. Needs a display of 2560 × 1520 or more, such as Xvfb's."""
+"""Make the manual's screenshots and the README's animation again. Needs a display of 2560 × 1520 or more, such as Xvfb's."""
 
 import os
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from PIL import Image, ImageQt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QWidget
 
+from splinefit_gui.project.document import State
 from splinefit_gui.project.examples import EXAMPLES
+from splinefit_gui.reporting.answers.question import Question
 from splinefit_gui.ui.app.application import prepare_application
 from splinefit_gui.ui.app.self_test import pause, wait_until
 from splinefit_gui.ui.app.window import MainWindow
+from splinefit_gui.ui.dialogs.figure import FigureDialog
 from splinefit_gui.ui.preferences import remember
 from splinefit_gui.ui.tabs.sweep import SweepTab
 from splinefit_gui.ui.teaching import open_example
 
 IMAGES = Path(__file__).parent / "images"
+FILM_SIZE = (1120, 608)
 
 
 def shoot(window: MainWindow, name: str) -> None:
@@ -42,6 +49,68 @@ def show_probes(window: MainWindow) -> None:
     window.session.configure({"equation": "A*(1 - exp(-x/tau))"}, "equation")
 
 
+def motor_file() -> str:
+    """A made-up motor: its losses grow with the torque and with the speed."""
+    random, path = np.random.default_rng(0), Path(tempfile.mkdtemp(), "motor.csv")
+    speed, torque = random.uniform((300, 5), (6000, 200), (600, 2)).T
+    power = speed * torque / 9.55
+    efficiency = 100 * power / (power + 0.1 * torque**2 + 6e-5 * speed**2 + 150) + random.normal(0, 0.15, 600)
+    header = "Speed (rpm),Torque (N m),Efficiency (%)"
+    np.savetxt(path, np.column_stack([speed, torque, efficiency]), "%.2f", ",", header=header, comments="")
+    return str(path)
+
+
+class Film:
+    def __init__(self, window: MainWindow) -> None:
+        self.window, self.frames, self.times = window, list[Image.Image](), list[int]()
+
+    def take(self, milliseconds: int, over: QWidget | None = None) -> None:
+        picture = self.window.grab()
+        if over:
+            with QPainter(picture) as painter:
+                painter.fillRect(self.window.rect(), QColor(0, 0, 0, 90))
+                painter.drawPixmap(self.window.rect().center() - over.rect().center(), over.grab())
+        frame = ImageQt.fromqpixmap(picture).convert("RGB").resize(FILM_SIZE, Image.Resampling.LANCZOS)
+        self.frames.append(frame.quantize(kmeans=3, dither=Image.Dither.NONE))
+        self.times.append(milliseconds)
+
+    def settled(self, milliseconds: int) -> None:
+        wait_until(lambda: not self.window.session.tasks)
+        pause(200)
+        self.take(milliseconds)
+
+    def save(self) -> None:
+        self.frames[0].save(
+            IMAGES / "overview.gif", save_all=True, append_images=self.frames[1:], duration=self.times, loop=0
+        )
+
+
+def film_a_job(window: MainWindow) -> None:
+    film, session = Film(window), window.session
+    film.settled(1200)
+    window.opener.open(motor_file())
+    wait_until(lambda: session.state.run)
+    film.settled(900)
+    camera = window.workspace.stage.picture.camera
+    for _ in range(8):
+        camera.nudge(3)
+        film.take(90)
+    session.view.update(tab="Ask", ask="best")
+    session.add_question(Question("best"))
+    film.settled(1800)
+    session.document.change(questions=(Question("best", along="Speed (rpm)"),))
+    film.settled(2200)
+    shoot(window, "ask")
+    window.commands.actions["picture"].trigger()
+    pause(300)
+    dialog = window.findChild(FigureDialog)
+    film.take(2800, dialog)
+    dialog.grab().save(str(IMAGES / "figure.png"))
+    dialog.reject()
+    film.save()
+    session.begin_anew(State(), {})
+
+
 def main() -> None:
     os.environ.update(SPLINEFIT_HOME=tempfile.mkdtemp(), QT_SCALE_FACTOR="1.5")
     prepare_application()
@@ -52,6 +121,7 @@ def main() -> None:
     window.show()
     session = window.session
     shoot(window, "welcome")
+    film_a_job(window)
     for name in ("noisy-curve", "franke"):
         show_example(window, name)
     session.configure({}, "bp")

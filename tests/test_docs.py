@@ -3,6 +3,8 @@
 import re
 import runpy
 import shlex
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +16,26 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def examples_of(page):
+def examples_of(text):
     """A page's Python runs as one program, since each example may go on from the last."""
-    blocks = re.findall(r"```(console|python)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    blocks = re.findall(r"```(console|python)\n(.*?)```", text, re.DOTALL)
     python = "".join(code for language, code in blocks if language == "python")
     return [block for block in blocks if block[0] == "console"] + [("python", python)] * bool(python)
 
 
-EXAMPLES = [block for page in PAGES for block in examples_of(page)]
+EXAMPLES = [block for page in PAGES for block in examples_of(page.read_text(encoding="utf-8"))]
+FIRST_RELEASE = "5322110"
+
+
+def released_examples():
+    """None where the checkout lacks its history."""
+    for name in ("README.md", *(f"docs/{page}.md" for page in ("scripting", "exports", "files", "choosing", "tour"))):
+        if shutil.which("git"):
+            shown = subprocess.run(["git", "show", f"{FIRST_RELEASE}:{name}"], cwd=ROOT, capture_output=True)
+            yield from examples_of(shown.stdout.decode())
+
+
+EXAMPLES += [pytest.param(*block, marks=pytest.mark.thorough) for block in released_examples()]
 
 
 @pytest.mark.parametrize(("language", "code"), EXAMPLES, ids=range(len(EXAMPLES)))

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from splinefit_gui import export_model, load_model
+from splinefit_gui.project.answering import answer_of
 from splinefit_gui.project.storage import load_project, save_project
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -78,3 +79,22 @@ def test_a_model_of_format_3_keeps_its_levels():
     points = [[0.5, "brass"], [0.5, "steel"], [0.5, "tin"]]
     np.testing.assert_allclose([model.predict(points), *model.band(points)], EXPECTED["levels"], rtol=1e-9)
     assert model.in_range(points).tolist() == [True, True, False]
+
+
+def test_a_model_of_format_4_keeps_its_origin_and_the_interval_of_its_area():
+    model = load_model(SAMPLES / "origin-4.json")
+    area = model.integral(1, 5)
+    assert (model.origin.source, model.origin.rows, len(model.origin.checksums["sine.csv"])) == ("sine.csv", 40, 64)
+    assert [area, area.low, area.high] == pytest.approx(EXPECTED["area"], rel=1e-7)
+
+
+def test_format_5_keeps_its_questions_and_looks():
+    state, _ = load_project(SAMPLES / "asked-5.splinefit")
+    assert answer_of(state.questions[0], state.run).columns[1].cells[0] == pytest.approx(EXPECTED["area"][0], rel=1e-9)
+    looks = state.looks
+    assert (looks.styles["a plot"].limits, looks.logs, looks.colourings["u"].levels, looks.page.width) == (
+        ((None, 4), (0, None)),
+        {"t": True},
+        (0.5,),
+        120,
+    )
