@@ -29,6 +29,11 @@ class Fit(NamedTuple):
     squares: float
     freedom: float  # the degrees of it that are left
 
+    @property
+    def score(self) -> float:
+        """Generalised cross-validation, up to a factor."""
+        return self.squares / max(self.freedom, 1e-9) ** 2
+
 
 class FTest(NamedTuple):
     ratio: float
@@ -88,12 +93,11 @@ def smooth_design(u: Array, y: Array, roots: Array, most: float) -> Array:
 
     def design(degree: int, rows: Any) -> Array:
         curves = [legvander(column[rows], degree)[:, 1:] for column in u.T]
-        products = [pair[rows] for pair in pairs] * (degree > 1)
+        products = [pair[rows] for pair in pairs] if degree > 1 else []
         return np.column_stack([np.ones(len(u))[rows], *curves, *products]) * roots[rows, None]
 
     def score(degree: int) -> float:
-        fit = _linear_fit(design(degree, rows), y[rows] * roots[rows, None])
-        return fit.squares / max(fit.freedom, 1e-9) ** 2
+        return _linear_fit(design(degree, rows), y[rows] * roots[rows, None]).score
 
     rows, room = thinned(len(u), 2000), min(most, _MOST_TERMS)
     degrees = [d for d in _DEGREES if 1 + d * u.shape[1] + len(pairs) * (d > 1) <= room] or [1]
@@ -109,8 +113,7 @@ def _common_waves(u: Array, y: Array, roots: Array, design: Array) -> Array:
         return np.cos(angles[rows, :, None] * np.arange(1, count + 1)).reshape(len(roots[rows]), -1) * roots[rows, None]
 
     def score(count: int) -> float:
-        fit = _linear_fit(np.hstack([design[rows], waves(count, rows)]), y[rows])
-        return fit.squares / max(fit.freedom, 1e-9) ** 2
+        return _linear_fit(np.hstack([design[rows], waves(count, rows)]), y[rows]).score
 
     counts = [count for count in _WAVES if count * angles.shape[1] <= min(len(u) / 3, _MOST_TERMS)]
     return waves(min(counts, key=score), slice(None))

@@ -107,8 +107,11 @@ class _Progress:
                     return self.best
                 for name, rows in step.history.items():
                     self._series.setdefault(name, []).append(rows)
-                own = step.core and Outcome(step.core, StopReason.STOPPED, scaling=step.scaling)
-                self.iteration, self.best = step.iteration, step.best or own or self.best
+                self.iteration = step.iteration
+                if step.best:
+                    self.best = step.best
+                elif step.core:
+                    self.best = Outcome(step.core, StopReason.STOPPED, scaling=step.scaling)
                 is_hurried = not (job.watched and has_shown)
                 model = prepared.model(step.core, step.scaling, is_hurried) if step.core else None
                 has_shown |= model is not None
@@ -151,7 +154,7 @@ def run(data: Dataset, request: Request, stride: Callable[[], int] | None = None
 
 def fit_prepared(prepared: Prepared, method: Method, hints: Settings) -> Result:
     """`hints` spare the method some work. They are no settings, and so are not reported."""
-    job = replace(prepared.job, settings={**prepared.job.settings, **hints})
+    job = prepared.job.with_settings(hints)
     return finish(_run(prepared, method, job, _Progress(), None))
 
 

@@ -27,12 +27,10 @@ class Landscape(NamedTuple):
 def _directions(offsets: Sequence[Array]) -> Array:
     """(2, weights). Each path counts the same, however far it went; two faint rows give a still one a plane too."""
     spare = 1e-6 * np.random.default_rng(0).standard_normal((2, offsets[0].shape[1]))
-    directions = np.linalg.svd(
-        np.vstack([*(part / (np.linalg.norm(part) or 1) for part in offsets), spare]), full_matrices=False
-    )[2][:2]
-    return (
-        directions * np.where(directions @ offsets[0][0] > 0, -1, 1)[:, None]
-    )  # the first path starts at the lower left
+    moves = np.vstack([*(part / (np.linalg.norm(part) or 1) for part in offsets), spare])
+    directions = np.linalg.svd(moves, full_matrices=False)[2][:2]
+    signs = np.where(directions @ offsets[0][0] > 0, -1, 1)  # the first path starts at the lower left
+    return directions * signs[:, None]
 
 
 def landscape(network: Network, paths: Sequence[Array], samples: Samples, count: int = 41) -> Landscape:
@@ -42,15 +40,13 @@ def landscape(network: Network, paths: Sequence[Array], samples: Samples, count:
     directions = _directions(offsets)
     flat, here = [part @ directions.T for part in offsets], (network.weights - origin) @ directions.T
     low, high = (end(np.vstack([*flat, here]), axis=0) for end in (np.min, np.max))
-    room = np.maximum(_MARGIN * (high - low), 0.1 * (high - low).max()) + 0.5 * (not (high - low).any())
+    spans = high - low
+    room = np.maximum(_MARGIN * spans, 0.1 * spans.max()) if spans.any() else 0.5
     axes = list(np.linspace(low - room, high + room, count).T)
     rows = samples.thinned(int(np.clip(_WORK / (network.size * count**2), _FEWEST_ROWS, _MOST_ROWS)))
-    inputs, targets, roots, errors = (
-        np.ascontiguousarray(rows.u.T),
-        rows.y.T,
-        1 if rows.weights is None else np.sqrt(rows.weights),
-        [],
-    )
+    inputs, targets = np.ascontiguousarray(rows.u.T), rows.y.T
+    roots = 1 if rows.weights is None else np.sqrt(rows.weights)
+    errors = []
     for place in grid_points(axes):
         checkpoint()
         moved = network.with_weights(network.weights + (place - here) @ directions)

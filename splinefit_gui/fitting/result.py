@@ -1,5 +1,6 @@
 """What a fit delivers: the model, its report, and the predictions behind its validation figure."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -68,9 +69,11 @@ class Result:
     def of_fit(cls, model: Model, report: Report, data: Dataset, **rest: Any) -> "Result":
         """With a model that knows where it came from."""
         errors = tuple((output.validation or output.training).rmse for output in report.outputs)
-        extremes, rows = np.array([(column.argmin(), column.argmax()) for column in data.y.T]), typical_rows(data)
+        extremes = np.array([(column.argmin(), column.argmax()) for column in data.y.T])
         measured = tuple(map(tuple, np.take_along_axis(data.y.T, extremes, axis=1).tolist()))
-        some = rows[np.argsort(rows[:, 0])[:: -(-len(rows) * rows.shape[1] ** 2 // _LANDMARKS)]]
+        rows = typical_rows(data)
+        stride = math.ceil(len(rows) * rows.shape[1] ** 2 / _LANDMARKS)
+        some = rows[np.argsort(rows[:, 0])[::stride]]
         landmarks = tuple(map(tuple, np.vstack([data.inputs_at(extremes.ravel()), some]).tolist()))
         tested = report.validation_kind, report.verdict.kind.code
         origin = Origin(data.source, data.checksums, report.rows, report.method, errors, *tested, measured, landmarks)

@@ -70,6 +70,13 @@ class Samples:
     def reweighted(self, factors: Array) -> "Samples":
         return replace(self, weights=factors if self.weights is None else self.weights * factors)
 
+    def weighted(self, residuals: Array) -> Array:
+        """`residuals`, (rows,) or (rows, outputs), times the roots of the weights."""
+        if self.weights is None:
+            return residuals
+        roots = np.sqrt(self.weights)
+        return residuals * (roots if residuals.ndim == 1 else roots[:, None])
+
     def mean_square(self, residuals: Array) -> float:
         """The weighted mean of `residuals`², one row for each sample."""
         return float(np.average(np.square(residuals).reshape(len(self), -1).mean(axis=1), weights=self.weights))

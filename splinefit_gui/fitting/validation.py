@@ -40,7 +40,8 @@ def held_out(prepared: Prepared, unseen: Unseen | None) -> HeldOut | None:
         return None
     data, split = prepared.data, unseen.split
     rows = prepared.data_rows(split.held)
-    predicted, kept = prepared.job.scaling.to_user(unseen.predicted), 1 - len(rows) / len(split.folds) / len(data)
+    predicted = prepared.job.scaling.to_user(unseen.predicted)
+    kept = 1 - len(rows) / len(split.folds) / len(data)
     return HeldOut(split.kind, data.inputs_at(rows), data.y[rows], predicted, split.units, rows, kept)
 
 

@@ -11,7 +11,7 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.fitting.core.settings import Settings, per_input
-from splinefit_gui.fitting.core.steps import TRAINING, VALIDATION
+from splinefit_gui.fitting.core.steps import TRAINING, VALIDATION, history_row
 from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.fitting.splitting.folds import Splitter
 from splinefit_gui.models.cores.core import Core
@@ -46,6 +46,9 @@ class Job:
     stride: Callable[[], int] = lambda: 1 << 30  # how many iterations one step may cover
     delivered: bool = True  # False for a fold, whose model needs no bands
     watched: bool = False  # whether anyone sees the steps
+
+    def with_settings(self, changes: Settings) -> "Job":
+        return replace(self, settings={**self.settings, **changes})
 
     def unwatched(self, **changes: Any) -> "Job":
         return replace(self, **{"probe": None, "stride": Job.stride, "watched": False, **changes})
@@ -97,4 +100,4 @@ class Job:
         if self.probe is not None:
             validation = rms(core.predict(self.probe.u) - self.probe.y)
         errors = {TRAINING: training, VALIDATION: validation}
-        return {name: np.array([[iteration, error * self.unit]]) for name, error in errors.items() if error is not None}
+        return history_row(iteration, {name: error * self.unit for name, error in errors.items() if error is not None})

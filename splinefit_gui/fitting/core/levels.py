@@ -27,7 +27,9 @@ Run = Callable[[Job], Steps[Outcome]]
 # Among a fold's settings: the categories that part the rows, and the settings of each cell's own fit
 _SPLIT, _OWN = "split by", "for each level"
 _MOST_OFFSET_ROWS = 20_000
-_MOST_ROUNDS, _WORTH_A_ROUND = 4, 0.9  # of the mean square error
+_PULL_UPDATES = 12
+_MOST_ROUNDS = 4
+_WORTH_A_ROUND = 0.9  # of the mean square error
 _WORTH_TRYING = 0.15  # as a p-value; lenient, since what is only noise is then shrunk away
 _SPARE_POINTS = 4  # beyond the number of inputs, for a level to get a fit of its own
 _LEAST_SHARE, _MOST_SHARE = 0.2, 0.9  # of the levels' own fits; beyond these, the simpler model is as good
@@ -85,14 +87,17 @@ def _offsets(samples: Samples, y: Array, allows_for_curve: bool) -> tuple[Encode
     rows, encoding = thinned(len(y), _MOST_OFFSET_ROWS), Encoding.of(samples.u, (), samples.categories)
     roots = np.ones(len(rows)) if samples.weights is None else np.sqrt(samples.weights[rows])
     indicators, owners = encoding.apply(samples.u[rows]) * roots[:, None], np.array(encoding.owners, int)
-    u, y = samples.pooled.u[rows, : samples.inputs * allows_for_curve], y[rows]
+    u, y = samples.pooled.u[rows], y[rows]
+    if not allows_for_curve:
+        u = u[:, :0]  # the curve is then a constant
     within = y - indicators @ np.linalg.lstsq(indicators, y * roots[:, None])[0] / roots[:, None]
     directions, sizes, _ = np.linalg.svd(smooth_design(u, within, roots, (len(y) - len(owners)) / 3), False)
     curve = directions[:, sizes > 1e-9 * sizes[0]]
     indicators, y = (table - curve @ (curve.T @ table) for table in (indicators, y * roots[:, None]))
-    gram, pulls, offsets = indicators.T @ indicators, np.full(len(owners), 1e-3), np.zeros((len(owners), y.shape[1]))
-    used = np.zeros(len(owners))
-    for _ in range(12 * bool(len(owners))):  # MacKay's updates of the pull on each category
+    gram = indicators.T @ indicators
+    pulls = np.full(len(owners), 1e-3)
+    offsets, used = np.zeros((len(owners), y.shape[1])), np.zeros(len(owners))
+    for _ in range(_PULL_UPDATES if len(owners) else 0):  # MacKay's updates of the pull on each category
         inverse = np.linalg.inv(gram + np.diag(pulls))
         offsets, used = inverse @ (indicators.T @ y), 1 - pulls * inverse.diagonal()
         noise = np.sum((y - indicators @ offsets) ** 2) / max(len(y) - curve.shape[1] - used.sum(), 1)
@@ -100,10 +105,6 @@ def _offsets(samples: Samples, y: Array, allows_for_curve: bool) -> tuple[Encode
         pulls = np.clip(noise * np.bincount(owners, used) / sizes, 1e-9 * len(y), 1e9)[owners]
     plane = Network((len(owners), y.shape[1]), "tanh", np.vstack([offsets, np.zeros(y.shape[1])]).ravel())
     return Encoded(encoding, plane), float(used.sum())
-
-
-def _freedom(outcome: Outcome, outputs: int) -> Array:
-    return np.broadcast_to(outcome.core.size / outputs if outcome.freedom is None else outcome.freedom, outputs)
 
 
 class _Apart:
@@ -164,11 +165,12 @@ class _Apart:
     def own_share(self, common: Outcome, apart: ByLevel, freedom: float) -> float:
         """James and Stein's: 1 − 1/F is the share of the difference between two nested fits that is not noise."""
         squares = [self.samples.mean_square(self.residuals(core)) for core in (self.alone(common.core), apart)]
-        extra = max(freedom - self.offset_count - float(_freedom(common, self.outputs).mean()), 1)
+        extra = max(freedom - self.offset_count - float(common.freedoms(self.outputs).mean()), 1)
         noise = squares[1] / max(len(self.samples) - freedom, 1)
         share = 1 - noise * extra / (squares[0] - squares[1]) if squares[0] > squares[1] else 0.0
-        is_needed = common.stop_reason == StopReason.TOLERANCE_MISSED
-        return 1.0 if share > _MOST_SHARE or is_needed else share * (share > _LEAST_SHARE)
+        if share > _MOST_SHARE or common.stop_reason == StopReason.TOLERANCE_MISSED:
+            return 1.0
+        return share if share > _LEAST_SHARE else 0.0
 
     def spread(self, cells: Combinations, parts: list[Spread], share: float) -> Spread:
         """A level's own curve already answers for its offset."""
@@ -177,7 +179,8 @@ class _Apart:
         ]
         for k in self.samples.categories:
             levels = Combinations.of(self.samples.u, (k,))[0]
-            errors = np.sqrt((1 / levels.shares - 1) / len(self.samples)) * (1 - share * (k in cells.categories)) ** 0.5
+            left = 1 - share if k in cells.categories else 1
+            errors = np.sqrt((1 / levels.shares - 1) / len(self.samples)) * left**0.5
             spreads.append(OfLevels(levels, tuple(map(Level, errors.tolist()))))
         return Independent(tuple(spreads))
 
@@ -187,12 +190,20 @@ def _between(common: Spread, own: Spread, share: float) -> Spread:
     return Independent((Mixed((common,), np.array([[(1 - share) ** 0.5]])), Mixed((own,), np.array([[share**0.5]]))))
 
 
+def _members(common: Outcome, own: Outcome | None, share: float) -> list[Outcome]:
+    """The fits that one level's curve is blended from."""
+    if own is None:
+        return [common]
+    return [own] if share == 1 else [common, own]
+
+
 def run_on_levels(run: Run, job: Job) -> Steps[Outcome]:
     # A fold is told what the common curve chose. The levels' own fits must not inherit that.
     told, outputs = job.settings.get(_OWN), job.samples.y.shape[1]
-    fitter = _Apart(run, replace(job, settings={**job.settings, **(told[()] if told else {})}))
+    fitter = _Apart(run, job.with_settings(told[()] if told else {}))
     common = yield from fitter.fit_common()
-    fitter.job, categories = job, fitter.split_by(common)
+    categories = fitter.split_by(common)
+    fitter.job = job
     cells, of_rows = Combinations.of(job.samples.u, categories)
     keys, shifted = [tuple(levels) for levels in cells.levels.tolist()], fitter.shifted
     own: list[Outcome | None] = []
@@ -200,10 +211,10 @@ def run_on_levels(run: Run, job: Job) -> Steps[Outcome]:
         own.append(fitter.fit_cell(shifted.take(np.flatnonzero(of_rows == cell)), told.get(key) if told else {}))
         yield Step(common.iterations, 0.5 + 0.5 * len(own) / len(keys))
     fitted = [each for each in own if each]
-    freedom = sum((_freedom(each, outputs) for each in fitted), np.zeros(outputs)) + len(own) - len(fitted)
+    freedom = sum((each.freedoms(outputs) for each in fitted), np.zeros(outputs)) + len(own) - len(fitted)
     apart = ByLevel(cells, tuple((each or common).core for each in own), job.samples.numbers, fitter.offsets)
     share = fitter.own_share(common, apart, float(freedom.mean())) if fitted else 0.0
-    freedom = share * freedom + (1 - share) * (_freedom(common, outputs) + fitter.offset_count)
+    freedom = share * freedom + (1 - share) * (common.freedoms(outputs) + fitter.offset_count)
     if not share:
         core = fitter.alone(common.core)
         spread = common.spread and fitter.spread(core.cells, [common.spread], 0.0)
@@ -212,7 +223,7 @@ def run_on_levels(run: Run, job: Job) -> Steps[Outcome]:
         return replace(common, core=core, spread=spread, freedom=freedom.tolist(), refit=refit, findings=findings)
 
     shares = np.outer([1 - share, share], np.ones(outputs))
-    mixed = [[each] if each and share == 1 else [common, each] if each else [common] for each in own]
+    mixed = [_members(common, each, share) for each in own]
     parts = tuple(blend([each.core for each in members], shares) for members in mixed)
     known = [tuple(each.spread for each in members if each.spread) for members in mixed]
     spreads = [

@@ -110,3 +110,8 @@ class Method:
     has_bands: bool = True
     validates_itself: bool = False
     watching: Watching = field(default_factory=Watching)
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """Of its own settings, without the problem's."""
+        return {setting.name: setting.default for setting in self.settings}

@@ -17,6 +17,17 @@ def _number(value: Any) -> float | None:
     return None if value is None or math.isinf(value) else float(value)
 
 
+def _range(given: Any) -> list[float | None]:
+    """From a pair, or from `0:10`, `(0, 10)` or `[0, 10]`."""
+    if isinstance(given, str):
+        unbracketed = re.sub(r"^\s*[(\[](.*,.*)[)\]]\s*$", r"\1", given)
+        given = re.split("[:,]", unbracketed)
+    low, high = map(_number, given or ())
+    if low is not None and high is not None and low >= high:
+        raise ValueError("an empty range")
+    return [low, high]
+
+
 def parse_named(given: Any, are_ranges: bool) -> dict[str, Any]:
     """From a mapping, or from `a=1, k=0:10`. A name alone has the value None. Raises ValueError or TypeError."""
     if isinstance(given, str):
@@ -27,27 +38,14 @@ def parse_named(given: Any, are_ranges: bool) -> dict[str, Any]:
     for name, value in (given if isinstance(given, Mapping) else dict.fromkeys(given)).items():
         if not (isinstance(name, str) and name.isidentifier()):
             raise ValueError("not a name")
-        if are_ranges:
-            ends = (
-                re.split("[:,]", re.sub(r"^\s*[(\[](.*,.*)[)\]]\s*$", r"\1", value))
-                if isinstance(value, str)
-                else value
-            )
-            low, high = map(_number, ends or ())
-            if low is not None and high is not None and low >= high:
-                raise ValueError("an empty range")
-        named[name] = [low, high] if are_ranges else _number(value)
+        named[name] = _range(value) if are_ranges else _number(value)
     return named
 
 
 def named_text(named: Mapping[str, Any]) -> str:
     def text(value: Any) -> str:
-        return (
-            ":".join(map(text, value))
-            if isinstance(value, list)
-            else ""
-            if value is None
-            else repr(value).removesuffix(".0")
-        )
+        if isinstance(value, list):
+            return ":".join(map(text, value))
+        return "" if value is None else repr(value).removesuffix(".0")
 
     return ",".join(f"{name}={text(value)}".removesuffix("=") for name, value in named.items())

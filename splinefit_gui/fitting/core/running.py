@@ -12,7 +12,7 @@ from splinefit_gui.base.parallel import in_parallel
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.levels import encoded_job, encoded_samples, run_on_indicators, run_on_levels
 from splinefit_gui.fitting.core.method import SOLVED, Candidate, Levels, Method
-from splinefit_gui.fitting.core.settings import Settings, complete
+from splinefit_gui.fitting.core.settings import Settings
 from splinefit_gui.fitting.core.simplest import constant_outcome, plane_outcome
 from splinefit_gui.fitting.core.steps import Outcome, Steps, finish, relay
 from splinefit_gui.fitting.samples import Samples
@@ -22,7 +22,7 @@ from splinefit_gui.models.spreads import Level, Spread, Variants
 from splinefit_gui.reporting.report import StopReason
 
 _MARGIN = 0.2  # of the outputs' range
-_STRAIGHT = 0.1  # of the variance, left by a plane
+_STRAIGHT = 0.1  # of the variance: a plane that leaves less shows a trend clear enough to widen the bounds
 _REFITS = 16
 _MOST_REFITTED_ROWS = 4000
 
@@ -92,7 +92,7 @@ def run_method(method: Method, job: Job) -> Steps[Outcome]:
 
 def candidates_of(method: Method, job: Job, training: Samples, budget: float) -> list[Candidate]:
     """They are chosen, and their work is reckoned, on the rows as the method will see them."""
-    job = replace(job, settings={**job.settings, **complete(method.settings, {}, method.name)})
+    job = job.with_settings(method.defaults)
     if not training.categories or method.levels(job) != Levels.AS_INPUTS:
         return list(method.candidates(job, training, budget))
 

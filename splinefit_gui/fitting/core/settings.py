@@ -68,29 +68,28 @@ class Setting:
                 raise ValueError
             parsed = [self._parse_one(part) for part in parts]
         except (KeyError, TypeError, ValueError, OverflowError):
-            raise InputError(
-                tr("{name} cannot be “{value}”. It takes {what}.", name=self.name, value=value, what=self.takes())
-            ) from None
+            raise self._refusal(value) from None
         return parsed[0] if len(parsed) == 1 else parsed
+
+    def _refusal(self, value: Any) -> InputError:
+        return InputError(
+            tr("{name} cannot be “{value}”. It takes {what}.", name=self.name, value=value, what=self.takes())
+        )
 
     def _parse_text(self, value: Any) -> Any:
         if value is None or (isinstance(value, str) and value.strip().lower() in ("", "none", AUTO)) or value == {}:
             return self.default
         try:
             if self.kind == "names":
-                return (
-                    list(parse_named(re.sub(r"[\s\[\]]+", ",", value) if isinstance(value, str) else value, False))
-                    or None
-                )
+                names = re.sub(r"[\s\[\]]+", ",", value) if isinstance(value, str) else value
+                return list(parse_named(names, are_ranges=False)) or None
             if self.kind in ("values", "ranges"):
                 return parse_named(value, self.kind == "ranges")
             if isinstance(value, Mapping):
                 return "; ".join(f"{name} = {text}" for name, text in value.items())
             return value.strip() if isinstance(value, str) else "; ".join(value)
         except (TypeError, ValueError):
-            raise InputError(
-                tr("{name} cannot be “{value}”. It takes {what}.", name=self.name, value=value, what=self.takes())
-            ) from None
+            raise self._refusal(value) from None
 
     def _parse_one(self, value: Any) -> Any:
         if self.kind == "bool":
@@ -109,13 +108,9 @@ class Setting:
             return ",".join(map(self.shown, value))
         if isinstance(value, bool):
             return tr("yes") if value else tr("no")
-        return (
-            tr(self.words.get(value, value))
-            if isinstance(value, str)
-            else tr("none")
-            if value is None
-            else as_text(value)
-        )
+        if isinstance(value, str):
+            return tr(self.words.get(value, value))
+        return tr("none") if value is None else as_text(value)
 
     def takes(self) -> str:
         if self.kind in _TEXT_FORMS:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import phrase
 from splinefit_gui.base.parallel import checkpoint
@@ -23,7 +25,12 @@ History = Mapping[str, Array]  # series name -> rows of (iteration, error in the
 
 TRAINING = phrase("training")
 VALIDATION = phrase("validation")
+BEST_SO_FAR = phrase("best so far")
 BETWEEN_NODES = phrase("RMSE between the nodes")  # the validation of a fit that is exact at its nodes
+
+
+def history_row(iteration: int, errors: Mapping[str, float]) -> dict[str, Array]:
+    return {name: np.array([[iteration, error]]) for name, error in errors.items()}
 
 
 class Unseen(NamedTuple):
@@ -66,6 +73,10 @@ class Outcome:
     @property
     def fold_settings(self) -> Settings:
         return self.chosen if self.refit is None else self.refit
+
+    def freedoms(self, outputs: int) -> Array:
+        """For each output. Where the method has not said, every weight counts."""
+        return np.broadcast_to(self.core.size / outputs if self.freedom is None else self.freedom, outputs)
 
 
 class SampleUpdate(NamedTuple):

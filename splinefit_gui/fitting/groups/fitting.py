@@ -38,7 +38,8 @@ class GroupFit:
         self.settings = complete_settings(request.method, request.settings)
         self._results: dict[str, Result | str] = dict({} if self.method.fit_alike else known or {})
         self._results |= {name: str(error) for name, error in groups.items() if not isinstance(error, Dataset)}
-        self._alike, self._noun = Alike(()), tr("output") if by == EACH_OUTPUT else by
+        self._alike = Alike(())
+        self._noun = tr("output") if by == EACH_OUTPUT else by
 
     @property
     def done(self) -> int:
@@ -113,10 +114,9 @@ class GroupFit:
             left: Mapping[str, Prepared | Dataset] = self._fit_alike(waiting) if self.method.fit_alike else waiting
             tasks = list(zip(left.values(), self._alike.outcomes or [None] * len(left), strict=True))
             finish = partial(self._finish, (time.perf_counter() - started) / max(len(tasks), 1))
-            is_threaded = not self.method.fit_alike or any(
-                len(each) >= _FEWEST_THREADED_ROWS for each in waiting.values()
-            )
-            with Batch(finish, tasks * is_threaded) as batch:
+            has_large_group = any(len(each) >= _FEWEST_THREADED_ROWS for each in waiting.values())
+            is_threaded = not self.method.fit_alike or has_large_group
+            with Batch(finish, tasks if is_threaded else []) as batch:
                 for name, result in zip(left, batch if is_threaded else map(finish, tasks), strict=True):
                     self._results[name] = result if isinstance(result, str) else replace(result, group=name)
                     yield

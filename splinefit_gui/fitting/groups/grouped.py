@@ -85,12 +85,14 @@ class Grouped:
     def verdict(self) -> tuple[Severity, str]:
         failed = [name for name in self.results if name not in self.fitted]
         doubted = [name for name, each in self.fitted.items() if each.summary.verdict.severity > Severity.PRAISE]
-        doubts = [
-            *[tr("Not fitted: {names}.", names=listed(failed, 5))] * bool(failed),
-            *[tr("Standing out from the rest: {names}.", names=listed(self.odd, 5))] * bool(self.odd),
-            *[tr("Fits in doubt ({count:,}): {names}.", count=len(doubted), names=listed(doubted, 5))] * bool(doubted),
-            *(finding.sentence for finding in self.findings if finding.severity >= Severity.DOUBT),
-        ]
+        doubts = []
+        if failed:
+            doubts.append(tr("Not fitted: {names}.", names=listed(failed, 5)))
+        if self.odd:
+            doubts.append(tr("Standing out from the rest: {names}.", names=listed(self.odd, 5)))
+        if doubted:
+            doubts.append(tr("Fits in doubt ({count:,}): {names}.", count=len(doubted), names=listed(doubted, 5)))
+        doubts += [finding.sentence for finding in self.findings if finding.severity >= Severity.DOUBT]
         if doubts:
             return Severity.DOUBT, " ".join(doubts)
         return Severity.PRAISE, tr("Every group has a sound fit.")

@@ -31,6 +31,7 @@ from splinefit_gui.reporting.report import Errors, Figure, OutputReport, Report,
 _JUDGED_ROWS = 20_000
 _SERIES_ROWS = 4000
 _SIGMA_MISMATCH = 1.5
+_CLEARLY_LARGER = 1.2  # times the largest error at unseen rows
 
 _STOPPED = declare("stopped", Severity.STOPPED, phrase("You stopped the fit. This is the best model found until then."))
 _OUTLIERS = declare("outliers", Severity.DOUBT, phrase("{count:,} of the rows may be outliers."))
@@ -79,17 +80,16 @@ def _measure(residuals: Array, inputs_at: Callable[[Array], Array], left_out: Ar
 
 def _hidden_errors(report: Report) -> Iterator[Finding]:
     """Unseen rows should do worse than seen ones. If they do better, the worst rows are among those never held out."""
-    for own in report.outputs[:1]:
-        if (
-            own.validation
-            and own.training.rmse > own.validation.rmse
-            and own.training.largest > 1.2 * own.validation.largest
-        ):
-            yield _NOT_HELD(rmse=own.training.rmse)
+    seen, unseen = report.outputs[0].training, report.outputs[0].validation
+    if unseen and seen.rmse > unseen.rmse and seen.largest > _CLEARLY_LARGER * unseen.largest:
+        yield _NOT_HELD(rmse=seen.rmse)
 
 
 def data_findings(data: Dataset) -> list[Finding]:
-    return [*(_REMARK(sentence=each) for each in data.remarks), *[_DROPPED(count=data.dropped)] * bool(data.dropped)]
+    findings = [_REMARK(sentence=each) for each in data.remarks]
+    if data.dropped:
+        findings.append(_DROPPED(count=data.dropped))
+    return findings
 
 
 def _one_output(rows: Residuals, k: int) -> Residuals:
@@ -103,23 +103,20 @@ class Assessment:
     """
 
     def __init__(self, prepared: Prepared, method: Method, default: Method, outcome: Outcome, history: History) -> None:
-        self.prepared, self.method, self.default, self.outcome, self.history = (
-            prepared,
-            method,
-            default,
-            outcome,
-            history,
-        )
-        self.data, self.job = data, job = prepared.data, prepared.job
+        self.prepared, self.outcome, self.history = prepared, outcome, history
+        self.method, self.default = method, default
+        self.data = data = prepared.data
+        self.job = job = prepared.job
         self.is_stopped = outcome.stop_reason == StopReason.STOPPED
         self.model = model = replace(prepared.model(outcome.core, outcome.scaling), bounds=outcome.bounds)
         self.sample = sample = thinned(len(data), _JUDGED_ROWS)
         x = data.inputs_at(sample)
-        if self.is_stopped or len(sample) == len(data):  # Stop must not wait for a pass over millions of rows
-            measured, fitted = sample, model.predict_columns(x)
+        # Stop must not wait for a pass over millions of rows.
+        measures_sample = self.is_stopped or len(sample) == len(data)
+        if measures_sample:
+            fitted = model.predict_columns(x)
             at_sample = fitted.copy()
         else:
-            measured = None
             fitted = (
                 model.predict_grid(data.axes).reshape(len(data), -1) if data.axes else model.predict_columns(data.x)
             )
@@ -135,12 +132,12 @@ class Assessment:
         if not self.is_stopped and outcome.stop_reason != StopReason.DIVERGED:
             self.model = trimmed(model, x, self.rows.y)
 
-        y = data.y if measured is None else data.y[measured]
+        y = data.y[sample] if measures_sample else data.y
         left_out = self.suspects if self.is_robust else sample[:0]
-        if self.is_robust and measured is None:
+        if self.is_robust and not measures_sample:
             left_out = self._discounted(self._residuals(data.x, y, fitted, np.arange(len(data))))
         residuals = np.subtract(y, fitted, out=fitted if fitted.flags.writeable else None)
-        self.training = _measure(residuals, data.inputs_at if measured is None else x.__getitem__, left_out)
+        self.training = _measure(residuals, x.__getitem__ if measures_sample else data.inputs_at, left_out)
         self.used = used = rows_used(data, method, model) if data.is_exact else data
         if used is not data:
             self.training = _measure(used.y - model.predict_columns(used.x), used.inputs_at, sample[:0])
@@ -190,12 +187,10 @@ class Assessment:
 
     @cached_property
     def _fitted(self) -> list[Fitted]:
-        data, outcome, outputs = self.data, self.outcome, len(self.data.outputs)
-        freedoms = np.broadcast_to(outcome.core.size / outputs if outcome.freedom is None else outcome.freedom, outputs)
-        stated = (
-            self.job.unit_sigma
-            and self.job.unit_sigma * self.job.scaling.outputs[0].spread / self.model.scaling.outputs[0].spread
-        )
+        data, outcome = self.data, self.outcome
+        stated = self.job.unit_sigma
+        if stated:  # from the job's scale to the model's
+            stated = stated * self.job.scaling.outputs[0].spread / self.model.scaling.outputs[0].spread
         count = round(len(self.job.samples) * len(self.kept) / len(self.sample))
         return [
             Fitted(
@@ -207,7 +202,7 @@ class Assessment:
                 outcome.noise,
                 stated,
             )
-            for k, freedom in enumerate(freedoms)
+            for k, freedom in enumerate(outcome.freedoms(len(data.outputs)))
         ]
 
     def _uncertainty(self, held: HeldOut | None, unseen: Residuals | None, final: Array | None) -> Uncertainty | None:
@@ -272,28 +267,30 @@ class Assessment:
         if self.job.drift_span >= 2:
             yield _TREND_ONLY(count=round(self.job.drift_span))
 
+    def _case(self, report: Report, held: HeldOut | None, unseen: Residuals | None, levels: Residuals | None) -> Case:
+        in_time, along_curve = self._runs
+        return Case(
+            self.data,
+            self.model,
+            report,
+            self.rows,
+            in_time,
+            along_curve,
+            freedom=self._fitted[0].freedom,
+            unseen=unseen,
+            units=held.units if held else 0,
+            at_levels=levels,
+            other_method=None if self.method is self.default else Remedy(phrase("Try Auto"), method=self.default.name),
+            drift_remedy=self._remedy(phrase("Fit the trend only"), "drift", Ability.DRIFT),
+            robust_remedy=self._robust_remedy,
+        )
+
     def _findings(
         self, report: Report, held: HeldOut | None, unseen: Residuals | None, levels: Residuals | None
     ) -> list[Finding]:
         findings = [_STOPPED()] if self.is_stopped else [*self.outcome.findings, *self.method.diagnose(report)]
         if all(finding.severity < Severity.STOPPED for finding in findings):
-            other = None if self.method is self.default else Remedy(phrase("Try Auto"), method=self.default.name)
-            drift = self._remedy(phrase("Fit the trend only"), "drift", Ability.DRIFT)
-            freedom, units = self._fitted[0].freedom, held.units if held else 0
-            case = Case(
-                self.data,
-                self.model,
-                report,
-                self.rows,
-                *self._runs,
-                freedom,
-                unseen,
-                units,
-                levels,
-                other,
-                drift,
-                self._robust_remedy,
-            )
+            case = self._case(report, held, unseen, levels)
             pooled = ignored_categories(self.data, self.model, self.sample[self.kept], self.rows)
             findings += [*pooled, *diagnose(case), *self._remarks()]
             if self._comparison:

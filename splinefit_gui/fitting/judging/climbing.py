@@ -21,12 +21,13 @@ def climb(model: Model, output: int, sign: int, starts: Array, rounds: int) -> t
 
     A shrinking random search: it needs no gradient, and simply ignores points off the ragged region.
     """
-    random, support, best, each = np.random.default_rng(0), model.support, starts, np.arange(len(starts))
+    random, support = np.random.default_rng(0), model.support
+    best = starts
     spans = np.ptp(support.scaled(np.array([support.low, support.high])), axis=0)
     for radius in np.geomspace(0.1, max(0.1 * 0.75**rounds, 1e-4), rounds):
         moves = random.standard_normal((len(best), _TRIALS, len(spans))) * radius * spans
         trials = support.unscaled((support.scaled(best)[:, None] + moves).reshape(-1, len(spans))).reshape(moves.shape)
         trials[:, 0] = best
         merits = _merits(model, output, sign, trials.reshape(-1, len(spans))).reshape(len(best), _TRIALS)
-        best = trials[each, merits.argmax(axis=1)]
+        best = trials[np.arange(len(best)), merits.argmax(axis=1)]
     return best, merits.max(axis=1)

@@ -40,9 +40,9 @@ def ignored_categories(data: Dataset, model: Model, sample: Array, rows: Residua
     """`rows` are the dataset's rows `sample`."""
     for name, codes in list(data.spare_categories.items())[:_MOST_SPARES]:
         u, levels = _numbers(model, data.inputs_at(sample)), codes[data.row_ids(sample)]
-        test = compare_levels(
-            u[:, : u.shape[1] * (u.shape[1] <= _MOST_COMPARED_INPUTS)], rows.y - rows.predicted, rows.weights, levels
-        )
+        if u.shape[1] > _MOST_COMPARED_INPUTS:
+            u = u[:, :0]  # only the levels' means are compared
+        test = compare_levels(u, rows.y - rows.predicted, rows.weights, levels)
         if test and test.p < _BEYOND_CHANCE:
             share = test.explained
             if share > _WORTH_SAYING and (rows.rms > 1e-9 * rows.spread).any():

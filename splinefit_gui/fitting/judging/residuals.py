@@ -76,9 +76,11 @@ def find_outliers(rows: Residuals, is_robust: bool) -> Array:
     if len(rows) < _NEIGHBOURS or not len(suspects):
         return suspects[:0]
     limit = np.maximum(limit, [_OUTLIER_STEPS * resolution(column) for column in rows.y.T])
-    count, share, deviations = (
-        (min(3 * _NEIGHBOURS, len(rows)), 0.5, 0.6745) if is_robust else (_NEIGHBOURS, 0.75, 1.15)
-    )
+    # `deviations` is that quantile of the size of normal noise.
+    if is_robust:
+        count, share, deviations = min(3 * _NEIGHBOURS, len(rows)), 0.5, 0.6745
+    else:
+        count, share, deviations = _NEIGHBOURS, 0.75, 1.15
     checkpoint()
     searched = slice(None, None, -(-len(rows) // _MOST_NEIGHBOURS_SEARCHED))
     distances = squared_distances(rows.unit_points[suspects], rows.unit_points[searched])

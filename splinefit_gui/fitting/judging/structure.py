@@ -105,11 +105,9 @@ def _dependence(case: Case) -> Finding | None:
         return None
     # Along a path through the inputs, a fine grid can follow the drift and leave no streak.
     could_follow = case.freedom > len(case.data) / _ROWS_IN_WIGGLE and case.model.support.regions and _is_path(series.u)
-    return (
-        _DRIFT(case.drift_remedy)
-        if could_follow and _wanders(case, series_without_trend(series.u, series.y[:, k]))
-        else None
-    )
+    if could_follow and _wanders(case, series_without_trend(series.u, series.y[:, k])):
+        return _DRIFT(case.drift_remedy)
+    return None
 
 
 def _lone_end(case: Case) -> Finding | None:

@@ -40,15 +40,10 @@ def settings_of(method: str) -> tuple[Setting, ...]:
 def complete_settings(method: str, given: Settings) -> dict[str, Any]:
     declared = settings_of(method)
     for name in sorted(given.keys() - {setting.name for setting in declared}):
-        if owners := [
-            other.name for other in METHODS.values() if any(setting.name == name for setting in other.settings)
-        ]:
-            raise InputError(
-                tr(
-                    "{name} is a setting of the method {owner}, not of {method}.",
-                    name=name,
-                    owner=owners[0],
-                    method=method,
-                )
+        owner = next((other.name for other in METHODS.values() if name in other.defaults), None)
+        if owner:
+            message = tr(
+                "{name} is a setting of the method {owner}, not of {method}.", name=name, owner=owner, method=method
             )
+            raise InputError(message)
     return complete(declared, given, method)

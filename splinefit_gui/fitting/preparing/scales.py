@@ -28,17 +28,15 @@ _COPIED_INPUT = declare(
         "{a} and {b} move together, so in these inputs the data is one-dimensional: the fit holds only along that line."
     ),
 )
-
-
-def _refuse_log(name: str, low: float) -> InputError:
-    return InputError(tr("{name} goes down to {low:g}, so it cannot have a log scale.", name=name, low=low))
-
-
 _IN_SECONDS = declare(
     "in seconds",
     Severity.NOTE,
     phrase("{name} counts seconds from 1970, so rates are per second. Divide it by 86400 for days."),
 )
+
+
+def _refuse_log(name: str, low: float) -> InputError:
+    return InputError(tr("{name} goes down to {low:g}, so it cannot have a log scale.", name=name, low=low))
 
 
 def unit_scale(low: float, high: float, floor: float | None) -> Scale:
@@ -49,10 +47,8 @@ def unit_scale(low: float, high: float, floor: float | None) -> Scale:
 
 def _with_room(scale: Scale, below: bool, above: bool) -> Scale:
     """For wild values, which then stand at ±1, apart from the rest."""
-    centre, spread = (
-        scale.centre + _ROOM * scale.spread * (int(above) - int(below)),
-        scale.spread * (1 + _ROOM * (int(above) + int(below))),
-    )
+    centre = scale.centre + _ROOM * scale.spread * (int(above) - int(below))
+    spread = scale.spread * (1 + _ROOM * (int(above) + int(below)))
     return Scale(centre, spread, scale.log_floor, is_clipped=True)
 
 
@@ -127,8 +123,8 @@ def choose_scaling(
 
     Also gives the scales on which each input runs from −1 to 1.
     """
-    lower, upper = settings["lower_limit"], settings["upper_limit"]
-    lower, upper = -math.inf if lower is None else lower, math.inf if upper is None else upper
+    lower = -math.inf if settings["lower_limit"] is None else settings["lower_limit"]
+    upper = math.inf if settings["upper_limit"] is None else settings["upper_limit"]
     if lower >= upper:
         raise InputError(tr("The lower limit must be below the upper limit."))
     may_clip = method.scales_data(settings) and not method.heeds_every_row(settings)
@@ -150,16 +146,19 @@ def choose_scaling(
         for k, log in enumerate(logged_inputs)
     ]
     coded = {k: Scale(codes=tuple(levels.values())) for k, levels in data.levels.items()}
-    inputs = units = [coded.get(k, scale) for k, scale in enumerate(map(unit_scale, low, high, floors))]
+    units = [coded.get(k, scale) for k, scale in enumerate(map(unit_scale, low, high, floors))]
     for k in wild.ranges:
-        inputs[k] = _with_room(inputs[k], extents[0, k] < low[k], extents[1, k] > high[k])
-    used, idle = _used_inputs(data, settings, high - low > 1e-14 * np.abs(high), inputs)
+        units[k] = _with_room(units[k], extents[0, k] < low[k], extents[1, k] > high[k])
+    used, idle = _used_inputs(data, settings, high - low > 1e-14 * np.abs(high), units)
     scales_data = method.scales_data(settings)
-    if not scales_data:
-        inputs = [coded.get(k, Scale(log_floor=floor)) for k, floor in enumerate(floors)]
     if method.has_own_inputs:
-        inputs, used, idle = [coded.get(k, Scale()) for k in range(len(low))], list(range(len(low))), []
+        inputs = [coded.get(k, Scale()) for k in range(len(low))]
+        used, idle = list(range(len(low))), []
         findings += [_IN_SECONDS(name=name) for name in data.inputs if name in data.dates]
+    elif scales_data:
+        inputs = units
+    else:
+        inputs = [coded.get(k, Scale(log_floor=floor)) for k, floor in enumerate(floors)]
     outputs = [_output_scale(y, log, scales_data) for y, log in zip(data.y.T, logged_outputs, strict=True)]
     return (
         Scaling(tuple(inputs), tuple(outputs), tuple(used), lower, upper),

@@ -36,17 +36,19 @@ def _far_rows(column: Array, sample: Array, low: float, high: float) -> Array:
     spared = max(int(_WILD_SHARE * len(sample)), 1)
     ranked = np.sort(sample)
     repeats = (np.count_nonzero(ranked == end) for end in ranked[[0, -1]])
-    most = _MARKED_SHARE * len(sample) * (np.count_nonzero(np.diff(ranked)) >= _FEWEST_ROWS)
+    has_many_values = np.count_nonzero(np.diff(ranked)) >= _FEWEST_ROWS
+    most = _MARKED_SHARE * len(sample) if has_many_values else 0
     below, above = (max(spared, count if count <= most else 0) for count in repeats)
     bulk = ranked[below:-above]
     start, end = bulk[0], bulk[-1]
     reach = _FAR * (end - start)
-    if not reach or (low > start - reach and high < end + reach) or (start >= 0 and low >= 0 and spans_decades(bulk)):
+    are_all_near = low > start - reach and high < end + reach
+    if not reach or are_all_near or (start >= 0 and low >= 0 and spans_decades(bulk)):
         return np.empty(0, int)
     is_far = (column < start - reach) | (column > end + reach)
     near = column[~is_far]
     gaps = np.maximum(near.min() - column[is_far], column[is_far] - near.max())
-    return np.flatnonzero(is_far)[: len(gaps) * bool(gaps.min(initial=np.inf) > np.ptp(near))]
+    return np.flatnonzero(is_far) if gaps.min(initial=np.inf) > np.ptp(near) else np.empty(0, int)
 
 
 def _are_on_trend(data: Dataset, rows: Array) -> bool:

@@ -168,8 +168,11 @@ class Splitter:
             return None
         if self.samples.axes and self.samples.is_large_grid and not self.named:
             longest = max(self.samples.axes, key=len)
-            lines = [np.arange(len(axis)) % 5 == 2 if axis is longest else axis > np.inf for axis in self.samples.axes]
-            held = ~outer([~line for line in lines]).ravel()
+            kept = [
+                np.arange(len(axis)) % 5 != 2 if axis is longest else np.ones(len(axis), bool)
+                for axis in self.samples.axes
+            ]
+            held = ~outer(kept).ravel()
             return Split(GRID_LINES, [_fold(held, self.samples.axes)], int(np.count_nonzero(held)))
         return replace(self, share=self._share)._by_rows()
 
@@ -186,10 +189,8 @@ class Splitter:
 
         def find_units() -> Units:
             units = self.find_units().take(rows)
-            return (
-                units._replace(repeats=samples.pooled.replicates)
-                if units.repeats is None and samples.numbers
-                else units
-            )
+            if units.repeats is None and samples.numbers:
+                return units._replace(repeats=samples.pooled.replicates)
+            return units
 
         return Splitter(samples, find_units, None, self.seed, named)

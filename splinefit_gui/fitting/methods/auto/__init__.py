@@ -1,13 +1,11 @@
 """`auto`: races the candidates of every method on the same folds, and delivers the best, or a blend."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 
 from splinefit_gui.base.language import phrase
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.method import Ability, Levels, Method
-from splinefit_gui.fitting.core.settings import complete
 from splinefit_gui.fitting.core.watching import Before, Chart, Watching
 from splinefit_gui.fitting.methods.auto.race import race
 from splinefit_gui.models.cores.core import Core
@@ -17,8 +15,8 @@ def _follow(methods: Mapping[str, Method], job: Job, before: Before) -> Core | N
     """Whichever winner knows the core."""
     for entry in before.report.leaderboard:
         method = methods[entry.method]
-        settings = {**job.settings, **complete(method.settings, {}, method.name), **entry.settings}
-        if entry.share and (core := method.watching.follow(replace(job, settings=settings), before)):
+        own = job.with_settings({**method.defaults, **entry.settings})
+        if entry.share and (core := method.watching.follow(own, before)):
             return core
     return None
 

@@ -1,6 +1,6 @@
 """Candidates on shared folds: their predictions, their standing and the leaderboard."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 
 from splinefit_gui.base.arrays import Array, rms, robust_deviation
-from splinefit_gui.base.language import phrase
 from splinefit_gui.base.parallel import Batch
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.method import Candidate, Method
 from splinefit_gui.fitting.core.running import fit_fold, predict_on
 from splinefit_gui.fitting.core.settings import Settings, complete
-from splinefit_gui.fitting.core.steps import VALIDATION, Outcome, Part, Step, Steps, Unseen
+from splinefit_gui.fitting.core.steps import BEST_SO_FAR, VALIDATION, Outcome, Part, Step, Steps, Unseen, history_row
 from splinefit_gui.fitting.methods.auto.blending import choose_shares, is_clearly_worse
 from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.fitting.splitting.folds import Split
@@ -24,12 +23,10 @@ from splinefit_gui.models.cores.blend import blend
 from splinefit_gui.models.spreads import Mixed
 from splinefit_gui.reporting.report import Entry, StopReason
 
-BEST_SO_FAR = phrase("best so far")
-
 _HOPELESS = 0.6  # above the leader's mean square error; anything nearer may still earn a share of a blend
 _FEW_TESTS = 500  # with more, a smaller gap tells
 _OUTLIER_DEVIATIONS = 4
-_TRENDLESS = 0.7  # of the variance
+_TRENDLESS = 0.7  # of the variance, left in unseen rows
 
 
 @dataclass(eq=False)
@@ -49,7 +46,7 @@ class Runner:
         return settings
 
     def job(self, base: Job, *changes: Settings) -> Job:
-        return replace(base, settings={**base.settings, **self.settings(*changes)})
+        return base.with_settings(self.settings(*changes))
 
     @property
     def best_known(self) -> Outcome:
@@ -67,6 +64,11 @@ class Runner:
 Winners = list[tuple[Runner, float]]  # each with its share
 
 
+def _distinct(runners: Iterable[Runner]) -> list[Runner]:
+    """The last of each label. A sum that found nothing to bend is the straight line over again."""
+    return list({runner.label: runner for runner in runners}.values())
+
+
 def delivered(winners: Winners, outputs: int) -> Outcome:
     """The winners as one outcome, with the way to fit its folds."""
     parts = [Part(runner.method.name, runner.settings(runner.learnt), share) for runner, share in winners]
@@ -75,10 +77,7 @@ def delivered(winners: Winners, outputs: int) -> Outcome:
         return replace(outcomes[0], stop_reason=StopReason.SOLVED, chosen={}, parts=parts)
     shares = np.outer([share for _, share in winners], np.ones(outputs))
     spreads = tuple(outcome.spread for outcome in outcomes if outcome.spread)
-    freedoms = [
-        np.broadcast_to(each.core.size / outputs if each.freedom is None else each.freedom, outputs)
-        for each in outcomes
-    ]
+    freedoms = [outcome.freedoms(outputs) for outcome in outcomes]
     return Outcome(
         blend([outcome.core for outcome in outcomes], shares),
         StopReason.SOLVED,
@@ -106,7 +105,7 @@ class Arena:
         """Weighted, for the folds run so far: (rows, outputs)."""
         predicted = self.predicted(winners)
         held = self.held.take(slice(len(predicted)))
-        residuals = (predicted - held.y) * (1 if held.weights is None else np.sqrt(held.weights)[:, None])
+        residuals = held.weighted(predicted - held.y)
         if self.job.settings["robust"]:  # outliers must not pick the winner
             first = next(iter(self.predictions.values()))[0]
             limit = _OUTLIER_DEVIATIONS * robust_deviation(first - self.held.y[: len(first)])
@@ -158,7 +157,7 @@ class Arena:
                 if fold == len(self.training) - 1:
                     self.finishers += 1
                     errors = {VALIDATION: self.error(runner), BEST_SO_FAR: min(map(self.error, self.complete))}
-                    history = {name: np.array([[self.finishers, error]]) for name, error in errors.items()}
+                    history = history_row(self.finishers, errors)
                 if fold == folds[-1]:
                     leaders = self.winners(1) if self.complete else [(min(self.predictions, key=self.error), 1.0)]
                     yield self.step(leaders, progress[0] + (progress[1] - progress[0]) * done / len(tasks), history)
@@ -180,10 +179,8 @@ class Arena:
 
     def _size(self, runner: Runner) -> int:
         """The leader is fitted already and can be steered by hand. Unless it outnumbers the rows, only a plane is simpler."""
-        size, plane = (
-            (runner.first_fold or runner.best_known).core.size,
-            (self.samples.inputs + 1) * self.held.y.shape[1],
-        )
+        size = (runner.first_fold or runner.best_known).core.size
+        plane = (self.samples.inputs + 1) * self.held.y.shape[1]
         return min(size, plane + 1) if runner.candidate.leads and size < self.samples.y.size else size
 
     def winners(self, most: int) -> Winners:
@@ -191,13 +188,14 @@ class Arena:
         best = self._shares(self.complete, 1)
         if most == 1 or best[0][0].best_known.scaling:
             return best
-        # A sum that found nothing to bend is the straight line over again.
-        distinct = {runner.label: runner for runner in self.complete if not runner.best_known.scaling}
-        return self._shares(list(distinct.values()), most)
+        return self._shares(_distinct(runner for runner in self.complete if not runner.best_known.scaling), most)
 
     @property
     def has_trend(self) -> bool:
-        """Whether the simplest candidate, a plane, explains much. If not, there is no slope to carry past the data."""
+        """Whether the simplest candidate, a plane, explains much. If not, there is no slope to carry past the data.
+
+        This asks of unseen rows whether to bound at all. `output_bounds` asks of each output how far the bounds go.
+        """
         simplest = min(self.predictions, key=lambda runner: runner.best_known.core.size)
         return bool(self.losses(simplest).mean() < _TRENDLESS * self.held.y.var(axis=0).mean())
 
@@ -207,12 +205,13 @@ class Arena:
 
     def outcome(self, winners: Winners) -> Outcome:
         board, shares = [], dict(winners)
-        for runner in self.predictions:
+        by_share = sorted(self.predictions, key=lambda runner: shares.get(runner, 0.0))  # so that a winner is kept
+        for runner in _distinct(by_share):
             chosen = runner.outcome.chosen if runner.outcome and runner.candidate.leads else runner.finale
             settings, size = {**runner.candidate.settings, **chosen}, runner.best_known.core.size
-            share, (error, doubt) = shares.get(runner, 0.0), self.standing(runner)
+            share = shares.get(runner, 0.0)
+            error, doubt = self.standing(runner)
             board.append(Entry(runner.label, runner.method.name, settings, error, size, share, runner.dropped, doubt))
-        board = list({entry.label: entry for entry in sorted(board, key=lambda entry: entry.share)}.values())
         board.sort(key=lambda entry: (entry.dropped, entry.error))
         outcome = delivered(winners, self.held.y.shape[1])
         return replace(outcome, iterations=len(board), unseen=self.unseen(winners), leaderboard=board)

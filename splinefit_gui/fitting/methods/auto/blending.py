@@ -8,7 +8,8 @@ from splinefit_gui.base.nonnegative import nonnegative_least_squares
 _EVENNESS = 0.75  # a ridge on the shares, which fades as the rows grow
 _LEAST_SHARE = 0.15
 _FEWEST_TO_BLEND = 20  # held values
-_LEVEL = 0.005  # of the mean square error
+_FARTHEST_BLENDED = 100  # times the least mean square error
+_TIE = 0.005  # of the mean square error
 _ROUNDING = 1e-14  # a scaled mean square error within which all are exact
 _PRICE_OF_SIZE = 0.25  # standard errors that a model must gain for being ten times as large
 
@@ -45,7 +46,8 @@ def choose_shares(residuals: Array, sizes: list[int], most: int, steady: int | N
     handicaps = np.zeros(len(errors))
     if steady is not None:
         handicaps = np.nan_to_num((losses - losses[steady]).std(axis=1)) / np.sqrt(losses.shape[1])
-    shares, near = alone[(errors + handicaps).argmin()].copy(), np.flatnonzero(errors <= 100 * errors.min())
+    shares = alone[(errors + handicaps).argmin()].copy()
+    near = np.flatnonzero(errors <= _FARTHEST_BLENDED * errors.min())
     if most > 1 and residuals.shape[1] >= _FEWEST_TO_BLEND and 0 < errors.min() < np.inf:
         shares[near] = _stacked(residuals[near] * np.sqrt(1 + handicaps[near] / errors[near])[:, None], most)
     least, size = (shares[shares > 0] @ residuals[shares > 0]) ** 2, np.sum(sizes, where=shares > 0)
@@ -53,6 +55,6 @@ def choose_shares(residuals: Array, sizes: list[int], most: int, steady: int | N
     for k in np.argsort(sizes, kind="stable"):
         gaps = losses[k] - least
         chance = _PRICE_OF_SIZE * np.log10(max(size / max(sizes[k], 1), 1)) * gaps.std() / np.sqrt(len(gaps))
-        if gaps.mean() + handicaps[k] <= chance + _LEVEL * least.mean() + _ROUNDING:
+        if gaps.mean() + handicaps[k] <= chance + _TIE * least.mean() + _ROUNDING:
             return alone[k]
     return shares

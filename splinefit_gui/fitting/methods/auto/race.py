@@ -13,7 +13,6 @@ from splinefit_gui.base.parallel import Batch
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.method import Ability, Method, abilities_needed
 from splinefit_gui.fitting.core.running import candidates_of, output_bounds, predict_on, run_within
-from splinefit_gui.fitting.core.settings import complete
 from splinefit_gui.fitting.core.steps import Outcome, Step, Steps, finish, relay
 from splinefit_gui.fitting.methods.auto.arena import Arena, Runner, Winners, delivered
 from splinefit_gui.fitting.samples import Samples
@@ -46,7 +45,7 @@ def _entrants(methods: Mapping[str, Method], job: Job, training: Samples, budget
         runners = [
             Runner(method, candidate)
             for method in methods.values()
-            if wanted.issubset(method.abilities(complete(method.settings, {}, method.name)))
+            if wanted.issubset(method.abilities(method.defaults))
             for candidate in candidates_of(method, job, training, budget)
         ]
         if runners:
@@ -74,8 +73,8 @@ def _glimpse(job: Job, runner: Runner) -> Steps[None]:
 def _learn(arena: Arena, runner: Runner) -> None:
     job = arena.job.unwatched() if arena.is_whole else arena.job.on_part(arena.samples, {})
     outcome = finish(run_within(runner.method, runner.job(job)))
-    runner.learnt, runner.outcome = outcome.fold_settings, outcome if arena.is_whole else None
-    runner.finale = outcome.fold_settings
+    runner.learnt = runner.finale = outcome.fold_settings
+    runner.outcome = outcome if arena.is_whole else None
 
 
 def _run_heats(arena: Arena, runners: list[Runner], budget: float) -> Steps[float]:
@@ -148,14 +147,18 @@ def race(methods: Mapping[str, Method], job: Job) -> Steps[Outcome]:
     arena = Arena(job, splitter.samples, split, is_whole and split is splitter.outer)
     if leader:
         # On a sample of the rows, the choices made for all of them would be no fair test.
-        learnt, leader.learnt = leader.learnt, leader.learnt if is_whole else {}
+        learnt = leader.learnt
+        if not is_whole:
+            leader.learnt = {}
         yield from arena.run_folds([leader], range(len(split.folds)), (0.2, 0.3))
-        leader.learnt, budget = learnt, budget / 2
+        leader.learnt = learnt
+        budget /= 2
     if not (leader and arena.losses(leader).mean() < _EXACT):
         entrants = _entrants(methods, job, arena.training[0], budget / len(split.folds))
         budget = yield from _run_heats(arena, [runner for runner in entrants if not runner.candidate.leads], budget)
 
-    winners, last = arena.winners(_MOST_BLENDED if is_whole else 1), arena
+    winners = arena.winners(_MOST_BLENDED if is_whole else 1)
+    last = arena
     if splitter.outer and splitter.outer is not split:
         last = Arena(job, splitter.samples, splitter.outer, is_whole)
         winners = _between_sweeps(arena, last, winners)

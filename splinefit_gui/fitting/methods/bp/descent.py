@@ -51,7 +51,9 @@ class Descent:
         w1, w2, w3 = _aligned(sizes[0] + 1, first), _aligned(first + 1, last * deep), _aligned(sizes[-1], last + 1)
         scratch = [_aligned(size) for size in (first, last) * 3]
         scratch[0][: sizes[1]] = scratch[1][: sizes[-2]] = 1
-        pairs = [(layers[0], w1), (layers[-1], w3.T), *[(layers[1], w2)] * deep]
+        pairs = [(layers[0], w1), (layers[-1], w3.T)]
+        if deep:
+            pairs.append((layers[1], w2))
         for layer, padded in pairs:
             padded[: len(layer) - 1, : layer.shape[1]], padded[-1, : layer.shape[1]] = layer[:-1], layer[-1]
         sums, epochs, state = np.zeros((updates // self.per_epoch + 1, sizes[-1])), 0, 0
@@ -127,7 +129,9 @@ def descend(job: Job, network: Network, random: np.random.Generator) -> Steps[Tr
     # Checks and weight decay fall on fixed epochs, so that the size of a step cannot change the result.
     decay = settings["regularization"] * settings["learning_rate"] * per_epoch / len(watch.training)
     period = max(1, 2000 // per_epoch) if watch.active or decay else settings["epochs"]
-    errors, epoch, reason, due = [np.empty(0)], 0, None, period
+    errors = [np.empty(0)]
+    epoch, due = 0, period
+    reason = None
     for step in watch.epoch_zero(network):
         yield replace(step, next_samples=partial(explain_update, copy(state)))
     while reason is None:
@@ -147,9 +151,10 @@ def descend(job: Job, network: Network, random: np.random.Generator) -> Steps[Tr
             validation = watch.check(state.network, 1 if decay else _spacing(epoch // period - 1, _CHECKS))
             due += period * (1 if decay else _spacing(epoch // period, _CHECKS))
         reason = {DIVERGED: StopReason.DIVERGED, GOAL_MET: StopReason.GOAL}.get(ending)
-        reason = reason or (
-            StopReason.EARLY_STOPPING if watch.gave_up else StopReason.EPOCHS if epoch == settings["epochs"] else None
-        )
+        if reason is None and watch.gave_up:
+            reason = StopReason.EARLY_STOPPING
+        elif reason is None and epoch == settings["epochs"]:
+            reason = StopReason.EPOCHS
         is_tested = job.probe is None or reason or _epochs_to_test(epoch - 1) == 1
         history = job.errors(epoch, state.network, 0.0, validation) if is_tested else {}
         history[TRAINING] = np.column_stack(

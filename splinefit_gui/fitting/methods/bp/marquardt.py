@@ -13,6 +13,7 @@ from splinefit_gui.base.arrays import Array, blocks, robust_deviation
 from splinefit_gui.base.lapack import factor_dense, inverse_diagonal, solve_dense
 from splinefit_gui.base.parallel import Batch, checkpoint
 from splinefit_gui.fitting.core.job import Job
+from splinefit_gui.fitting.core.robust import CAUCHY_WIDTH
 from splinefit_gui.fitting.core.settings import AUTO
 from splinefit_gui.fitting.core.steps import Steps
 from splinefit_gui.fitting.methods.bp.training import Trained, Watch, goal_weights
@@ -26,6 +27,7 @@ _SHARE_ROWS = 32_768  # one core's job
 _KEPT_SIGNALS = 1_500_000
 _EVIDENCE_PERIOD = 3
 _FIRST_ALPHA = 0.01
+_STALLED, _STALLED_ON_NOISE = 1e-7, 2e-3  # of the cost, gained in ten iterations
 _NOISY = 1e-3  # above this mean square error, single precision is enough for the curvature
 
 
@@ -62,9 +64,9 @@ class Passes:
             return self.point(network, self.targets - np.concatenate(list(predictions)).T, None)
 
     def discount_outliers(self, point: _Point) -> _Point:
-        """Cauchy weights, which lose only 5% efficiency on normal noise."""
+        """By Cauchy's weights, from each row's worst output."""
         errors = point.errors if self.given is None else point.errors * self.given
-        scale = 2.385 * np.array([robust_deviation(row) for row in errors])[:, None] + 1e-9
+        scale = CAUCHY_WIDTH * np.array([robust_deviation(row) for row in errors])[:, None] + 1e-9
         factors = 1 / np.sqrt(1 + ((errors / scale) ** 2).max(axis=0))
         self.root_weights = factors if self.given is None else factors * self.given
         return self.point(point.network, point.errors, point.signals)
@@ -140,38 +142,44 @@ class _Evidence:
         return point.squares + float(self.alphas @ point.network.weights**2)
 
 
+def _stages(training: Samples, network: Network, epochs: int) -> list[tuple[Samples, int]]:
+    """Rows, and the iterations to spend on them. Of very many rows, only the last few iterations see all."""
+    sample = training.thinned(_EXPLORING_ROWS)
+    if len(sample) == len(training):
+        return [(sample, epochs)]
+    affordable = _POLISHING_WORK / (training.y.size * (network.size + 150) ** 2)
+    polishing = min(int(np.clip(affordable, 2, 20)), epochs)
+    return [(sample, epochs - polishing), (training, polishing)]
+
+
 def marquardt(job: Job, network: Network, _: np.random.Generator) -> Steps[Trained]:
-    settings, watch, to_goal = job.settings, Watch(job, patience=10), goal_weights(job)
+    settings, watch = job.settings, Watch(job, patience=10)
+    goal, to_goal = settings["goal"], goal_weights(job)
     evidence, regularised = _Evidence(network, settings["regularization"]), settings["regularization"] != 0
-    stages = [(watch.training.thinned(_EXPLORING_ROWS), settings["epochs"])]
-    if len(stages[0][0]) < len(watch.training):
-        polishing = min(
-            int(np.clip(_POLISHING_WORK / (watch.training.y.size * (network.size + 150) ** 2), 2, 20)),
-            settings["epochs"],
-        )
-        stages = [(stages[0][0], settings["epochs"] - polishing), (watch.training, polishing)]
+    stall = _STALLED_ON_NOISE if evidence.automatic and not goal else _STALLED
     errors: list[float] = []
     damping, reason, score = 0.0, StopReason.EPOCHS, np.inf
     yield from watch.epoch_zero(network)
-    for samples, iterations in stages:
-        rows, reason, gains = Passes(samples), StopReason.EPOCHS, []
-        point = rows.evaluate(network)
-        damping = damping or 1e-3 * rows.count
+    for samples, iterations in _stages(watch.training, network, settings["epochs"]):
+        passes = Passes(samples)
+        reason, gains = StopReason.EPOCHS, []
+        point = passes.evaluate(network)
+        damping = damping or 1e-3 * passes.count
         for iteration in range(iterations):
             if settings["robust"] and len(errors) >= 3:
-                point = rows.discount_outliers(point)
-            single = evidence.automatic and network.size > 100 and point.squares > _NOISY * rows.count
-            curvature, descent = rows.normal_equations(point, single)
+                point = passes.discount_outliers(point)
+            single = evidence.automatic and network.size > 100 and point.squares > _NOISY * passes.count
+            curvature, descent = passes.normal_equations(point, single)
             if regularised and iteration % _EVIDENCE_PERIOD == _EVIDENCE_PERIOD - 1:
-                evidence.update(curvature, point, rows.count)
+                evidence.update(curvature, point, passes.count)
             descent -= evidence.alphas * network.weights
             cost, growth, gain = evidence.cost(point), 2.0, 0.0
-            while gain <= 0 and damping < 1e10 * rows.count:
+            while gain <= 0 and damping < 1e10 * passes.count:
                 checkpoint()
                 factor = _factor(curvature, evidence.alphas + damping)
                 if factor is not None:
                     change = solve_dense(factor, descent)
-                    trial = rows.evaluate(network.with_weights(network.weights + change))
+                    trial = passes.evaluate(network.with_weights(network.weights + change))
                     gain = max(0.0, cost - evidence.cost(trial))
                 if gain > 0:
                     # Nielsen's rule: trust the quadratic model as far as it has just proved right.
@@ -180,27 +188,18 @@ def marquardt(job: Job, network: Network, _: np.random.Generator) -> Steps[Train
                     point, network = trial, trial.network
                 else:
                     damping, growth = damping * growth, growth * 2
-            errors.append(point.squares / rows.count)
+            errors.append(point.squares / passes.count)
             gains.append(gain / cost if cost else 0.0)
             # Generalised cross-validation: what leaving each row out in turn would give.
-            score = errors[-1] / max(1 - evidence.determined / rows.count, 0.02) ** 2
+            score = errors[-1] / max(1 - evidence.determined / passes.count, 0.02) ** 2
             estimate = watch.check(network) or (np.sqrt(score) if evidence.determined else None)
             yield watch.step(len(errors), network, job.errors(len(errors), network, np.sqrt(errors[-1]), estimate))
-            if (
-                settings["goal"]
-                and np.einsum("or,or->o", point.errors, point.errors) @ to_goal / len(samples) < settings["goal"]
-            ):
+            has_stalled = gain == 0 or (len(gains) > 20 and sum(gains[-10:]) < stall)
+            if goal and np.einsum("or,or->o", point.errors, point.errors) @ to_goal / len(samples) < goal:
                 reason = StopReason.GOAL
             elif watch.gave_up:
                 reason = StopReason.EARLY_STOPPING
-            elif (
-                gain == 0
-                or errors[-1] < 1e-20
-                or (
-                    len(gains) > 20
-                    and sum(gains[-10:]) < (2e-3 if evidence.automatic and not settings["goal"] else 1e-7)
-                )
-            ):
+            elif has_stalled or errors[-1] < 1e-20:
                 reason = StopReason.CONVERGED
             if reason != StopReason.EPOCHS:
                 break

@@ -61,6 +61,8 @@ def train_in_batches(job: Job, network: Network, random: np.random.Generator) ->
         yield watch.step(len(errors), network, history)
         if sums @ goal_weights(job) / per_epoch < settings["goal"]:
             reason = StopReason.GOAL
-        elif watch.gave_up or len(errors) == settings["epochs"]:
-            reason = StopReason.EARLY_STOPPING if watch.gave_up else StopReason.EPOCHS
+        elif watch.gave_up:
+            reason = StopReason.EARLY_STOPPING
+        elif len(errors) == settings["epochs"]:
+            reason = StopReason.EPOCHS
     return watch.result(network, errors, reason)

@@ -32,6 +32,7 @@ MOST_WEIGHTS = 1_000_000
 _COMFORTABLE_LM_WEIGHTS = 1200
 _GROWTH_WORK = 2.5e9  # rows × weights² that an automatic size may reach
 _WORTH_DOUBLING = 0.94  # times the mean square error
+_WORTH_AVERAGING = 1.7  # times the best restart's
 
 _SCREENED = declare("screened", Severity.NOTE, phrase("Only these inputs were found to matter: {names}."))
 _EQUAL_NEURONS = declare(
@@ -113,7 +114,7 @@ def _train(job: Job, restart: int) -> Steps[Trained]:
 
 
 def _restarts(job: Job, done: int, best: Outcome | None) -> Steps[list[Trained]]:
-    """All restarts, best first. The first one is streamed while the others run beside it."""
+    """All restarts, in order. The first is streamed while the others run beside it."""
     quiet = job.unwatched()
 
     def place(step: Step) -> Step:
@@ -126,7 +127,11 @@ def _restarts(job: Job, done: int, best: Outcome | None) -> Steps[list[Trained]]
 
 def _outcome(job: Job, runs: list[Trained], requested: Any) -> Outcome:
     best = min(runs, key=lambda run: run.score)
-    good = [run for run in runs if run.score <= 1.7 * best.score] if job.settings["combine"] == "average" else [best]
+    good = (
+        [run for run in runs if run.score <= _WORTH_AVERAGING * best.score]
+        if job.settings["combine"] == "average"
+        else [best]
+    )
     core = blend([run.network for run in good], np.full((len(good), best.network.sizes[-1]), 1 / len(good)))
     shared = {setting.name for setting in PROBLEM_SETTINGS}
     chosen = {name: value for name, value in job.settings.items() if requested[name] == AUTO and name not in shared}
@@ -155,13 +160,13 @@ def _grow(job: Job) -> Steps[tuple[Outcome, Trained]]:
         best = min(runs, key=lambda run: run.score)
         if found and best.score > _WORTH_DOUBLING * found[1].score:
             return found
-        found, least, hidden = (_outcome(settled, runs, job.settings), best), best.score, [2 * hidden[0]]
+        found = _outcome(settled, runs, job.settings), best
+        hidden = [2 * hidden[0]]
         # A network that has put most of its weights to use, or is far from the data, may need more.
-        wants_more = (best.used_share > 0.5 or least > 0.3) and least > 1e-9 and best.reason != StopReason.GOAL
-        room = (
-            weight_count(sizes_for(job.samples, hidden)) < job.samples.y.size
-            and iteration_work(job.samples, hidden) < _GROWTH_WORK
-        )
+        is_strained = best.used_share > 0.5 or best.score > 0.3
+        wants_more = is_strained and best.score > 1e-9 and best.reason != StopReason.GOAL
+        has_rows = weight_count(sizes_for(job.samples, hidden)) < job.samples.y.size
+        room = has_rows and iteration_work(job.samples, hidden) < _GROWTH_WORK
         if not (automatic and settled.settings["optimizer"] == "lm" and wants_more and room):
             return found
 

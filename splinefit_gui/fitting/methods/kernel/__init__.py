@@ -28,7 +28,7 @@ def _candidates(job: Job, _training: Samples, _budget: float) -> list[Candidate]
     """On many rows of few inputs, the spline's random field is the same model, and far quicker."""
     is_wanted = job.samples.inputs > 3 or len(job.samples) <= MOST_SEARCHED_ROWS
     settings = {"centres": _MOST_RACED_CENTRES} if most_centres(len(job.samples)) > _MOST_RACED_CENTRES else {}
-    return [Candidate(settings, work=_work, learns=True, is_steady=True)] * is_wanted
+    return [Candidate(settings, work=_work, learns=True, is_steady=True)] if is_wanted else []
 
 
 SETTINGS = (

@@ -10,7 +10,7 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.settings import AUTO, significant
-from splinefit_gui.fitting.core.steps import BETWEEN_NODES, Outcome, Step, Steps, Unseen
+from splinefit_gui.fitting.core.steps import BETWEEN_NODES, Outcome, Step, Steps, Unseen, history_row
 from splinefit_gui.fitting.splitting.folds import GRID_LINES, MOST_HELD_ROWS, Fold, Split
 from splinefit_gui.models.cores.paper import PaperNetwork, hidden_layer
 from splinefit_gui.reporting.findings import Severity, declare
@@ -20,6 +20,7 @@ TOTAL_ERROR = phrase("total error at the nodes")
 MEAN_ERROR = phrase("mean error per node")
 DIRECT_ERROR = phrase("direct solution")
 TABLE_2_POINT = (-0.984, 0.975)
+_DIVERGED_ERROR = 1e12  # times the targets' sum of squares
 
 _BESIDE_DIRECT = declare(
     "beside direct",
@@ -122,17 +123,14 @@ def _outcome(job: Job, result: Round, reason: StopReason, iterations: int, passe
     return Outcome(result.network, reason, iterations, figures=figures, unseen=unseen)
 
 
-def _history(iteration: int, errors: dict[str, float]) -> dict[str, Array]:
-    return {name: np.array([[iteration, error]]) for name, error in errors.items()}
-
-
 def _iterate(job: Job, direct: Round) -> Steps[Outcome]:
     """Formula (7): W ← W − η Xᵀ(XW − Z), from zero."""
     neurons, targets, settings = direct.neurons, direct.targets, job.settings
     rate = settings["learning_rate"]
     rate = significant(1 / np.linalg.norm(neurons, 2) ** 2) if rate == AUTO else rate
     weights, misfit = np.zeros((neurons.shape[1], targets.shape[1])), -targets
-    limit, reason, steps, errors = 1e12 * float(np.sum(targets**2)), None, 0, []
+    limit = _DIVERGED_ERROR * float(np.sum(targets**2))
+    reason, steps, errors = None, 0, []
     while reason is None:
         trial = weights - rate * (neurons.T @ misfit)
         misfit = neurons @ trial - targets
@@ -147,7 +145,7 @@ def _iterate(job: Job, direct: Round) -> Steps[Outcome]:
         elif steps == settings["epochs"]:
             reason = StopReason.NOT_CONVERGED
         if errors and (reason or len(errors) >= min(job.stride(), max(1, 2_000_000 // (direct.n + 12) ** 3))):
-            history = {TOTAL_ERROR: np.array(errors), **_history(steps, {DIRECT_ERROR: direct.total_error()})}
+            history = {TOTAL_ERROR: np.array(errors), **history_row(steps, {DIRECT_ERROR: direct.total_error()})}
             yield Step(steps, steps / settings["epochs"], direct.with_weights(weights).network, history)
             errors = []
     outcome = _outcome(
@@ -196,7 +194,7 @@ def search(job: Job) -> Steps[Outcome]:
             if job.watched
             else Outcome(kept.network, StopReason.STOPPED)
         )
-        yield Step(n, (n - first + 1) / (last - first + 1), result.network, _history(n, errors), best)
+        yield Step(n, (n - first + 1) / (last - first + 1), result.network, history_row(n, errors), best)
     assert kept
     note = _ONLY_ROUNDING() if passed else _NONE_PASSED(n=kept.n)
     return replace(

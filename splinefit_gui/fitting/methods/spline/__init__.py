@@ -44,13 +44,13 @@ def _sum_work(samples: Samples) -> float:
 
 def _candidates(job: Job, _training: Samples, _budget: float) -> list[Candidate]:
     """The straight line is in every race."""
-    samples, is_small = job.samples, job.owners == () and can_fit(pooled_job(job))
-    is_made_for_it = samples.is_large_grid and (len(samples) > _MOST_RIVALLED_NODES or samples.inputs > 3)
-    return [
-        *[Candidate({"terms": JOINT}, leads=True, unrivalled=is_made_for_it)] * is_small,
-        *[Candidate({"terms": SUM}, work=_sum_work)] * (samples.inputs > 1),
-        Candidate({"terms": LINE}),
-    ]
+    samples, candidates = job.samples, []
+    if not job.owners and can_fit(pooled_job(job)):
+        is_made_for_it = samples.is_large_grid and (len(samples) > _MOST_RIVALLED_NODES or samples.inputs > 3)
+        candidates.append(Candidate({"terms": JOINT}, leads=True, unrivalled=is_made_for_it))
+    if samples.inputs > 1:
+        candidates.append(Candidate({"terms": SUM}, work=_sum_work))
+    return [*candidates, Candidate({"terms": LINE})]
 
 
 SETTINGS = (

@@ -12,7 +12,7 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.settings import AUTO, as_value, significant
 from splinefit_gui.fitting.methods.spline.banded import solve_work
-from splinefit_gui.fitting.methods.spline.evidence import Solution, best_smoothing
+from splinefit_gui.fitting.methods.spline.evidence import FIRST_SHRINKAGE, Solution, best_smoothing
 from splinefit_gui.fitting.methods.spline.gridded import GriddedSystem
 from splinefit_gui.fitting.methods.spline.knots import (
     data_axis,
@@ -105,6 +105,15 @@ def _smoothed(system: System, penalty: Penalty, start: Array | None, given: Arra
     return best_smoothing(partial(system.solve, penalty), penalty, start, given)
 
 
+def _start_near(near: Trial, design: Design, penalty: Penalty) -> Array:
+    """Another trial's parameters, drawn back from extremes at which the cost is too flat to descend."""
+    start = np.log(np.clip(near.smoothing, 0.15 / np.array(design.grid), 0.5))
+    if not penalty.field:
+        return start
+    shrinkage = near.solution.parameters[-1] if near.penalty.field else np.log(FIRST_SHRINKAGE)
+    return np.append(start, max(shrinkage, -7))
+
+
 class Designer:
     """Fits designs to one output, keeping the normal equations that designs share."""
 
@@ -135,8 +144,7 @@ class Designer:
         Neighbours err alike along a bend that is finer than the grid, and a ripple of any length is a peak in the spectrum.
         """
         rows = self._in_order
-        residuals = (rows.y - trial.system.spline(trial.solution).predict(rows.u))[:, 0]
-        residuals *= 1 if rows.weights is None else np.sqrt(rows.weights)
+        residuals = rows.weighted(rows.y - trial.system.spline(trial.solution).predict(rows.u))[:, 0]
         alike = residuals[1:] * residuals[:-1] * (np.diff(rows.u[:, 0]) > 0)
         # Each coefficient that a fit uses makes neighbours of pure noise err a little unlike.
         expected = -np.mean(residuals**2) * trial.solution.freedom * (np.count_nonzero(alike) / len(residuals)) / 2
@@ -185,7 +193,9 @@ class Designer:
         shrinkage = self.job.settings["shrinkage"]
         if shrinkage == AUTO and len(self.samples) < FEW_ROWS:  # too few rows to tell a trend from a wide bump
             shrinkage = 0
-        values = self.job.per_input("smoothing") + [shrinkage] * penalty.field
+        values = self.job.per_input("smoothing")
+        if penalty.field:
+            values = [*values, shrinkage]
         return np.log([np.nan if value == AUTO else max(value, 1e-30) for value in values])
 
     def fit(self, design: Design, near: Trial | None = None) -> Trial:
@@ -195,22 +205,13 @@ class Designer:
         axes = [even_axis(axis.count, axis.degree) for axis in system.axes] if stretched else system.axes
         penalty = plain_penalty(tuple(axes), design.penalty)
         start = None
-        if (
-            near and len(axes) > 1 and not design.adaptive
-        ):  # an adaptive profile must not depend on the path that the search took
-            shrinkage = near.solution.parameters[-1] if near.penalty.field else np.log(0.02)
-            start = np.array(
-                [
-                    *np.log(np.clip(near.smoothing, 0.15 / np.array(design.grid), 0.5)),
-                    *[max(shrinkage, -7)] * penalty.field,
-                ]
-            )
-        if design.adaptive:
+        if design.adaptive:  # its profile must not depend on the path that the search took, so `near` has no say
             pilot = _smoothed(system, penalty, None, self._given(penalty) * np.nan)
-            penalty = Penalty(
-                axes, design.penalty, roughness_profiles(penalty, pilot.coefficients, np.exp(pilot.parameters))
-            )
+            profiles = roughness_profiles(penalty, pilot.coefficients, np.exp(pilot.parameters))
+            penalty = Penalty(axes, design.penalty, profiles)
             start = pilot.parameters
+        elif near and len(axes) > 1:
+            start = _start_near(near, design, penalty)
         solution = _smoothed(system, penalty, start, self._given(penalty))
         if len(self.samples) < FEW_ROWS and np.isnan(self._given(penalty)).all():
             # So few rows often look curved by chance. The stiffest fit stands unless the evidence is clearly against it.

@@ -9,6 +9,8 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.fitting.methods.spline.banded import dense
 from splinefit_gui.fitting.methods.spline.penalty import Penalty
 
+FIRST_SHRINKAGE = 0.02
+
 _MOST_STEPS = 30
 _SCAN = np.log([0.3, 0.08, 0.02, 0.005, *(0.0012 / 4.0 ** np.arange(8))])
 _FINE_SCAN = np.linspace(0, 1, 80)
@@ -46,9 +48,8 @@ def evidence(
     eigenvalues = np.where(penalised, eigenvalues, 1)
     free = max(rows - int(np.count_nonzero(~penalised)), 1)
     cost = free * np.log(misfit) + log_determinant - np.log(eigenvalues).sum()
-    return float(cost), (
-        strengths * (free / misfit * energies + traces - spectra @ (1 / eigenvalues))
-    ) @ penalty.exponents
+    by_term = strengths * (free / misfit * energies + traces - spectra @ (1 / eigenvalues))
+    return float(cost), by_term @ penalty.exponents
 
 
 def scanned_smoothing(
@@ -69,9 +70,8 @@ def scanned_smoothing(
     logs = low + (high - low) * _FINE_SCAN
     sizes = np.abs(1 - shares) + np.exp(power * logs)[:, None] * (shares / balance)
     misfits = total - (1 / sizes) @ (right @ vectors) ** 2
-    costs = max(independent - penalty.order, 1) * np.log(np.maximum(misfits, 1e-13 * total) + 1e-300) + np.log(
-        sizes
-    ).sum(axis=1)
+    log_misfits = np.log(np.maximum(misfits, 1e-13 * total) + 1e-300)
+    costs = max(independent - penalty.order, 1) * log_misfits + np.log(sizes).sum(axis=1)
     costs -= (len(gram) - penalty.order) * power * logs
     if misfits[k := int(costs.argmin())] <= 1e-7 * total:
         return np.array([np.nan])
@@ -92,8 +92,12 @@ def best_smoothing(solve: Callable[[Array], Solution], penalty: Penalty, start: 
         return solve(np.clip(fixed, low - 3, high))
     low, high = (np.where(free, bound, np.clip(fixed, low - 3, high)) for bound in (low, high))
 
+    def per_parameter(for_smoothing: float, for_shrinkage: float) -> Array:
+        values = [for_smoothing] * axes
+        return np.array([*values, for_shrinkage] if penalty.field else values)
+
     def even(log_smoothing: float) -> Array:
-        return np.array([log_smoothing] * axes + [np.log(0.02)] * penalty.field)
+        return per_parameter(log_smoothing, np.log(FIRST_SHRINKAGE))
 
     # A curve is cheap to scan, and often has two minima: one for its trend and one for its ripple.
     if axes == 1:
@@ -102,8 +106,8 @@ def best_smoothing(solve: Callable[[Array], Solution], penalty: Penalty, start: 
     else:
         best = solve(np.clip(even(np.log(0.03)) if start is None else start, low, high))
 
-    longest = np.array([2.5 / penalty.order] * axes + [2.5] * penalty.field)
-    curvature = np.diag([max(1.5 * penalty.order * best.freedom / axes**2, 4.0)] * axes + [2.0] * penalty.field)
+    longest = per_parameter(2.5 / penalty.order, 2.5)
+    curvature = np.diag(per_parameter(max(1.5 * penalty.order * best.freedom / axes**2, 4.0), 2.0))
     for _ in range(_MOST_STEPS):
         here, slope = best.parameters, best.gradient
         moving = ~(((here <= low) & (slope >= 0)) | ((here >= high) & (slope <= 0)))

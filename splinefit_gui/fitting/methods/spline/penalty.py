@@ -61,9 +61,8 @@ class Derivative:
         """∫(derivative)² as a quadratic form: band[i, d] couples coefficients i and i + d."""
         band = np.zeros((self.count, width))
         for a in range(self.order + 1):
-            band[a : a + len(self.taps), : self.order + 1 - a] += (self.weights * self.taps[:, a])[:, None] * self.taps[
-                :, a:
-            ]
+            products = (self.weights * self.taps[:, a])[:, None] * self.taps[:, a:]
+            band[a : a + len(self.taps), : self.order + 1 - a] += products
         return band
 
     def matrix(self) -> Array:
@@ -125,7 +124,10 @@ class Penalty:
         stiffness = [np.maximum(bands[self.order][:, 0] * len(bands[self.order]), 1) for bands in self._bands]
         low = [math.log(_SLACKEST / np.median(s)) / (2 * self.order) for s in stiffness]
         high = [min(math.log(_STIFFEST / s.max()) / (2 * self.order), math.log(100)) for s in stiffness]
-        return np.array(low + [math.log(1e-9)] * self.field), np.array(high + [math.log(100)] * self.field)
+        if self.field:
+            low.append(math.log(1e-9))
+            high.append(math.log(100))
+        return np.array(low), np.array(high)
 
 
 _remembered_penalty = lru_cache(maxsize=64)(Penalty)

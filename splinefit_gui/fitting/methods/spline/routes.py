@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splinefit_gui.base.arrays import robust_deviation
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.outputs import fit_each_output
+from splinefit_gui.fitting.core.robust import outlier_weights
 from splinefit_gui.fitting.core.settings import AUTO, as_list
 from splinefit_gui.fitting.core.steps import Outcome, Step, Steps, delayed, finish, relay
 from splinefit_gui.fitting.methods.spline import claims, uneven
@@ -57,13 +57,9 @@ def can_fit(job: Job) -> bool:
 
 def terms_for(job: Job) -> str:
     """Where levels have become inputs, that was for a sum."""
-    return (
-        str(job.settings["terms"])
-        if job.settings["terms"] != AUTO
-        else JOINT
-        if can_fit(job) and not job.owners
-        else SUM
-    )
+    if job.settings["terms"] != AUTO:
+        return str(job.settings["terms"])
+    return JOINT if can_fit(job) and not job.owners else SUM
 
 
 def _degree(job: Job, automatic: int) -> int:
@@ -76,15 +72,11 @@ def _discounted(job: Job, design: Design) -> Samples:
     samples = given = job.samples
     factors, trial = np.ones(len(given)), None
     # A fine grid would bend to a run of outliers at once, so a coarse one has the first word.
-    for own, softness in zip((stiff, stiff, design, design, design, design), (1, 1, 1, 0, 0, 0), strict=True):
+    for own, is_gentle in [(stiff, True), (stiff, True), (design, True), *[(design, False)] * 3]:
         trial = pilot_designer(job, samples.reweighted(np.ones(len(given)))).fit(own, trial)
         assert isinstance(trial.system, ScatteredSystem)
-        residuals = trial.system.residuals(trial.penalty, trial.solution)[1] * (
-            1 if given.weights is None else np.sqrt(given.weights)
-        )
-        squares = (residuals / (robust_deviation(residuals) + 1e-9)) ** 2
-        # Cauchy's weights first: the bisquare would throw out the neighbours that an outlier has dragged off.
-        factors = 1 / (1 + squares / 2.385**2) if softness else np.maximum(1 - squares / 6.0**2, 1e-4) ** 2
+        left_out = trial.system.residuals(trial.penalty, trial.solution)[1]
+        factors = outlier_weights(given.weighted(left_out), is_gentle)
         samples = given.reweighted(factors)
     kept = samples.take(np.flatnonzero(factors > 1e-3))
     assert kept.weights is not None
@@ -209,20 +201,17 @@ def _within_tolerance(job: Job) -> Steps[Outcome]:
         smooth = yield from relay(_smooth(job), lambda step: replace(step, history={}))
         why = claims.ROWS_NOT_MONOTONE if any(job.directions) else claims.ROWS_TOO_SCATTERED
     # The search's choices are not reported: typed back in beside a tolerance, they would mean another fit.
-    outcome, tried = replace(smooth, chosen={}, refit={**smooth.chosen, "tolerance": None}), _check(job, smooth)
-    return (
-        replace(outcome, stop_reason=StopReason.GOAL)
-        if tried.largest <= tolerance
-        else _missed(job, outcome, tried, why)
-    )
+    outcome = replace(smooth, chosen={}, refit={**smooth.chosen, "tolerance": None})
+    tried = _check(job, smooth)
+    if tried.largest <= tolerance:
+        return replace(outcome, stop_reason=StopReason.GOAL)
+    return _missed(job, outcome, tried, why)
 
 
 def _fit_output(job: Job) -> Steps[Outcome]:
     if (breaks := given_breaks(job)) is not None:
         degree = _degree(job, 3)
-        job = replace(
-            job, settings={**job.settings, "grid": len(breaks) - 1 + degree, "degree": degree, "knots": "data"}
-        )
+        job = job.with_settings({"grid": len(breaks) - 1 + degree, "degree": degree, "knots": "data"})
     if job.settings["robust"]:
         job = replace(job, samples=_robust_samples(job))
     return (yield from (_smooth if job.settings["tolerance"] is None else _within_tolerance)(job))

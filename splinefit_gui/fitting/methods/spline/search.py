@@ -163,6 +163,29 @@ class Search:
                 penalties = [each.design.penalty for each in found if self._merit(each) < self._merit(leader) + _BEATEN]
             previous = min(previous, leader.score)
 
+    def _try_quintic(self, ladder: Sequence[int]) -> Steps[None]:
+        """For very smooth and exact rows, on grids up to about the best so far."""
+        is_open = self.settings["degree"] == self.settings["penalty"] == AUTO
+        is_smooth = self.best.score < _PRECISE and self.best.penalty.order > 2
+        if is_open and is_smooth and self.rows > 3 * 4**self.inputs:
+            reached = math.prod(self.best.design.grid) ** (1 / self.inputs)
+            rungs = [mean for mean in ladder if reached / 3 < mean <= 1.2 * reached]
+            yield from self._climb(5, self.best.design.knots, ["fourth"], rungs)
+
+    def _try_adaptive(self) -> Steps[None]:
+        best, plain = self.best.design, self.best.score
+        is_open = self.settings["adaptive"] == AUTO and not self.designer.gridded
+        if not (is_open and self.rows >= 15 * self.inputs and solve_work(best.grid, 4) < 1e8):
+            return
+        grid, penalties = best.grid, [best.penalty]
+        if self.inputs == 1:  # a curve can afford a finer grid, and every penalty
+            grid = max(grid, self._grid(min(2 * grid[0], 640), best.degree))
+            penalties += self._penalties()
+        for name in dict.fromkeys(penalties):
+            found = yield from self._try([replace(best, grid=grid, penalty=name, adaptive=True)])
+            if not (found and found[0].score < plain):
+                break
+
     def run(self) -> Steps[Trial]:
         designer, settings = self.designer, self.settings
         ladder = _GRIDDED_LADDER if designer.gridded else _LADDERS[self.inputs]
@@ -176,27 +199,6 @@ class Search:
             return self.best
         if uneven and self.inputs > 1 and settings["knots"] == AUTO:
             yield from self._try([replace(self.best.design, knots="data")])
-        if (
-            self.best.score < _PRECISE
-            and self.best.penalty.order > 2
-            and settings["degree"] == settings["penalty"] == AUTO
-            and 3 * 4**self.inputs < self.rows
-        ):
-            reached = math.prod(self.best.design.grid) ** (1 / self.inputs)
-            yield from self._climb(
-                5, self.best.design.knots, ["fourth"], [mean for mean in ladder if reached / 3 < mean <= 1.2 * reached]
-            )
-        if (
-            settings["adaptive"] == AUTO
-            and not designer.gridded
-            and self.rows >= 15 * self.inputs
-            and solve_work(self.best.design.grid, 4) < 1e8
-        ):
-            best = self.best.design
-            grid = best.grid if self.inputs > 1 else max(best.grid, self._grid(min(2 * best.grid[0], 640), best.degree))
-            plain = self.best.score
-            for name in dict.fromkeys([best.penalty, *(self._penalties() if self.inputs == 1 else [])]):
-                found = yield from self._try([replace(best, grid=grid, penalty=name, adaptive=True)])
-                if not (found and found[0].score < plain):
-                    break
+        yield from self._try_quintic(ladder)
+        yield from self._try_adaptive()
         return self.best

@@ -7,11 +7,12 @@ from itertools import combinations
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array, blocks, robust_deviation
+from splinefit_gui.base.arrays import Array, blocks
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import Batch, checkpoint
 from splinefit_gui.fitting.core.job import Job
+from splinefit_gui.fitting.core.robust import outlier_weights
 from splinefit_gui.fitting.core.settings import AUTO
 from splinefit_gui.fitting.core.steps import Outcome, Step, Steps
 from splinefit_gui.fitting.methods.spline.ridges import Ridged, fit_ridges, strong_columns, within_cone
@@ -98,11 +99,8 @@ class _Sum:
         if not is_kept.all():
             columns = np.append(is_kept[self.groups], True)
             self.terms = [term for term, keeps in zip(self.terms, is_kept[first:], strict=True) if keeps]
-            self.pulls, self.means, self.products = (
-                self.pulls[is_kept],
-                self.means[columns],
-                self.products[columns][:, columns],
-            )
+            self.pulls = self.pulls[is_kept]
+            self.means, self.products = self.means[columns], self.products[columns][:, columns]
             self._settle()
 
     def residuals(self, rows: Samples) -> Array:
@@ -158,14 +156,9 @@ class _Sum:
         return len(self.terms) > before
 
     def discount_outliers(self) -> None:
-        """By Tukey's bisquare, after a round of Cauchy's gentler weights."""
         given = self.job.samples
         for is_gentle in (True, True, False):
-            residuals = self.residuals(given) * (1 if given.weights is None else np.sqrt(given.weights))
-            squares = (residuals / (robust_deviation(residuals) + 1e-9)) ** 2
-            self.samples = given.reweighted(
-                1 / (1 + squares / 2.385**2) if is_gentle else np.maximum(1 - squares / 36, 1e-4) ** 2
-            )
+            self.samples = given.reweighted(outlier_weights(given.weighted(self.residuals(given)), is_gentle))
             self.solve()
         self.few = self.samples.thinned(_SCREENED_ROWS)
 
@@ -196,10 +189,12 @@ class _Sum:
             if k in term.inputs:
                 along = term.inputs.index(k)
                 table = np.moveaxis(own.reshape(*(axis.count for axis in term.axes), -1), along, -1)
-                slopes = np.moveaxis(np.diff(table) / np.diff(term.axes[along].centres), -1, 0).reshape(
-                    -1, own.shape[1]
-                )
-                forms, pairs = (slopes, pairs) if len(term.inputs) == 1 else (forms, [*pairs, slopes])
+                steps = np.diff(table) / np.diff(term.axes[along].centres)
+                slopes = np.moveaxis(steps, -1, 0).reshape(-1, own.shape[1])
+                if len(term.inputs) == 1:
+                    forms = slopes
+                else:
+                    pairs.append(slopes)
         for slopes in pairs:
             forms = (forms[:, None] + slopes).reshape(-1, len(self.groups))
         return forms

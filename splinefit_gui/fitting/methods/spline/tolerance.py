@@ -114,10 +114,8 @@ def _graded_nodes(
 def _graded(density: Array, ratio: float = 1.25) -> Array:
     """Raise `density` until neighbours differ by at most `ratio`. Abrupt changes of spacing make splines ring."""
     ramp, logs = np.arange(len(density)) * math.log(ratio), np.log(density)
-    forward, backward = (
-        np.maximum.accumulate(logs + ramp) - ramp,
-        np.maximum.accumulate((logs - ramp)[::-1])[::-1] + ramp,
-    )
+    forward = np.maximum.accumulate(logs + ramp) - ramp
+    backward = np.maximum.accumulate((logs - ramp)[::-1])[::-1] + ramp
     return np.exp(np.maximum(forward, backward))
 
 
@@ -151,10 +149,13 @@ def meet_for_formula(job: Job, degree: int, tolerance: float) -> Steps[Attempt]:
     u = random.uniform(-1, 1, (CHECKED_POINTS, inputs))
     u[::3] = np.sin(u[::3] * np.pi / 2)  # errors gather at the edges
     y = job.formula_at(u)
-    lines = np.vstack([grid_points([np.array([-1.0, 0.0, 1.0])] * inputs), u[: 20 * (inputs - 1)]])[
-        : 1 if inputs == 1 else None
-    ]
-    nodes, allowed, best = [np.linspace(-1, 1, 17)] * inputs, 0.9 * tolerance / inputs, None
+    # Each axis is graded along lines through these points. A curve has only one line.
+    lines = np.vstack([grid_points([np.array([-1.0, 0.0, 1.0])] * inputs), u[: 20 * (inputs - 1)]])
+    if inputs == 1:
+        lines = lines[:1]
+    nodes = [np.linspace(-1, 1, 17)] * inputs
+    allowed = 0.9 * tolerance / inputs  # the axes' errors add up
+    best = None
     first_added, numbers = len(lines), itertools.count(1)
     for number in range(1, 7):
         for k in range(inputs):
@@ -199,11 +200,8 @@ def _levelled(job: Job, samples: Samples, tried: Attempt, tolerance: float) -> A
     best, weights = tried, np.ones(len(samples))
     for _ in range(15):
         # The weighted RMS error bounds the least possible largest error from below.
-        if (
-            best.largest <= tolerance
-            or tried.largest > 4 * tolerance
-            or rms(np.sqrt(weights) * tried.errors) > tolerance
-        ):
+        is_hopeless = tried.largest > 4 * tolerance or rms(np.sqrt(weights) * tried.errors) > tolerance
+        if best.largest <= tolerance or is_hopeless:
             break
         weights = weights * tried.errors
         weights = 0.999 * weights / weights.mean() + 0.001

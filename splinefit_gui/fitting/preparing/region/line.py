@@ -41,7 +41,9 @@ def find_intervals(s: Array, find_units: Callable[[], Units]) -> Balls | None:
     if balls is None:
         return None
     units = find_units()
-    labels = units.sweeps if units.sweeps is not None else units.repeats if units.jittered else None
+    labels = units.sweeps
+    if labels is None and units.jittered:
+        labels = units.repeats
     if labels is None:
         return balls
     between = _intervals(np.sort(centroids(s, labels)[:, 0]))
