@@ -20,8 +20,16 @@ from splinefit_gui.fitting.core.steps import Outcome, Step, Steps, delayed, fini
 from splinefit_gui.fitting.methods.equation import yardstick
 from splinefit_gui.fitting.methods.equation.inference import Inference, equation_figures
 from splinefit_gui.fitting.methods.equation.levels import LevelFit
-from splinefit_gui.fitting.methods.equation.ranking import UNSET, core_of, rank
-from splinefit_gui.fitting.methods.equation.solving import STARTS, Solved, derived_texts, make_task, solve
+from splinefit_gui.fitting.methods.equation.ranking import UNSET, rank
+from splinefit_gui.fitting.methods.equation.solving import (
+    STARTS,
+    Solved,
+    core_of,
+    derived_texts,
+    make_task,
+    output_mark,
+    solve,
+)
 from splinefit_gui.fitting.methods.equation.suitability import lack_of_fit, may_be_beaten, remarks
 from splinefit_gui.fitting.methods.equation.together import predict_folds, solve_together
 from splinefit_gui.models.cores.equation import Equation
@@ -60,17 +68,15 @@ def _quietly(steps: Generator[Any, None, Value]) -> Generator[Any, None, Value]:
 
 
 def _solve_outputs(job: Job, text: str, name: str, done: int) -> Steps[tuple[list[Solved], Equation, int]]:
-    settings, reading, outputs = (
-        job.settings,
-        read_equation(text, job.names, () if name else job.output_names),
-        job.samples.y.shape[1],
-    )
+    settings, outputs = job.settings, job.samples.y.shape[1]
+    reading = read_equation(text, job.names, () if name else job.output_names)
     solutions, values = list[Solved](), list[dict[str, float]]()
     for k in range(outputs):
         task, start = make_task(
             job, reading, {**settings, "start": settings[STARTS][k]} if STARTS in settings else settings, k
         )
-        steps, first = solve(task, start, job.seed, float(settings["search"]), settings["robust"]), done
+        steps = solve(task, start, job.seed, float(settings["search"]), settings["robust"])
+        first = done
         while True:
             try:
                 found, square = next(steps)
@@ -78,7 +84,8 @@ def _solve_outputs(job: Job, text: str, name: str, done: int) -> Steps[tuple[lis
                 solutions.append(end.value)
                 found, square = end.value.best.values, end.value.best.cost / len(end.value.task.y)
             own = {**task.fixed, **dict(zip(task.form.names, found.tolist(), strict=True))}
-            core, done = core_of(job, text, name, values + [own] * (outputs - k)), done + 1
+            core = core_of(job, text, name, values + [own] * (outputs - k))
+            done += 1
             if np.isfinite(found).all() and job.delivered:
                 history = job.errors(done, core, np.sqrt(square)) if np.isfinite(square) else {}
                 yield Step(done, (k + 1 - 0.9 ** (done - first)) / outputs, core, history)
@@ -94,21 +101,15 @@ def _described(job: Job, core: Equation, solutions: list[Solved]) -> Outcome:
     correlations = np.full(roots.shape, None)
     parameters, derived = list[Parameter](), list[Parameter]()
     for k, inference in enumerate(inferences):
-        places, mark = (
-            np.array([core.parameters.index(name) for name in inference.names], int),
-            f" ({job.output_names[k]})" * (outputs > 1),
-        )
         roots[k] = inference.root_of(core.parameters)
-        is_known = ~inference.is_lost & ~inference.held
-        correlations[k][np.ix_(places[is_known], places[is_known])] = inference.correlations[
-            np.ix_(is_known, is_known)
-        ].round(9)
-        texts = derived_texts(job)
-        for own, found in (
-            (parameters, map(inference.parameter, core.parameters)),
-            (derived, (inference.derived(text, {name: name for name in core.parameters}) for text in texts)),
-        ):
-            own += [each._replace(name=each.name + mark) for each in found]
+        is_known = inference.is_known
+        places = np.array([core.parameters.index(name) for name in inference.names], int)[is_known]
+        correlations[k][np.ix_(places, places)] = inference.correlations[np.ix_(is_known, is_known)].round(9)
+        mark = output_mark(job, k)
+        parameters += [inference.parameter(name)._replace(name=name + mark) for name in core.parameters]
+        for text in derived_texts(job):
+            found = inference.derived(text, {name: name for name in core.parameters})
+            derived.append(found._replace(name=found.name + mark))
     squares = [solved.plain_squares for solved in solutions]
     figures = equation_figures(
         Notation().print(core.tree), squares, (correlations if outputs > 1 else correlations[0]).tolist()
@@ -130,6 +131,9 @@ def _fit_plainly(job: Job, text: str, name: str, done: int) -> Steps[Outcome]:
 
 
 def _rank_library(other: Method, job: Job) -> Steps[tuple[str, list[Entry], int]]:
+    """Of several levels, the one with the most rows decides."""
+    if job.samples.categories:
+        job = LevelFit(job).largest
     rows = job.samples.thinned(_RANKED_ROWS)
     winner, board, done = yield from rank(job, job.unwatched(samples=rows), NAME, yardstick.measure(other, job, rows))
     return winner.name, board, done
@@ -153,10 +157,10 @@ def _misfit(other: Method, job: Job, outcome: Outcome) -> Iterator[Finding]:
 def _fit(other: Method, job: Job) -> Steps[Outcome]:
     given, done, board = job.settings["equation"], 0, list[Entry]()
     if is_ranked := given == AUTO:
-        steps = _rank_library(other, LevelFit(job).largest if job.samples.categories else job)
+        steps = _rank_library(other, job)
         # The ranking's models know no levels, so only its progress can be shown.
         given, board, done = yield from (relay(steps, _unshown) if job.samples.categories else steps)
-        job = replace(job, settings={**job.settings, **UNSET})
+        job = job.with_settings(UNSET)
     levels = LevelFit(job) if job.samples.categories else None
     numeric = levels.pooled if levels else job
     text, name = job.settings.get(_SPELT) or _spelt_out(given, [numeric])
@@ -170,7 +174,9 @@ def _fit(other: Method, job: Job) -> Steps[Outcome]:
         return outcome
     first = outcome.core.parts[0] if isinstance(outcome.core, ByLevel) else outcome.core
     assert isinstance(first, Equation)
-    findings = [*remarks(numeric, first), *outcome.findings, *[_FROM_LIBRARY(name=given)] * is_ranked]
+    findings = [*remarks(numeric, first), *outcome.findings]
+    if is_ranked:
+        findings.append(_FROM_LIBRARY(name=given))
     if job.settings["shared"] and not levels and SOLVED not in job.settings:
         findings.append(_NOTHING_TO_SHARE())
     if is_ranked or job.settings["validation"] != 0:
@@ -210,16 +216,14 @@ def fit_alike(other: Method, jobs: Sequence[Job], all_rows: Callable[[], Job]) -
     chosen: Settings = {}
 
     def settled(job: Job) -> Job:
-        return replace(job, settings={**job.settings, **chosen}) if chosen else job
+        return job.with_settings(chosen) if chosen else job
 
     with np.errstate(all="ignore"):
         if (given := jobs[0].settings["equation"]) == AUTO:
             largest = max(jobs, key=lambda job: len(job.samples))
-            given = finish(_rank_library(other, LevelFit(largest).largest if largest.samples.categories else largest))[
-                0
-            ]
+            given, _, _ = finish(_rank_library(other, largest))
             chosen = {"equation": given, **UNSET}
         spelt = _spelt_out(given, jobs)
         alike = _against_each_other(list(map(settled, jobs)), lambda: settled(all_rows()), *spelt)
-    findings = [*alike.findings, *[_FROM_LIBRARY(name=given)] * bool(chosen)]
+    findings = [*alike.findings, _FROM_LIBRARY(name=given)] if chosen else alike.findings
     return replace(alike, chosen=chosen, hints={_SPELT: spelt}, findings=findings)

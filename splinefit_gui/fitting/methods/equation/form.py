@@ -30,7 +30,8 @@ class Form:
     """`names` lists the free parameters: first the `linear` ones, then the `bent`."""
 
     def __init__(self, tree: Node, free: tuple[str, ...]) -> None:
-        self.tree, calls = tree, [node for node in in_order(tree) if isinstance(node, Call)]
+        self.tree = tree
+        calls = [node for node in in_order(tree) if isinstance(node, Call)]
         slopes = {name: derivative(tree, name) for name in free}
         switches = [
             node.operands[0] if node.function == "if" else node for node in calls if node.function in (*_JUMPING, "if")
@@ -100,10 +101,8 @@ class Task:
         return bool(np.isfinite(self.low).any() or np.isfinite(self.high).any())
 
     def take(self, rows: Array | slice) -> "Task":
-        inputs, roots = (
-            {name: column[rows] for name, column in self.inputs.items()},
-            None if self.roots is None else self.roots[rows],
-        )
+        inputs = {name: column[rows] for name, column in self.inputs.items()}
+        roots = None if self.roots is None else self.roots[rows]
         return Task(self.form, inputs, self.y[rows], roots, self.fixed, self.low, self.high, self.is_logged)
 
     def of_starts(self, starts: Array) -> "Task":

@@ -58,9 +58,8 @@ class Guesser:
         self.kept = dict(zip(task.form.bent, kept.T, strict=True))
         rows, totals = len(task.y), np.cumsum(focus)
         a = np.minimum(np.searchsorted(totals, random.random(self.count) * totals[-1]), rows - 1)
-        steps = np.ceil((rows - 1.0) ** np.sqrt(random.random(self.count)) * 0.8).astype(int) * self._signs(0.5).astype(
-            int
-        )
+        distances = np.ceil((rows - 1.0) ** np.sqrt(random.random(self.count)) * 0.8)
+        steps = (distances * self._signs(0.5)).astype(int)
         b = np.clip(np.where((a + steps < 0) | (a + steps >= rows), a - steps, a + steps), 0, rows - 1)
         if len(task.inputs) > 1:  # neighbours in the order are near in the first input alone
             b = random.integers(rows, size=self.count)
@@ -110,9 +109,8 @@ class Guesser:
     def _wild(self) -> Array:
         x = next(iter(self.task.inputs.values()))
         span = float(np.ptp(x)) or 1.0
-        scale = np.array([1.0, 1.0, span, 1 / span, float(np.abs(self.task.y).max()) or 1.0])[
-            self.random.integers(5, size=self.count)
-        ]
+        scales = np.array([1.0, 1.0, span, 1 / span, float(np.abs(self.task.y).max()) or 1.0])
+        scale = scales[self.random.integers(len(scales), size=self.count)]
         return scale * self._either(0.8, self._near_one(0.6), self._near_one(4)) * self._signs(_POSITIVE_SHARE)
 
     def _assign(self, name: str, value: Array) -> None:
@@ -120,13 +118,10 @@ class Guesser:
         k = self.task.form.names.index(name)
         low, high = self.task.low[k], self.task.high[k]
         if np.isfinite(low) or np.isfinite(high):
-            inside = (
-                low + (high - low) * self.random.random(self.count)
-                if np.isfinite(high - low)
-                else low + np.abs(value)
-                if np.isfinite(low)
-                else high - np.abs(value)
-            )
+            if np.isfinite(high - low):
+                inside = low + (high - low) * self.random.random(self.count)
+            else:
+                inside = low + np.abs(value) if np.isfinite(low) else high - np.abs(value)
             value = np.where((value >= low) & (value <= high), value, inside)
         self.values[name] = np.where(np.isnan(self.kept[name]), value, self.kept[name])
 
@@ -161,7 +156,8 @@ class Guesser:
         if self._is_open(first) or self._has_linear(first):
             self._settle(second, wish, depth)
             return
-        (a, b), is_offset = self._value(first), self._varies(first) and not self._varies(second)
+        a, b = self._value(first)
+        is_offset = self._varies(first) and not self._varies(second)
         comparable = np.where(b != 0, b, a) * self._near_one(0.5)
         if wish:
             comparable = self._either(0.3, wish.size * self._near_one(0.3), comparable)
@@ -172,12 +168,12 @@ class Guesser:
             0.75, 0.1 * self.random.standard_normal(self.count), self._signs(0.5) * 3 * self._near_one(0.6)
         )
         is_squared = isinstance(first, Call) and first.function == "^"  # it cancels nothing, as in (x − m)² + g²
-        cancels = self.random.random(self.count) < (0.1 if is_squared else 0.5 if node.function == "+" else 0.9)
-        self._settle(
-            second,
-            Wish(np.where(cancels, -beside if node.function == "+" else beside, comparable), 0.0, cancels),
-            depth,
-        )
+        if node.function == "+":
+            cancelling, share = -beside, 0.5
+        else:
+            cancelling, share = beside, 0.9
+        cancels = self.random.random(self.count) < (0.1 if is_squared else share)
+        self._settle(second, Wish(np.where(cancels, cancelling, comparable), 0.0, cancels), depth)
 
     def _product(self, node: Call, wish: Wish | None, depth: int) -> None:
         first, second = self._in_turn(node)

@@ -14,7 +14,7 @@ from splinefit_gui.expressions.calculus import derivative
 from splinefit_gui.expressions.equation import read_derived
 from splinefit_gui.expressions.tree import Evaluator, Name, names_in, substituted
 from splinefit_gui.fitting.methods.equation.polishing import column_sizes, on_bounds
-from splinefit_gui.fitting.methods.equation.solving import Solved
+from splinefit_gui.fitting.methods.equation.solving import Solved, require_parameters
 from splinefit_gui.models.uncertainty import USUAL_LEVEL
 from splinefit_gui.reporting.findings import Finding, Severity, declare
 from splinefit_gui.reporting.numbers import place
@@ -85,11 +85,13 @@ def estimates(names: Sequence[str], values: Array, errors: Array, freedoms: Arra
 
 
 def equation_figures(text: str, squares: list[float], correlations: list[Any] | None = None) -> list[Figure]:
-    return [
+    figures = [
         Figure("equation", None, text),
         Figure("sum_of_squares", phrase("Sum of squares"), squares if len(squares) > 1 else squares[0]),
-        *[Figure("correlations", None, correlations)] * (correlations is not None),
     ]
+    if correlations is not None:
+        figures.append(Figure("correlations", None, correlations))
+    return figures
 
 
 class Inference:
@@ -103,18 +105,24 @@ class Inference:
         _, singular, directions = np.linalg.svd(columns / sizes, full_matrices=False)
         is_seen = singular > _SINGULAR * singular.max(initial=0)
         self.rank = int(is_seen.sum())
-        self.root = (
-            directions * np.divide(1, singular, out=np.zeros(len(singular)), where=is_seen)[:, None]
-        ).T / sizes[:, None]  # for noise of 1
+        inverses = np.divide(1, singular, out=np.zeros(len(singular)), where=is_seen)
+        root = (directions * inverses[:, None]).T / sizes[:, None]
+        self.root = np.nan_to_num(root, posinf=1e300, neginf=-1e300)  # of the covariance, for noise of 1
         self.unseen = directions[~is_seen].T / sizes[:, None]
         self.is_lost = (np.abs(directions[~is_seen]).max(axis=0, initial=0) > _INVOLVED) & ~self.held
         self.is_idle = ~columns.any(axis=0) & ~self.held
-        self.root = np.nan_to_num(self.root, posinf=1e300, neginf=-1e300)
+        self.is_known = ~self.is_lost & ~self.held
         self.spare = len(solved.task.y) - self.rank
-        self.noise, self.freedom = (np.sqrt(solved.best.cost / self.spare) if self.spare else np.nan), float(self.spare)
+        self.noise = np.sqrt(solved.best.cost / self.spare) if self.spare else np.nan
+        self.freedom = float(self.spare)
         # A stated σ is believed, unless the rows clearly scatter more.
         if sigma and not self.noise**2 > sigma**2 * (1 + 3 * np.sqrt(2 / max(self.spare, 1))):
             self.noise, self.freedom = sigma, np.inf
+
+    @cached_property
+    def by_name(self) -> dict[str, float]:
+        """The values, with the fixed ones."""
+        return {**self.solved.task.fixed, **dict(zip(self.names, self.values.tolist(), strict=True))}
 
     @cached_property
     def errors(self) -> Array:
@@ -142,7 +150,11 @@ class Inference:
         if name not in self.names:
             return Parameter(name, self.solved.task.fixed[name], state=FIXED)
         k = self.names.index(name)
-        state = ON_BOUND if self.held[k] else UNDETERMINED if self.is_lost[k] else ""
+        state = ""
+        if self.held[k]:
+            state = ON_BOUND
+        elif self.is_lost[k]:
+            state = UNDETERMINED
         return self._estimate(name, float(self.values[k]), float(self.errors[k]), state)
 
     def derived(self, text: str, meanings: Mapping[str, str]) -> Parameter:
@@ -150,21 +162,17 @@ class Inference:
 
         `meanings` gives, for each of the equation's parameters, the name that it has here.
         """
-        known = {**self.solved.task.fixed, **dict(zip(self.names, self.values.tolist(), strict=True))}
         title, tree = read_derived(text, meanings)
-        for name in (name for name in names_in(tree) if name not in meanings):
-            raise InputError(
-                tr("The equation has no parameter “{name}”. It has: {names}.", name=name, names=listed(meanings))
-            )
+        require_parameters(names_in(tree), meanings)
         tree = substituted(tree, {name: Name(meant) for name, meant in meanings.items()})
-        value, *slopes = np.array(Evaluator([tree, *(derivative(tree, name) for name in self.names)])(known), float)
+        evaluator = Evaluator([tree, *(derivative(tree, name) for name in self.names)])
+        value, *slopes = np.array(evaluator(self.by_name), float)
         if not np.isfinite(value):
             raise InputError(tr("{text} has no value for the fitted parameters.", text=text.strip()))
         # It may be known though its parts are not, as a·b is where a and b trade off exactly.
         parts = np.array(slopes)[:, None] * self.unseen * ~self.held[:, None]
-        is_lost = (
-            np.abs(parts.sum(axis=0)) > _INVOLVED * np.abs(parts).sum(axis=0) * self.is_lost.any()
-        ).any() and any(np.array(slopes)[self.is_lost])
+        moves_unseen = (np.abs(parts.sum(axis=0)) > _INVOLVED * np.abs(parts).sum(axis=0)).any()
+        is_lost = moves_unseen and np.array(slopes)[self.is_lost].any()
         error = float(self.noise * np.linalg.norm(slopes @ self.root))
         return self._estimate(title, float(value), error, UNDETERMINED if is_lost else "")
 
@@ -173,7 +181,7 @@ class Inference:
 
     def _vagueness(self) -> Iterator[Finding]:
         """A linear parameter that may be zero is only a term that is not needed. So is a centre near zero."""
-        task, is_known = self.solved.task, ~self.is_lost & ~self.held
+        task, is_known = self.solved.task, self.is_known
         is_bent = np.arange(len(self.names)) >= len(task.form.linear)
         # Whether a change of one standard error would bend the curve far from how the errors assume.
         is_loose = np.zeros(len(self.names), bool)
@@ -184,13 +192,10 @@ class Inference:
             ]
             is_loose[k] = not all(0.4 < rise / self.noise**2 < 2.5 for rise in rises)
         pairs = np.abs(np.triu(self.correlations * np.outer(is_known, is_known), 1))
-        a, b = np.unravel_index(
-            (pairs * (np.add.outer(is_loose, is_loose) if is_loose.any() else 1)).argmax(), pairs.shape
-        )
-        is_trading, pair = (
-            pairs[a, b] > TRADING,
-            {"a": self.names[a], "b": self.names[b], "correlation": float(self.correlations[a, b])},
-        )
+        eligible = pairs * np.logical_or.outer(is_loose, is_loose) if is_loose.any() else pairs
+        a, b = np.unravel_index(eligible.argmax(), pairs.shape)
+        is_trading = pairs[a, b] > TRADING
+        pair = {"a": self.names[a], "b": self.names[b], "correlation": float(self.correlations[a, b])}
         if is_trading and is_loose.any():
             yield _TRADE_OFF(**pair)
         elif (vague := is_loose & (self.errors > np.abs(self.values))).any():
@@ -215,12 +220,8 @@ class Inference:
             return
         yield from self._vagueness()
         for rival in self.solved.rivals:
-            if (
-                differs := (np.abs(rival - self.values) > 3 * self.errors + 1e-4 * np.abs(self.values)) & ~self.is_lost
-            ).any():
-                yield _AMBIGUOUS(
-                    values=place(
-                        [self.names[k] for k in np.flatnonzero(differs)], rival[differs].tolist(), digits=4, most=4
-                    )
-                )
+            differs = (np.abs(rival - self.values) > 3 * self.errors + 1e-4 * np.abs(self.values)) & ~self.is_lost
+            if differs.any():
+                names = [self.names[k] for k in np.flatnonzero(differs)]
+                yield _AMBIGUOUS(values=place(names, rival[differs].tolist(), digits=4, most=4))
                 break

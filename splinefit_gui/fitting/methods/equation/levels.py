@@ -21,8 +21,16 @@ from splinefit_gui.fitting.core.steps import Outcome, Step, Steps, finish
 from splinefit_gui.fitting.methods.equation.form import Task
 from splinefit_gui.fitting.methods.equation.inference import Inference, equation_figures
 from splinefit_gui.fitting.methods.equation.joint import joined, marked, polish_jointly, solve_jointly
-from splinefit_gui.fitting.methods.equation.ranking import core_of
-from splinefit_gui.fitting.methods.equation.solving import STARTS, Solved, derived_texts, make_task, require_rows, solve
+from splinefit_gui.fitting.methods.equation.solving import (
+    STARTS,
+    Solved,
+    core_of,
+    derived_texts,
+    make_task,
+    output_mark,
+    require_rows,
+    solve,
+)
 from splinefit_gui.models.cores.encodings import Combinations
 from splinefit_gui.models.cores.equation import Equation
 from splinefit_gui.models.cores.levels import ByLevel
@@ -54,8 +62,7 @@ class _Found(NamedTuple):
 
     def values(self, level: int) -> dict[str, float]:
         inference = self.inferences[level]
-        known = {**inference.solved.task.fixed, **dict(zip(inference.names, inference.values.tolist(), strict=True))}
-        return {name: known[meant] for name, meant in self.meanings[level].items()}
+        return {name: inference.by_name[meant] for name, meant in self.meanings[level].items()}
 
     @property
     def distinct(self) -> list[Inference]:
@@ -106,7 +113,8 @@ class LevelFit:
             raise InputError(message)
         whole, start = make_task(self.pooled, reading, job.settings, output)
         tasks = [make_task(own, reading, job.settings, output)[0] for own in self.jobs]
-        shared = tuple(name for name in whole.form.names if name in (job.settings["shared"] or ())) * (len(tasks) > 1)
+        asked = (job.settings["shared"] or ()) if len(tasks) > 1 else ()
+        shared = tuple(name for name in whole.form.names if name in asked)
         known = job.settings[STARTS][output] if STARTS in job.settings else {}
         apart: list[Solved | None] = []
         for task, label in zip(tasks, self.labels, strict=True):
@@ -114,18 +122,16 @@ class LevelFit:
             given = {name: value for name, value in known.get(label, start).items() if name in task.form.names}
             apart.append(self._solve(task, given, label, label in known) if is_wanted else None)
             yield Step(len(apart), 0.9 * len(apart) / len(tasks))
-        solved, tasks = (
-            [each for each in apart if each],
-            [(a.task if a else t) for a, t in zip(apart, tasks, strict=True)],
-        )
+        solved = [each for each in apart if each]
+        tasks = [each.task if each else task for each, task in zip(apart, tasks, strict=True)]
         same = {name: name for name in reading.parameters}
         if not (shared or job.delivered):
             return _Found([Inference(each, None) for each in solved], [same] * len(tasks), {})
 
-        joint, tests = joined(tasks, shared, self.labels), {}
+        joint = joined(tasks, shared, self.labels)
         whole = replace(whole, inputs=joint.inputs, y=joint.y, roots=joint.roots)  # without discounted rows
         pooled = finish(solve(whole, start, job.seed, 1.0, is_robust=False)) if job.delivered else None
-        found, fullest = _Found([], [same] * len(tasks), {}), solved
+        simpler = {}  # the fits to test against the fullest, by what they share
         if shared:
             require_rows(joint)
             if len(joint.form.names) > _MOST_JOINT_PARAMETERS:
@@ -143,16 +149,17 @@ class LevelFit:
                 same | dict(zip(whole.form.names, (joint.form.names[k] for k in own), strict=True))
                 for own in joint.form.places
             ]
-            found = _Found([Inference(together, job.unit_sigma)] * len(tasks), meanings, {})
+            inferences = [Inference(together, job.unit_sigma)] * len(tasks)
             fullest = solved if len(solved) == len(tasks) else [together]
             if len(shared) < len(whole.form.names):
-                tests[shared] = [together]
+                simpler[shared] = [together]
         else:
-            found = found._replace(inferences=[Inference(each, job.unit_sigma) for each in solved])
-        tests[()] = [pooled] if pooled else fullest
+            inferences = [Inference(each, job.unit_sigma) for each in solved]
+            meanings, fullest = [same] * len(tasks), solved
+        simpler[()] = [pooled] if pooled else fullest
         rounding = 1e-22 * float(joint.y @ joint.y)
-        made = {key: f_test(_fit_of(simple), _fit_of(fullest), rounding) for key, simple in tests.items()}
-        return found._replace(tests={key: test for key, test in made.items() if test})
+        tests = {key: f_test(_fit_of(simple), _fit_of(fullest), rounding) for key, simple in simpler.items()}
+        return _Found(inferences, meanings, {key: test for key, test in tests.items() if test})
 
     def _core(self, text: str, name: str, found: list[_Found]) -> tuple[ByLevel, list[Equation]]:
         cores = (core_of(self.pooled, text, name, [each.values(k) for each in found]) for k in range(len(self.labels)))
@@ -208,9 +215,9 @@ class LevelFit:
             values, rows = found.values(k), self.jobs[k].samples
             core, texts = core_of(self.pooled, text, name, [values]), derived_texts(self.job)
             # On its own, a group's weights have a mean of 1.
-            root = inference.root_of(list(meanings.values())) * (
-                1 if rows.weights is None else rows.weights.mean() ** 0.5
-            )
+            root = inference.root_of(list(meanings.values()))
+            if rows.weights is not None:
+                root = root * rows.weights.mean() ** 0.5
             misses = self.job.scaling.to_user(rows.y) - self.job.scaling.to_user(core.predict(rows.u))
             fixed = {**(self.job.settings["fixed"] or {}), **{each: values[each] for each in shared}}
             outcome = Outcome(
@@ -238,7 +245,7 @@ class LevelFit:
         if not job.delivered:
             return Outcome(core, StopReason.CONVERGED)
         yield Step(len(parts) + 1, 1.0, core)
-        marks = [f" ({output})" * (outputs > 1) for output in job.output_names]
+        marks = [output_mark(job, output) for output in range(outputs)]
         parameters, derived = zip(*map(self._estimates, found, marks), strict=True)
         spreads = tuple(
             Propagated(part, np.array([each.inferences[k].root_of(list(each.meanings[k].values())) for each in found]))

@@ -52,11 +52,8 @@ def _quick_factor(task: Task, values: Array) -> Array | None:
     total = np.sum(in_parallel(products, blocks(len(task.y), _SHARE_ROWS)), axis=0)
     sizes = np.sqrt(total.diagonal())
     scaled = total / sizes / sizes[:, None]
-    return (
-        np.linalg.cholesky(scaled).T * sizes
-        if np.isfinite(scaled).all() and np.linalg.eigvalsh(scaled)[0] > _WELL_CONDITIONED
-        else None
-    )
+    is_accurate = np.isfinite(scaled).all() and np.linalg.eigvalsh(scaled)[0] > _WELL_CONDITIONED
+    return np.linalg.cholesky(scaled).T * sizes if is_accurate else None
 
 
 def evaluate(task: Task, values: Array) -> Solution:
@@ -98,30 +95,37 @@ def polish(
     task: Task, values: Array, precision: float = _FINISHED, effort: float = 1.0
 ) -> Generator[Solution, None, Solution]:
     """Yields each better solution. A failed step gets a second chance, with its linear parameters solved for anew."""
-    if len(task.y) > 4 * _BLOCK_ROWS:  # most of the way is cheaper on a sample
+    has_many_rows = len(task.y) > 4 * _BLOCK_ROWS
+    if has_many_rows:  # most of the way is cheaper on a sample
         values = (yield from polish(task.take(thinned(len(task.y), _BLOCK_ROWS)), values, 0.1)).values
         precision = max(precision, 1e-2)
     elif not task.form.bent:  # one more step costs little, and gives the last digits
         precision *= 1e-4
     best, damping = evaluate(task, values), 0.0
-    is_bent, spare = np.arange(len(values)) >= len(task.form.linear), max(len(task.y) - len(values), 1)
-    for _ in range(round(_MOST_STEPS * effort**2) if len(values) and best.cost < np.inf else 0):
+    if not (len(values) and best.cost < np.inf):
+        return best
+    is_bent = np.arange(len(values)) >= len(task.form.linear)
+    spare = max(len(task.y) - len(values), 1)
+    for _ in range(round(_MOST_STEPS * effort**2)):
         moving = ~on_bounds(task, best)
         values, promised = _step(task, best, moving, damping * (is_bent | task.is_logged | task.is_bounded))
         if promised <= precision**2 * best.cost / spare or damping > 1e8 or (values == best.values).all():
             break
-        if len(task.y) > 4 * _BLOCK_ROWS and not damping and promised <= best.cost / spare:
+        if has_many_rows and not damping and promised <= best.cost / spare:
             # Among so many rows, the equation is straight over one standard error, and a pass would only confirm it.
             factor = best.factor.copy()
             factor[:, -1] -= factor[:, :-1] @ (values - best.values)
             return Solution(values, factor)
         trial = evaluate(task, values)
-        if best.cost <= trial.cost < np.inf and (moving & ~is_bent).any() and promised > 1e-12 * best.cost:
+        rounding = 1e-12 * best.cost
+        if best.cost <= trial.cost < np.inf and (moving & ~is_bent).any() and promised > rounding:
             trial = evaluate(task, _step(task, trial, moving & ~is_bent, np.zeros(len(values)))[0])
         # Within rounding the cost says nothing, but the step, which comes from the residuals themselves, still does.
-        is_last = promised <= 1e-12 * best.cost
+        is_last = promised <= rounding
         if trial.cost < best.cost or (is_last and trial.cost <= best.cost * (1 + 1e-10)):
-            has_stalled, best, damping = trial.cost > best.cost * (1 - 1e-14), trial, damping / 10 * (damping > 1e-15)
+            has_stalled = trial.cost > best.cost * (1 - 1e-14)
+            best = trial
+            damping = damping / 10 if damping > 1e-15 else 0.0
             yield best
             if has_stalled:
                 break

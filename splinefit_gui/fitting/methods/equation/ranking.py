@@ -7,25 +7,25 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array, column_ranges, robust_deviation
 from splinefit_gui.base.errors import InputError
-from splinefit_gui.base.language import phrase, tr
+from splinefit_gui.base.language import tr
 from splinefit_gui.expressions import library
 from splinefit_gui.expressions.equation import read_equation
 from splinefit_gui.fitting.core.job import Job
-from splinefit_gui.fitting.core.steps import VALIDATION, Outcome, Step, Steps, finish
+from splinefit_gui.fitting.core.steps import BEST_SO_FAR, VALIDATION, Outcome, Step, Steps, finish, history_row
 from splinefit_gui.fitting.methods.equation.inference import Inference
 from splinefit_gui.fitting.methods.equation.polishing import column_sizes
-from splinefit_gui.fitting.methods.equation.solving import Solved, make_task, solve
+from splinefit_gui.fitting.methods.equation.solving import Solved, core_of, make_task, solve
 from splinefit_gui.fitting.methods.equation.yardstick import Yardstick
 from splinefit_gui.fitting.samples import Samples
 from splinefit_gui.models.cores.equation import Equation
 from splinefit_gui.reporting.findings import Severity
 from splinefit_gui.reporting.report import Entry, StopReason
 
-BEST_SO_FAR = phrase("best so far")
 UNSET = {"start": None, "fixed": None, "bounds": None, "derived": None, "shared": None}
 
 _EFFORT = 0.3
 _MOST_LISTED = 12
+_OUTLIER_DEVIATIONS = 4
 _FREE_TO_HIT = 0.95  # a leverage
 _DOUBT_CHARGE = 8  # for parameters that the data leaves open; as much as two more would cost
 
@@ -34,19 +34,6 @@ class Ranked(NamedTuple):
     core: Equation
     error: float
     score: float
-
-
-def core_of(job: Job, text: str, name: str, values: list[dict[str, float]]) -> Equation:
-    reading = read_equation(text, job.names)
-    table = np.array([[own[parameter] for parameter in reading.parameters] for own in values])
-    return Equation(
-        reading.tree,
-        job.names,
-        reading.parameters,
-        table,
-        tuple(scale.log_floor is not None for scale in job.scaling.outputs),
-        name,
-    )
 
 
 def _left_out(solved: Solved, is_robust: bool) -> Array:
@@ -63,7 +50,10 @@ def _left_out(solved: Solved, is_robust: bool) -> Array:
     for row in np.flatnonzero((leverages > _FREE_TO_HIT) & ((u > 0) & (u < 1)).all(axis=1)):
         nearest = np.argsort(np.sum((u - u[row]) ** 2, axis=1))[1]
         errors[row] = (heights[row] - heights[nearest]) * (1 if solved.task.roots is None else solved.task.roots[row])
-    return np.clip(errors, *np.array([-4, 4]) * robust_deviation(errors)) if is_robust else errors
+    if not is_robust:
+        return errors
+    limit = _OUTLIER_DEVIATIONS * robust_deviation(errors)
+    return np.clip(errors, -limit, limit)
 
 
 def _is_tame(core: Equation, rows: Samples) -> bool:
@@ -92,18 +82,18 @@ def _try(job: Job, entry: library.Entry, spans: list[tuple[float, float]]) -> Ra
     )
     rounding = (1e-13 * np.abs(samples.y).max(axis=0)) ** 2 + 1e-300
     values = [dict(zip(each.task.form.names, each.best.values.tolist(), strict=True)) for each in solutions]
-    core, count, rows = core_of(job, text, entry.name, values), len(reading.parameters), len(samples)
+    core = core_of(job, text, entry.name, values)
+    count, rows = len(reading.parameters), len(samples)
     # Leaving out charges 2 for a parameter. Among so many candidates that is too little, so it is raised to BIC's;
     # and among few rows, where chance gives more, by AICc's correction.
     charge = max(np.log(rows) - 2, 1) * count + 2 * (count + 1) * (count + 2) / max(rows - count - 2, 0.5)
     findings = (finding for each in solutions for finding in Inference(each, job.unit_sigma).findings())
-    charge += _DOUBT_CHARGE * any(finding.severity >= Severity.DOUBT for finding in findings)
+    if any(finding.severity >= Severity.DOUBT for finding in findings):
+        charge += _DOUBT_CHARGE
     score = rows * np.mean(np.log(squares + rounding)) + charge
-    return (
-        Ranked(core, float(np.sqrt(squares.mean())), float(score))
-        if np.isfinite(score) and _is_tame(core, samples)
-        else None
-    )
+    if not (np.isfinite(score) and _is_tame(core, samples)):
+        return None
+    return Ranked(core, float(np.sqrt(squares.mean())), float(score))
 
 
 def _leaderboard(method: str, ranked: list[Ranked], yardstick: Yardstick | None) -> list[Entry]:
@@ -133,7 +123,7 @@ def rank(job: Job, rows: Job, method: str, yardstick: Yardstick | None) -> Steps
             ranked = sorted([*ranked, found], key=lambda each: each.score)
             best = Outcome(ranked[0].core, StopReason.STOPPED, leaderboard=_leaderboard(method, ranked, yardstick))
             errors = {VALIDATION: found.error, BEST_SO_FAR: ranked[0].error}
-            history = {name: np.array([[len(ranked), error]]) for name, error in errors.items()}
+            history = history_row(len(ranked), errors)
             yield Step(
                 len(ranked),
                 0.9 * done / len(entries),

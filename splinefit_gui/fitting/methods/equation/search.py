@@ -23,14 +23,13 @@ def searched_rows(task: Task, most: int) -> Task:
     if task.is_logged:  # to first order, the same errors
         roots = 1 / task.y if task.roots is None else task.roots / task.y
         task = replace(task, roots=roots, is_logged=False)
-    rows = np.arange(len(task.y)) if len(task.y) <= most else thinned(len(task.y), most - _EXTREME_ROWS)
-    if len(task.y) > most:
+    if len(task.y) <= most:
+        rows = np.arange(len(task.y))
+    else:
+        rows = thinned(len(task.y), most - _EXTREME_ROWS)
         every = np.arange(0, len(task.y), len(task.y) // _HEARD_ROWS + 1)
-        oddest = every[
-            np.argpartition(-np.abs(task.y[every] - np.median(task.y[rows])), 4 * _EXTREME_ROWS % len(every))[
-                : 4 * _EXTREME_ROWS : 4
-            ]
-        ]
+        offsets, pool = np.abs(task.y[every] - np.median(task.y[rows])), 4 * _EXTREME_ROWS
+        oddest = every[np.argpartition(-offsets, pool % len(every))[:pool:4]]
         ends = [end(column) for column in task.inputs.values() for end in (np.argmin, np.argmax)]
         rows = np.unique(np.concatenate([rows, oddest, ends]))
     return task.take(rows[np.argsort(next(iter(task.inputs.values()))[rows], kind="stable")])
@@ -56,11 +55,8 @@ class Search:
     """`effort` scales its patience. `start` holds a value or NaN for each bent parameter."""
 
     def __init__(self, whole: Task, start: Array, seed: int, effort: float = 1.0) -> None:
-        self.task, self.start, self.effort = (
-            searched_rows(whole, round(_SEARCHED_ROWS * min(effort + 0.2, 1))),
-            start,
-            effort,
-        )
+        self.task = searched_rows(whole, round(_SEARCHED_ROWS * min(effort + 0.2, 1)))
+        self.start, self.effort = start, effort
         self.heard = whole.take(thinned(len(whole.y), _HEARD_ROWS)) if whole.form.waves else whole
         self.random, self.least = np.random.default_rng(seed), np.inf
 
@@ -79,15 +75,14 @@ class Search:
     def _guesses(self, found: Swarm | None, count: int) -> tuple[Array, Array]:
         """Guesses, and a kind for each. After the first round, most keep all but one term, or some, of the best values."""
         task, terms, random = self.task, self.task.form.terms, self.random
-        kept, kinds, signal = (
-            np.full((count, len(self.start)), np.nan),
-            np.zeros(count, int),
-            task.y - np.median(task.y),
-        )
+        kept = np.full((count, len(self.start)), np.nan)
+        kinds = np.zeros(count, int)  # 0 keeps nothing, 1 keeps some values, and 2 + k keeps all but term k
+        signal = task.y - np.median(task.y)
         if found is None:
             kept[: count // 2], kinds[: count // 2] = self.start, ~np.isnan(self.start).all()
         elif len(self.start) > 1:
-            signal, kinds = found.table[0, -1], random.integers(len(terms) + 2 if len(terms) > 1 else 2, size=count)
+            signal = found.table[0, -1]
+            kinds = random.integers(len(terms) + 2 if len(terms) > 1 else 2, size=count)
             is_kept = (kinds == 1)[:, None] & (random.random(kept.shape) < 0.5)
             is_kept[np.arange(count), random.integers(len(self.start), size=count)] = False
             for kind, term in enumerate(terms, 2):
@@ -113,26 +108,27 @@ class Search:
     def _round(self, found: Swarm | None) -> Generator[Array, None, Swarm]:
         bent = len(self.start)
         guesses, kinds = self._guesses(found, round(_GUESSES * min(bent, 3) * (0.5 + self.effort / 2)))
-        swarm, each = project(self.task, guesses), max(round(_STARTS * min(bent, 3) / 3) // (kinds.max() + 1), 2)
+        swarm = project(self.task, guesses)
+        each = max(round(_STARTS * min(bent, 3) / 3) // (kinds.max() + 1), 2)
         starts = joined(*(swarm.take(np.flatnonzero(kinds == kind)).best(each) for kind in np.unique(kinds)))
         starts = yield from self.descend(starts, _FIRST_STEPS)
         return (yield from self.descend(starts.best(_FINALISTS), round(_LAST_STEPS * (0.5 + self.effort / 2))))
 
     def run(self) -> Generator[Array, None, Swarm]:
         """Returns the distinct optima that it found, best first. It goes on for longer while a pattern is left."""
-        found, idle, bent, form = None, 0, len(self.start), self.task.form
+        bent = len(self.start)
+        is_rugged = bool(self.task.form.waves or self.task.form.jumping)  # and so has many false optima
+        found, idle = None, 0
         for _ in range(round((6 + 5 * bent) * self.effort)):
             finalists = yield from self._round(found if found is None or np.isfinite(found.costs[0]) else None)
             has_gained = found is None or finalists.costs[0] < found.costs[0] * (1 - 10 * _SAME)
-            found, idle = (
-                distinct(finalists if found is None else joined(found, finalists), _KEPT),
-                0 if has_gained else idle + 1,
-            )
+            found = distinct(finalists if found is None else joined(found, finalists), _KEPT)
+            idle = 0 if has_gained else idle + 1
             is_agreed = len(finalists.costs) > 2 and finalists.costs[2] < found.costs[0] * (1 + _SAME)
             if look_like_noise(self.task, found)[0]:
-                patience = (0 if is_agreed and bent <= 2 else 1) + (bent > 4) + bool(form.waves or form.jumping)
+                patience = (0 if is_agreed and bent <= 2 else 1) + (bent > 4) + is_rugged
             else:
-                patience = 1 + bent + 2 * bool(form.waves or form.jumping)
+                patience = 1 + bent + 2 * is_rugged
             if np.isfinite(found.costs[0]) and idle >= int(patience * self.effort + 0.4):
                 break
         assert found is not None

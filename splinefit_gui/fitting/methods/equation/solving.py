@@ -1,6 +1,6 @@
 """One equation, fitted to one output: from the settings to the best values, and to any that rival them."""
 
-from collections.abc import Generator
+from collections.abc import Collection, Generator, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,8 +10,9 @@ from splinefit_gui.base.arrays import Array, robust_deviation, thinned
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.table import listed
-from splinefit_gui.expressions.equation import Reading
+from splinefit_gui.expressions.equation import Reading, read_equation
 from splinefit_gui.fitting.core.job import Job
+from splinefit_gui.fitting.core.robust import CAUCHY_WIDTH
 from splinefit_gui.fitting.core.settings import Settings
 from splinefit_gui.fitting.core.steps import finish, relay
 from splinefit_gui.fitting.methods.equation.form import Task, form_of
@@ -19,6 +20,7 @@ from splinefit_gui.fitting.methods.equation.polishing import Solution, polish
 from splinefit_gui.fitting.methods.equation.search import Search, searched_rows
 from splinefit_gui.fitting.methods.equation.swarm import project
 from splinefit_gui.fitting.methods.equation.tidying import tidied
+from splinefit_gui.models.cores.equation import Equation
 from splinefit_gui.reporting.numbers import place
 
 STARTS = "starts"  # among a fold's settings: each output's values on all rows
@@ -47,6 +49,26 @@ def derived_texts(job: Job) -> list[str]:
     return list(filter(str.strip, (job.settings["derived"] or "").split(";")))
 
 
+def core_of(job: Job, text: str, name: str, values: list[dict[str, float]]) -> Equation:
+    reading = read_equation(text, job.names)
+    table = np.array([[own[parameter] for parameter in reading.parameters] for own in values])
+    are_logged = tuple(scale.log_floor is not None for scale in job.scaling.outputs)
+    return Equation(reading.tree, job.names, reading.parameters, table, are_logged, name)
+
+
+def output_mark(job: Job, output: int) -> str:
+    """What follows a parameter's name, where there are several outputs."""
+    return f" ({job.output_names[output]})" if job.samples.y.shape[1] > 1 else ""
+
+
+def require_parameters(names: Iterable[str], parameters: Collection[str]) -> None:
+    for name in names:
+        if name not in parameters:
+            raise InputError(
+                tr("The equation has no parameter “{name}”. It has: {names}.", name=name, names=listed(parameters))
+            )
+
+
 def require_rows(task: Task) -> None:
     if len(task.form.names) > len(task.y):
         message = tr(
@@ -60,18 +82,17 @@ def require_rows(task: Task) -> None:
 def make_task(job: Job, reading: Reading, settings: Settings, output: int) -> tuple[Task, dict[str, float]]:
     """The task, and the starting values that were given."""
     start, fixed, bounds, shared = (settings[name] or {} for name in ("start", "fixed", "bounds", "shared"))
-    for name in sorted({*start, *fixed, *bounds, *shared} - set(reading.parameters)):
-        raise InputError(
-            tr("The equation has no parameter “{name}”. It has: {names}.", name=name, names=listed(reading.parameters))
-        )
+    require_parameters(sorted({*start, *fixed, *bounds, *shared}), reading.parameters)
     fixed = {name: start.get(name) if value is None else value for name, value in fixed.items()}
-    for name in (name for name, value in fixed.items() if value is None):
-        raise InputError(tr("Give {name} the value to fix it at, as in {name}=1.", name=name))
+    for name, value in fixed.items():
+        if value is None:
+            raise InputError(tr("Give {name} the value to fix it at, as in {name}=1.", name=name))
     for name in fixed.keys() & bounds.keys():
         least, most = bounds[name]
         if (least is not None and fixed[name] < least) or (most is not None and fixed[name] > most):
             raise InputError(tr("{name} is fixed at a value outside its bounds.", name=name))
-    form, samples = form_of(reading.tree, tuple(name for name in reading.parameters if name not in fixed)), job.samples
+    samples = job.samples
+    form = form_of(reading.tree, tuple(name for name in reading.parameters if name not in fixed))
     ends = np.array([bounds.get(name, [None, None]) for name in form.names], float).reshape(-1, 2)
     inputs = {
         name: column for name, column in zip(job.names, samples.u.T, strict=True) if name in reading.aliases.values()
@@ -124,34 +145,36 @@ def _candidates(
         if all(name in start for name in form.names):
             return [np.clip([start[name] for name in form.names], task.low, task.high)], None
         return [project(searched_rows(task, _COMPARED_ROWS), given[None]).values(0)], None
-    search, own = Search(task, given, seed, effort or 1.0), None
-    stages = [search.descend(project(search.task, given[None]), 60)] * (not np.isnan(given).any()) + [search.run()]
+    search = Search(task, given, seed, effort or 1.0)
 
     def progress(values: Array) -> Progress:
         return values, search.least / len(search.task.y) if not task.is_logged else np.nan
 
-    for stage in stages:
-        found = yield from relay(stage, progress)
-        own = found.values(0) if stage is not stages[-1] else own
+    own = None
+    if not np.isnan(given).any():
+        descended = yield from relay(search.descend(project(search.task, given[None]), 60), progress)
+        own = descended.values(0)
+    found = yield from relay(search.run(), progress)
     near = (found.costs <= found.costs[0] * (1 + 40 / len(search.task.y))) | (np.arange(len(found.costs)) == 0)
     return [found.values(k) for k in np.flatnonzero(near)[: 3 if effort >= 1 else 1]], own
 
 
 def _least_squares(task: Task, start: dict[str, float], seed: int, effort: float) -> Generator[Progress, None, Solved]:
     candidates, own = yield from _candidates(task, start, seed, effort)
-    sample, rivals, has_left_start = task.take(thinned(len(task.y), _COMPARED_ROWS)), [], False
-    values = candidates[0]
+    sample = task.take(thinned(len(task.y), _COMPARED_ROWS))
+    values, rivals = candidates[0], []
+    has_left_start = False
     if len(candidates) > 1 or own is not None:
         solutions = sorted((finish(polish(sample, each, 1e-2)) for each in candidates), key=lambda each: each.cost)
-        good_enough = solutions[0].cost * (1 + EQUALLY_GOOD / max(len(sample.y) - len(values), 1)) + 1e-28 * (
-            sample.y @ sample.y
-        )
+        rounding = 1e-28 * (sample.y @ sample.y)
+        good_enough = solutions[0].cost * (1 + EQUALLY_GOOD / max(len(sample.y) - len(values), 1)) + rounding
         if own is not None:
             started = finish(polish(sample, own, 1e-2))
             has_left_start = started.cost > good_enough
             solutions.insert(0 if not has_left_start else len(solutions), started)
         values, rivals = solutions[0].values, [each.values for each in solutions[1:] if each.cost <= good_enough]
-    keep, few = set() if has_left_start else set(start), searched_rows(task, 200)
+    keep = set() if has_left_start else set(start)
+    few = searched_rows(task, 200)
     best = yield from _polished(task, tidied(few, values, keep) if effort else values, effort)
     if best.cost == np.inf:
         raise _undefined(task, [*candidates, *(np.abs(each) + 1 for each in candidates)])
@@ -170,7 +193,7 @@ def solve(
     for turn in range(8):  # Cauchy's weights first, which forgive the rows that an outlier has dragged off
         residuals = task.linearised(best.values)[-1]
         scale = robust_deviation(residuals) + 1e-12 * np.abs(task.y).max() + 1e-300
-        softened = replace(task, roots=roots / np.sqrt(1 + (residuals / (2.385 * scale)) ** 2))
+        softened = replace(task, roots=roots / np.sqrt(1 + (residuals / (CAUCHY_WIDTH * scale)) ** 2))
         if turn == 2 and effort:  # an outlier may have led the search itself astray
             best = (yield from _least_squares(softened, start, seed, effort)).best
         else:

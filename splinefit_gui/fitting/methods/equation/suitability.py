@@ -20,6 +20,7 @@ from splinefit_gui.reporting.findings import Finding, Remedy, Severity, declare
 _BEYOND_CHANCE = 1e-3
 _WORTH_A_SPLINE = 0.01  # the chance of such slow waves in noise
 _WORTH_SAYING = 0.9  # the yardstick's error, as a share of the equation's
+_OUTLIER_MEDIANS = 6
 _MOST_DECADES = 250  # of a parameter; a double has 308
 _COLDEST_KELVIN = 150  # a temperature below this is more likely in Celsius
 
@@ -47,7 +48,7 @@ _OVERFLOWS = declare(
 
 
 def _residuals(core: Core, rows: Samples) -> Array:
-    return (rows.y - core.predict(rows.u)) * (1 if rows.weights is None else np.sqrt(rows.weights)[:, None])
+    return rows.weighted(rows.y - core.predict(rows.u))
 
 
 def may_be_beaten(core: Core, rows: Samples, freedom: float) -> bool:
@@ -69,9 +70,8 @@ def lack_of_fit(core: Core, rows: Samples, freedom: float, other: yardstick.Yard
     from scipy.special import fdtrc
 
     residuals = _residuals(core, rows)
-    kept = np.abs(other.residuals).max(axis=1) <= (
-        6 * np.median(np.abs(other.residuals).max(axis=1)) if job.settings["robust"] else np.inf
-    )
+    misses = np.abs(other.residuals).max(axis=1)
+    kept = misses <= (_OUTLIER_MEDIANS * np.median(misses) if job.settings["robust"] else np.inf)
     remedy = Remedy(phrase("Fit a spline"), method=other.method)
     if job.settings["fixed"]:
         remedy = Remedy(phrase("Free the fixed parameters"), {"fixed": None})
@@ -80,28 +80,27 @@ def lack_of_fit(core: Core, rows: Samples, freedom: float, other: yardstick.Yard
         if count - other.freedom < 3 or rms(ours) < 1e-9 * np.ptp(rows.y):
             return
         ratio = (ours @ ours - theirs @ theirs) / extra / (theirs @ theirs / (count - other.freedom) or 1e-300)
-        errors = rms(ours) / np.sqrt(1 - freedom / count), rms(theirs) / np.sqrt(1 - other.freedom / count)
-        if (
-            fdtrc(extra, count - other.freedom, max(ratio, 0)) < _BEYOND_CHANCE
-            and errors[1] < _WORTH_SAYING * errors[0]
-        ):
-            yield _OTHER_IS_BETTER(remedy, ours=float(errors[0]), theirs=float(errors[1]))
+        our_error = float(rms(ours) / np.sqrt(1 - freedom / count))
+        their_error = float(rms(theirs) / np.sqrt(1 - other.freedom / count))
+        is_beyond_chance = fdtrc(extra, count - other.freedom, max(ratio, 0)) < _BEYOND_CHANCE
+        if is_beyond_chance and their_error < _WORTH_SAYING * our_error:
+            yield _OTHER_IS_BETTER(remedy, ours=our_error, theirs=their_error)
             return
 
 
 def remarks(job: Job, core: Equation) -> Iterator[Finding]:
-    (lows, highs), used, entry = column_ranges(job.samples.u), names_in(core.tree), entry_named(core.name)
+    lows, highs = column_ranges(job.samples.u)
+    used, entry = names_in(core.tree), entry_named(core.name)
     decades = np.abs(np.log10(np.abs(core.values), out=np.zeros(core.values.shape), where=core.values != 0)).max(axis=0)
     for name, low, high in zip(job.names, lows.tolist(), highs.tolist(), strict=True):
         spelt = Notation().name(name).text
         if name in used and decades.max() > _MOST_DECADES and (better := shifted(spelt, low, high)) != spelt:
             yield _OVERFLOWS(name=name, parameter=core.parameters[decades.argmax()], shifted=better)
     if entry and entry.kelvin:
-        name, low = (
-            (job.names[0], lows[0])
-            if entry.kelvin == "x"
-            else (job.output_names[0], job.scaling.to_user(job.samples.y).min())
-        )
+        if entry.kelvin == "x":
+            name, low = job.names[0], lows[0]
+        else:
+            name, low = job.output_names[0], job.scaling.to_user(job.samples.y).min()
         if low < _COLDEST_KELVIN:
             yield _NOT_KELVIN(name=name, low=float(low))
     if "e" in core.parameters:

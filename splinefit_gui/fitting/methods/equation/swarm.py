@@ -13,6 +13,7 @@ from splinefit_gui.fitting.methods.equation.form import Task
 
 _RIDGE = 1e-14
 _FIRST_DAMPING = 1e-2
+_HOLDING = 1e16  # a damping under which a parameter stays where it is
 
 
 class Swarm(NamedTuple):
@@ -26,6 +27,11 @@ class Swarm(NamedTuple):
 
     def take(self, starts: Array | slice) -> "Swarm":
         return Swarm(*(part[starts] for part in self))
+
+    @property
+    def all_values(self) -> Array:
+        """(starts, parameters), in the order of the form's names."""
+        return np.hstack([self.linear, self.bent])
 
     def values(self, start: int) -> Array:
         return np.concatenate([self.linear[start], self.bent[start]])
@@ -69,13 +75,11 @@ def project(task: Task, bent: Array) -> Swarm:
     if count:
         products = table[:, :count] @ table.transpose(0, 2, 1)
         linear = _solve(products, 0.0)
-        if (
-            task.is_bounded
-            and (held := (clipped := np.clip(linear, task.low[:count], task.high[:count])) != linear).any()
-        ):
+        clipped = np.clip(linear, task.low[:count], task.high[:count]) if task.is_bounded else linear
+        if task.is_bounded and (held := clipped != linear).any():
             # Once more, for the others, with those that left their bounds held there.
             products[:, :, count] -= (products[:, :, :count] @ clipped[..., None])[..., 0]
-            linear = np.clip(clipped + _solve(products, 1e16 * held), task.low[:count], task.high[:count])
+            linear = np.clip(clipped + _solve(products, _HOLDING * held), task.low[:count], task.high[:count])
         table[:, count] -= (linear[:, None] @ table[:, :count])[:, 0]
     costs = np.einsum("sr,sr->s", table[:, count], table[:, count])
     costs[np.isnan(costs)] = np.inf
@@ -86,9 +90,7 @@ def improve(task: Task, swarm: Swarm) -> Swarm:
     """One step for each start. Damping the bent parameters alone makes it Kaufman's step of variable projection."""
     checkpoint()
     form, count = task.form, len(task.form.linear)
-    slopes = _table(
-        task, form.bent_slopes(task.known(form.names, np.hstack(swarm[1::-1]).T[..., None])), len(swarm.costs)
-    )
+    slopes = _table(task, form.bent_slopes(task.known(form.names, swarm.all_values.T[..., None])), len(swarm.costs))
     slopes[~np.isfinite(slopes)] = 0
     if task.roots is not None:
         slopes *= task.roots[..., None, :]
@@ -96,12 +98,12 @@ def improve(task: Task, swarm: Swarm) -> Swarm:
     damping = np.zeros((len(table), len(form.names)))
     damping[:, count:] = swarm.damping[:, None]
     if task.is_bounded:
-        values, pulls = np.hstack(swarm[1::-1]), np.einsum("spr,sr->sp", table[:, :-1], table[:, -1])
-        damping[((values <= task.low) & (pulls < 0)) | ((values >= task.high) & (pulls > 0))] = 1e16
+        values, pulls = swarm.all_values, np.einsum("spr,sr->sp", table[:, :-1], table[:, -1])
+        damping[((values <= task.low) & (pulls < 0)) | ((values >= task.high) & (pulls > 0))] = _HOLDING
     bent = swarm.bent + _solve(table[:, :-1] @ table.transpose(0, 2, 1), damping)[:, count:]
     trial = project(task, np.clip(bent, task.low[count:], task.high[count:]) if task.is_bounded else bent)
     worse = ~(trial.costs < swarm.costs)
-    for new, old in zip(trial[:4], swarm[:4], strict=True):
+    for new, old in zip(trial, swarm, strict=True):
         new[worse] = old[worse]
     return trial._replace(damping=np.clip(swarm.damping * np.where(worse, 12.0, 0.12), 1e-14, 1e12))
 
@@ -109,7 +111,8 @@ def improve(task: Task, swarm: Swarm) -> Swarm:
 def settle(task: Task, bent: Array, precision: float, most_steps: int = 40) -> tuple[Swarm, Array]:
     """Improves each start until its cost falls by less than the share `precision`. Also says which got so far."""
     swarm = project(task, bent)
-    swarm, is_settled = swarm._replace(damping=swarm.damping / 100), np.full(len(bent), not task.form.bent)
+    swarm = swarm._replace(damping=swarm.damping / 100)
+    is_settled = np.full(len(bent), not task.form.bent)
     moving = np.flatnonzero(~is_settled & np.isfinite(swarm.costs))
     for _ in range(most_steps):
         if not len(moving):

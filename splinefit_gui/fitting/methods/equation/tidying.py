@@ -59,7 +59,9 @@ def tidied(task: Task, values: Array, keep: set[str]) -> Array:
                 mirrored = values[linear:] * np.where(np.arange(linear, len(values)) == k, -1, 1)
                 attempt(dict(enumerate(project(task, mirrored[None]).values(0).tolist())))
     for k in phases:
-        any(attempt({j: -values[j], k: values[k] + np.pi}) for j in range(linear) if values[j] < 0)
+        for j in range(linear):  # half a turn makes a negative amplitude positive
+            if values[j] < 0 and attempt({j: -values[j], k: values[k] + np.pi}):
+                break
         attempt({k: (values[k] + np.pi) % (2 * np.pi) - np.pi})
     for twins in _twins(task):
         ordered = sorted(twins, key=lambda places: values[next(k for k in places if k >= linear)])

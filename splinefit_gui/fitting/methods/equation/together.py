@@ -35,8 +35,10 @@ _FARTHEST_ROW = 4.5  # deviations
 def predict_folds(job: Job, outcome: Outcome) -> Unseen | None:
     """Each fold starts from the fit to all rows, with no weight on its own."""
     settings, splitter, samples = {**job.settings, **outcome.fold_settings}, job.splitter, job.samples
-    is_tested = settings["validation"] != 0 and job.truth is None and splitter and splitter.samples is samples
-    if not (is_tested and splitter and _is_plain(job) and not settings["robust"] and (split := splitter.outer)):
+    if splitter is None or splitter.samples is not samples:
+        return None
+    is_tested = settings["validation"] != 0 and job.truth is None
+    if not is_tested or not _is_plain(job) or settings["robust"] or (split := splitter.outer) is None:
         return None
     task = make_task(job, read_equation(settings["equation"], job.names, job.output_names), settings, 0)[0]
     known = np.array([settings[STARTS][0][name] for name in task.form.names])
@@ -50,7 +52,7 @@ def predict_folds(job: Job, outcome: Outcome) -> Unseen | None:
         return None
     starts = np.tile(known[len(task.form.linear) :], (len(roots), 1))
     swarm, is_settled = settle(replace(task, roots=roots), starts, 1e-7)
-    values = np.hstack([swarm.linear, swarm.bent]).T[..., None]
+    values = swarm.all_values.T[..., None]
     fitted = np.broadcast_to(task.form.whole(task.known(task.form.names, values))[-1], roots.shape)
     predicted = np.concatenate([own[fold.held] for own, fold in zip(fitted, split.folds, strict=True)])
     return Unseen(split, predicted[:, None]) if is_settled.all() and np.isfinite(predicted).all() else None
@@ -81,7 +83,8 @@ def _search_all(jobs: Sequence[Job], reading: Reading, task: Task) -> Array:
         swarm, is_settled = settle(own, np.tile(seed, (len(waiting), 1)), 1e-11)
         # With the signs of the seed, which was tidied, a width is still positive.
         is_done = is_settled & look_like_noise(own, swarm) & (np.sign(swarm.bent) == np.sign(seed)).all(axis=1)
-        values[waiting[is_done]], waiting = np.hstack([swarm.linear, swarm.bent])[is_done], waiting[~is_done]
+        values[waiting[is_done]] = swarm.all_values[is_done]
+        waiting = waiting[~is_done]
         if is_done.sum() < 2 or not len(waiting):
             break
     return values

@@ -10,7 +10,6 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.method import Method
 from splinefit_gui.fitting.core.running import run_method
-from splinefit_gui.fitting.core.settings import complete
 from splinefit_gui.fitting.core.steps import finish
 from splinefit_gui.fitting.preparing.logarithms import log_floor, spans_decades
 from splinefit_gui.fitting.preparing.scales import unit_scale
@@ -49,14 +48,11 @@ def measure(method: Method, job: Job, rows: Samples) -> Yardstick | None:
     scaled = Samples(
         scaling.scale_outputs(rows.y), scaling.scale_inputs(rows.u), rows.weights, None, scaling.categories
     )
-    settings = {**job.settings, **complete(method.settings, {}, method.name)}
     try:
-        outcome = finish(run_method(method, replace(job.on_part(scaled, settings), scaling=scaling, truth=None)))
+        outcome = finish(run_method(method, replace(job.on_part(scaled, method.defaults), scaling=scaling, truth=None)))
     except InputError:
         return None
-    residuals = (rows.y - scaling.to_user(outcome.core.predict(scaled.u))) * (
-        1 if rows.weights is None else np.sqrt(rows.weights)[:, None]
-    )
+    residuals = rows.weighted(rows.y - scaling.to_user(outcome.core.predict(scaled.u)))
     return Yardstick(
         method.name,
         outcome.core.label,
