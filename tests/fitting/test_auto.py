@@ -70,3 +70,10 @@ def test_detail_that_only_all_the_rows_reveal_is_kept(random):
     truth = np.tanh(5 * (x[:, 0] - x[:, 1])) + 0.05 * np.sin(45 * x[:, 0]) * np.sin(45 * x[:, 1])
     model = fit(x, truth + random.normal(0, 0.25, len(x)), validation=0).model
     assert np.std(model.predict(x) - truth) < 0.02  # the ripple alone is 0.025
+
+
+def test_a_screened_network_is_not_taken_for_the_full_one_of_its_shape(random):
+    x = random.random((120, 14))
+    board = fit(x, np.tanh(6 * (x[:, 0] - x[:, 1])) + random.normal(0, 0.05, 120)).summary.leaderboard
+    smallest = [entry for entry in board if entry.settings.get("hidden") == 3]
+    assert sorted("screening" in entry.settings for entry in smallest) == [False, True]

@@ -34,9 +34,11 @@ def _candidate(hidden: list[int], epochs: int, kept: list[int] | None, **more: A
         return {"restarts": int(size), "combine": "average"}
 
     settings = {"hidden": as_value(hidden), "epochs": epochs, "restarts": 1, **more}
+    notes = [more["activation"]] if "activation" in more else []
     if kept is not None:
         settings["screening"] = True
-    return Candidate(settings, more.get("activation", ""), work, preview={"epochs": 12}, finale=committee)
+        notes.append("screening")  # its core has every input, and the race keeps only one candidate of a label
+    return Candidate(settings, " ".join(notes), work, preview={"epochs": 12}, finale=committee)
 
 
 def _by_size(training: Samples, budget: float, kept: list[int] | None) -> list[Candidate]:
