@@ -176,3 +176,10 @@ def test_neurons_that_start_equal_stay_equal_and_the_report_says_so(start):
     assert np.ptp(result.model.core.layers[0], axis=1).max() < 1e-9 and "start equal" in " ".join(
         result.report["notes"]
     )
+
+
+def test_screening_keeps_the_note_on_equal_neurons(random):
+    x = random.random((60, 4))
+    settings = {"hidden": 3, "initial_weights": "ones", "optimizer": "sgd", "epochs": 20}
+    notes = " ".join(fit(x, x[:, 0] ** 2, "bp", screening=True, **settings).report["notes"])
+    assert "start equal" in notes and "found to matter" in notes

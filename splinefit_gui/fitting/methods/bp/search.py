@@ -198,4 +198,4 @@ def search(job: Job) -> Steps[Outcome]:
     if isinstance(spread, Variants):
         spread = Variants(widen(spread.centre), tuple(map(widen, spread.variants)), spread.gain)
     note = _SCREENED(names=listed(job.names[k] for k in kept))
-    return replace(outcome, core=widen(outcome.core), spread=spread, findings=[note])
+    return replace(outcome, core=widen(outcome.core), spread=spread, findings=[*outcome.findings, note])
