@@ -110,6 +110,11 @@ class Table:
         )
 
 
+def names_only(names: Iterable[str]) -> Table:
+    """A table with no rows, for finding a name among `names` as forgivingly as among columns."""
+    return Table("", dict.fromkeys(names, np.empty(0)))
+
+
 def without_unit(name: str) -> str:
     return _UNIT.sub("", name) or name
 

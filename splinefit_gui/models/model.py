@@ -20,7 +20,7 @@ from splinefit_gui.data.dataset import Levels, as_columns, default_names
 from splinefit_gui.data.frames import has_names, is_pandas, named_columns, with_index
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.reading.records import named_table
-from splinefit_gui.data.table import Table, column_of
+from splinefit_gui.data.table import Table, column_of, names_only
 from splinefit_gui.models.cores import additive, blend, bspline, equation, kernel, levels, network, paper  # noqa: F401 - a core loads once it is imported
 from splinefit_gui.models.cores.basis import BLOCK_ROWS
 from splinefit_gui.models.cores.core import Core, finite_array, load_core, save_core
@@ -112,7 +112,7 @@ class Model:
 
     def _table_of(self, frame: Any) -> Table:
         """Text is slow to examine, so only columns that could be inputs are."""
-        wanted = Table("", dict.fromkeys(self.inputs, np.empty(0)))
+        wanted = names_only(self.inputs)
         kept = [dtype.kind != "O" or bool(self.formulas) or str(name) in wanted for name, dtype in frame.dtypes.items()]
         return named_table("", named_columns(frame.loc[:, kept]), ReadOptions(), "")
 
@@ -337,14 +337,14 @@ class Model:
         slopes = self.core.gradient(self.scaling.scale_inputs(corner))
         if slopes.shape != (1, len(self.outputs), len(self.scaling.used)):
             raise ValueError("the core does not match the names")
-        if {name: tuple(own.values()) for name, own in self.categories.items()} != {
-            self.inputs[k]: self.support.scales[k].codes for k in self.support.categories
-        }:
+        codes = {self.inputs[k]: self.support.scales[k].codes for k in self.support.categories}
+        if codes != {name: tuple(own.values()) for name, own in self.categories.items()}:
             raise ValueError("the levels do not match their codes")
-        if self.origin and {len(self.origin.errors), len(self.origin.measured)} != {len(self.outputs)}:
-            raise ValueError("the errors do not match the outputs")
         if self.origin:
-            finite_array(self.origin.landmarks, -1, len(self.inputs))[2 * len(self.outputs) - 1]
+            if not len(self.origin.errors) == len(self.origin.measured) == len(self.outputs):
+                raise ValueError("the errors do not match the outputs")
+            if len(finite_array(self.origin.landmarks, -1, len(self.inputs))) < 2 * len(self.outputs):
+                raise ValueError("an output lacks its extreme rows")
         self.in_range(corner)
         self.band_columns(corner, PREDICTION)
 

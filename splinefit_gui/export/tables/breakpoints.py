@@ -10,7 +10,7 @@ from splinefit_gui.base.arrays import Array, roundest
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.data.table import Table
+from splinefit_gui.data.table import names_only
 from splinefit_gui.data.typing_in import parse_value
 from splinefit_gui.models.model import Model
 
@@ -65,11 +65,13 @@ def parse_breakpoints(text: str, model: Model) -> Breakpoints:
     axes: list[int | Array] = [_DEFAULT_COUNTS.get(count, 2) if k in model.scaling.used else 2 for k in range(count)]
     if re.fullmatch(r"\s*[0-9]+\s*([xX×*]\s*[0-9]+\s*)*", text):
         axes = [_axis(part) for part in re.split("[xX×*]", text)]
-        axes *= count if len(axes) == 1 else 1
-        for k in model.support.categories if len(axes) == count - len(model.categories) else ():
-            axes.insert(k, 2)
+        if len(axes) == 1:
+            axes *= count
+        if len(axes) == count - len(model.categories):  # the counts were for the numeric inputs alone
+            for k in model.support.categories:
+                axes.insert(k, 2)
     else:
-        names = Table("", dict.fromkeys(model.inputs, np.empty(0)))
+        names = names_only(model.inputs)
         for position, part in enumerate(filter(str.strip, re.split("[;；\n]", text))):
             name, _, values = part.rpartition("=")
             k = model.inputs.index(names.resolve(name.strip())) if name.strip() else position

@@ -1,6 +1,6 @@
 """The inputs for a table of measured outputs, beside the table's own columns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from splinefit_gui.data.categories import column_codes
 from splinefit_gui.data.table import Table, listed
 from splinefit_gui.export.tables.predictions import with_added
 from splinefit_gui.models.model import Model
-from splinefit_gui.models.questions.inverse import Roots, solve_rows
+from splinefit_gui.models.questions.inverse import Roots, merged_roots, solve_rows
 from splinefit_gui.models.questions.lines import Line, free_input, held_values, position_of
 from splinefit_gui.models.uncertainty import CONFIDENCE, PREDICTION, USUAL_LEVEL
 
@@ -32,18 +32,29 @@ def _measured(model: Model, table: Table, output: str | None) -> tuple[int, Arra
     return wanted[0], next(iter(table.columns.values())) if is_lone else table[name]
 
 
-def _line_and_held(model: Model, table: Table, along: str | None, hold: Mapping[str, Any]) -> tuple[int, Array]:
+def _free_and_held(model: Model, table: Table, along: str | None, hold: Mapping[str, Any]) -> tuple[int, Array]:
     """The input to solve for, and every row's other inputs: from `hold`, or else from the table."""
-    held, points = held_values(model, hold), np.tile(model.support.low, (len(table), 1))
-    points[:, list(held)] = list(held.values())
-    for k, name in [(k, name) for k, name in enumerate(model.inputs) if k not in held]:
-        if (own := table.find_any(name)) and name in model.categories:
-            points[:, k], held[k] = column_codes(table, own, model.categories[name]), np.nan
+    held = held_values(model, hold)
+    points = np.tile(model.support.low, (len(table), 1))
+    known = []
+    for k, name in enumerate(model.inputs):
+        if k in held:
+            points[:, k] = held[k]
+        elif name in model.categories and (own := table.find_any(name)):
+            points[:, k] = column_codes(table, own, model.categories[name])
         elif name in table and np.isfinite(table[name]).any():
-            points[:, k], held[k] = table[name], np.nan
-    numbers = [k for k, name in enumerate(model.inputs) if name not in model.categories]
-    wanted = position_of(along, model.inputs) if along else numbers[0] if len(numbers) == 1 else None
-    return free_input(model, [k for k in held if k != wanted]), points
+            points[:, k] = table[name]
+        else:
+            continue
+        known.append(k)
+
+    # The one that is asked for, or the only one that could be, is found even if the table has a column for it.
+    wanted = [k for k, name in enumerate(model.inputs) if name not in model.categories]
+    if along:
+        wanted = [position_of(along, model.inputs)]
+    if len(wanted) == 1:
+        known = [k for k in known if k not in wanted]
+    return free_input(model, known), points
 
 
 def _rows_of_groups(table: Table, by: str, names: list[str]) -> list[Array]:
@@ -51,39 +62,49 @@ def _rows_of_groups(table: Table, by: str, names: list[str]) -> list[Array]:
     return [np.flatnonzero(codes == k) for k in range(len(names))]
 
 
+def _root_columns(roots: Roots, counts: Array, name: str, band: str) -> dict[str, Array]:
+    """Each row's first root with its interval, then its second, and so on. `counts` has a number for each row."""
+    firsts = counts.cumsum() - counts
+    ranks = np.arange(len(roots.owners)) - firsts[roots.owners]
+    columns = {}
+    for rank in range(int(np.clip(counts.max(initial=0), 1, _MOST_LISTED))):
+        stem = f"{name}_solved_{rank + 1}" if rank else f"{name}_solved"
+        chosen = ranks == rank
+        for title, values in ((stem, roots.x), (f"{stem}_{band}_low", roots.low), (f"{stem}_{band}_high", roots.high)):
+            columns[title] = np.full(len(counts), np.nan)
+            columns[title][roots.owners[chosen]] = np.where(np.isinf(values[chosen]), np.nan, values[chosen])
+    return columns
+
+
+def _notes(roots: Roots, counts: Array) -> Iterator[str]:
+    if unsolved := np.count_nonzero(counts == 0):
+        yield tr("Rows with no solution in range: {count:,}.", count=unsolved)
+    if ambiguous := np.count_nonzero(counts > 1):
+        yield tr("Rows with several solutions: {count:,}.", count=ambiguous)
+    if np.isinf([roots.low, roots.high]).any():
+        yield tr("A blank end of an interval is one that the data leaves open.")
+
+
 def solve_table(
     models: Mapping[str, Model], table: Table, by: str | None = None, *, along: str | None = None,
     hold: Mapping[str, Any] | None = None, output: str | None = None, level: float = USUAL_LEVEL, readings: float = 1,
 ) -> tuple[Table, list[str]]:  # fmt: skip
     """The table with its answers, and sentences about them. With `by`, that column says which model each row gets."""
-    parts, name = [], ""
-    for model, rows in zip(
-        models.values(), _rows_of_groups(table, by, list(models)) if by else [np.arange(len(table))], strict=True
-    ):
-        (k, y), (free, held) = _measured(model, table, output), _line_and_held(model, table, along, hold or {})
-        roots = solve_rows(Line(model, free, model.support.low, k), y[rows], held[rows], level, readings)
-        parts.append(roots._replace(owners=rows[roots.owners]))
-        name, is_date = model.inputs[free], model.inputs[free] in model.dates
+    rows_of_models = _rows_of_groups(table, by, list(models)) if by else [np.arange(len(table))]
+    parts = []
+    for model, rows in zip(models.values(), rows_of_models, strict=True):
+        k, y = _measured(model, table, output)
+        free, held = _free_and_held(model, table, along, hold or {})
+        line = Line(model, free, model.support.low, k)
+        own = solve_rows(line, y[rows], held[rows], level, readings)
+        parts.append(own._replace(owners=rows[own.owners]))
     if by and not any(len(part.owners) for part in parts):
         raise InputError(tr("No row could be read off. The groups are: {names}.", names=listed(models)))
-    owners, *values = Roots(*map(np.concatenate, zip(*parts, strict=True)))
-    order, counts = np.argsort(owners, kind="stable"), np.bincount(owners, minlength=len(table))
-    ranks = np.arange(len(owners)) - (counts.cumsum() - counts)[owners[order]]
-    added, band = {}, f"{CONFIDENCE if readings == np.inf else PREDICTION}{100 * level:g}"
-    for rank in range(int(np.clip(counts.max(initial=0), 1, _MOST_LISTED))):
-        stem, chosen = f"{name}_solved" + (f"_{rank + 1}" if rank else ""), order[ranks == rank]
-        for ending, found in zip(("", f"_{band}_low", f"_{band}_high"), values, strict=True):
-            added[stem + ending] = np.full(len(table), np.nan)
-            added[stem + ending][owners[chosen]] = np.where(np.isinf(found[chosen]), np.nan, found[chosen])
-    dates = list(added) * is_date
+
+    roots = merged_roots(parts)
+    counts = np.bincount(roots.owners, minlength=len(table))
+    kind = CONFIDENCE if readings == np.inf else PREDICTION
+    added = _root_columns(roots, counts, line.name, f"{kind}{100 * level:g}")
+    dates = list(added) if line.name in line.model.dates else []
     added |= {"solutions": counts.astype(float), "in_range": (counts > 0).astype(float)}
-    is_open = np.isinf(values[1]) | np.isinf(values[2])
-    offered = [
-        (
-            np.count_nonzero(counts == 0),
-            tr("Rows with no solution in range: {count:,}.", count=np.count_nonzero(counts == 0)),
-        ),
-        ((counts > 1).any(), tr("Rows with several solutions: {count:,}.", count=np.count_nonzero(counts > 1))),
-        (is_open.any(), tr("A blank end of an interval is one that the data leaves open.")),
-    ]
-    return with_added(table, added, dates), [*table.notes, *(sentence for applies, sentence in offered if applies)]
+    return with_added(table, added, dates), [*table.notes, *_notes(roots, counts)]

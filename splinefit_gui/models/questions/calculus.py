@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from splinefit_gui.models.model import Model
 
 _PLACES, _WEIGHTS = np.polynomial.legendre.leggauss(6)
+_FIRST_PANELS = 256
 _HALVINGS = 30
 _MOST_PANELS = 100_000
 _TOLERANCE = 1e-12  # for each panel, as a share of the whole area
@@ -28,7 +29,7 @@ _SLOPES_AT_ONCE = 50  # their covariance grows with the square of this
 def short_steps(line: Line, x: Array) -> Array:
     """(2, places): a little to either side, by far less than any feature of the curve."""
     step = np.ptp(line.ruler.to_scaled(np.array(line.ends))) * min(1e-3, 0.05 / max(len(line.knots), 1))
-    return line.ruler.from_scaled(line.ruler.to_scaled(x) + step * np.c_[-1:2:2])
+    return line.ruler.from_scaled(line.ruler.to_scaled(x) + step * np.array([[-1], [1]]))
 
 
 def difference_errors(line: Line, ends: Array, weights: Array, level: float) -> Array:
@@ -40,15 +41,20 @@ def difference_errors(line: Line, ends: Array, weights: Array, level: float) -> 
     return np.concatenate(parts)
 
 
+def slope_errors(line: Line, steps: Array, level: float) -> Array:
+    """The half widths of the slopes across `steps`, which are (2, places)."""
+    return difference_errors(line, steps, np.ones_like(steps) / (steps[1] - steps[0]), level)
+
+
 def slopes_along(line: Line, x: Array, level: float = USUAL_LEVEL) -> tuple[Array, Array]:
     """The slopes, and the half widths of their intervals."""
     if line.model.core.is_stepped:
         raise InputError(
             tr("This model is a staircase, so it has no slope at a point. Ask for an area, which gives the mean slope.")
         )
-    ends = short_steps(line, x)
+    steps = short_steps(line, x)
     with np.errstate(all="ignore"):
-        return line.slopes(x), difference_errors(line, ends, np.ones_like(ends) / (ends[1] - ends[0]), level)
+        return line.slopes(x), slope_errors(line, steps, level)
 
 
 def mean_slope(line: Line, ends: Array, is_logged: bool, level: float = USUAL_LEVEL) -> Estimate:
@@ -68,7 +74,7 @@ def _panel_areas(line: Line, starts: Array, ends: Array) -> Array:
 
 def _quadrature(line: Line, low: float, high: float) -> float:
     """Gauss's rule on panels, each of which is halved until that no longer changes it."""
-    edges = line.nodes(257, (low, high), 1)
+    edges = line.nodes(_FIRST_PANELS + 1, (low, high), between=1)
     starts, ends = edges[:-1], edges[1:]
     areas, total = _panel_areas(line, starts, ends), 0.0
     tolerance = _TOLERANCE * np.abs(areas).sum()
@@ -128,7 +134,8 @@ def slope(
     4.0
     """
     line = Line.of(model, hold, output)
-    values, halves = slopes_along(line, place := np.array([value_of(model, line.name, x)]), level)
+    place = np.array([value_of(model, line.name, x)])
+    values, halves = slopes_along(line, place, level)
     _warn_if_unsupported(line, place)
     return Estimate.around(values[0], halves[0])
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from splinefit_gui.models.model import Model
 
 _BEYOND_CHANCE = 0.005
+_BAND_SLACK = 0.1  # a band is itself unsure, so it need hold only 85% of new rows
 
 
 def with_columns_of(model: "Model", table: Table) -> Table:
@@ -99,11 +100,13 @@ class Check:
         return None if self.tolerance is None else not self.beyond.any()
 
     def _miss_the_band(self, rows: Array, chance: float) -> bool:
-        """Whether far fewer of them lie in it than should. A band is itself unsure, so only 85% are asked for."""
+        """Whether far fewer of them lie in it than should."""
         from scipy.special import bdtr
 
-        inside = rows[:0] if self.in_band is None else self.in_band[rows & self.in_range]
-        return bool(len(inside) and bdtr(int(inside.sum()), len(inside), USUAL_LEVEL - 0.1) < chance)
+        if self.in_band is None:
+            return False
+        inside = self.in_band[rows & self.in_range]
+        return bool(len(inside) and bdtr(int(inside.sum()), len(inside), USUAL_LEVEL - _BAND_SLACK) < chance)
 
     @cached_property
     def drifted_levels(self) -> list[str]:
@@ -137,25 +140,46 @@ class Check:
         }
 
 
+def _level_masks(model: "Model", x: Array) -> dict[str, Array]:
+    return {
+        f"{category} = {level_name(label)}": x[:, model.inputs.index(category)] == code
+        for category, levels in model.categories.items()
+        for label, code in levels.items()
+    }
+
+
+def _check_output(model: "Model", name: str, x: Array, y: Array, kept: Array) -> Check:
+    k = model.outputs.index(name)
+    ids = np.flatnonzero(kept & np.isfinite(y) & np.isfinite(x).all(axis=1))
+    points = x[ids]
+    predicted = model.predict_columns(points)[:, k]
+    if not np.isfinite(predicted).any():
+        raise InputError(tr("No row has both a measured {name} and a prediction.", name=name))
+    band = model.band_columns(points, PREDICTION)
+    return Check(
+        output=name,
+        ids=ids,
+        x=points,
+        measured=y[ids],
+        predicted=predicted,
+        band=None if band is None else band[..., k],
+        in_range=model.in_range(points),
+        rows_skipped=int(kept.sum()) - len(ids),
+        levels=_level_masks(model, points),
+    )
+
+
 def check_model(model: "Model", table: Table, tolerance: float | None = None, where: str | None = None) -> list[Check]:
     """One for each output that the table has. The model's own filter applies, unless `where` replaces it."""
-    table, where = with_columns_of(model, table), model.where if where is None else where
+    if where is None:
+        where = model.where
+    table = with_columns_of(model, table)
     outputs = [name for name in model.outputs if name in table] or model.outputs
     table = repeated(table, formulas_behind(model.formulas, [name for name in outputs if name not in table]))
-    measured, x, kept = {name: table[name] for name in outputs}, model.inputs_from(table), passing(table, where)
-    checks = []
-    for name, y in measured.items():
-        ids, k = np.flatnonzero(kept & np.isfinite(y) & np.isfinite(x).all(axis=1)), model.outputs.index(name)
-        if not kept.any():
-            raise InputError(tr("No row meets the filter “{text}”.", text=where))
-        predicted, band = model.predict_columns(x[ids])[:, k], model.band_columns(x[ids], PREDICTION)
-        if not np.isfinite(predicted).any():
-            raise InputError(tr("No row has both a measured {name} and a prediction.", name=name))
-        band, skipped = None if band is None else band[..., k], int(kept.sum()) - len(ids)
-        levels = {
-            f"{category} = {level_name(label)}": x[ids, model.inputs.index(category)] == code
-            for category, own in model.categories.items()
-            for label, code in own.items()
-        }
-        checks.append(Check(name, ids, x[ids], y[ids], predicted, band, model.in_range(x[ids]), skipped, levels))
+    measured = {name: table[name] for name in outputs}
+    x = model.inputs_from(table)
+    kept = passing(table, where)
+    if not kept.any():
+        raise InputError(tr("No row meets the filter “{text}”.", text=where))
+    checks = [_check_output(model, name, x, y, kept) for name, y in measured.items()]
     return [check.against(tolerance) for check in checks]

@@ -17,12 +17,14 @@ if TYPE_CHECKING:
 
 _FORBIDDEN = -1e200  # the merit of a point that breaks a condition, times 1 + how badly
 _PROBES = 16_000
-_FEWEST_PROBES = 600
+_PROBES_AN_INPUT = 4000
+_FEWEST_PROBES = 600  # for each box
 _STAGES = ((24, 25), (6, 50), (2, 200))  # how many islands stay, and for how many rounds
 _FEW_STAGES = ((8, 15), (2, 25), (1, 80))  # for each of many boxes
 _APART = 0.1  # of the box, between the islands' starts
 _INSIDE = 1e-10  # a point right on the edge might fall outside by rounding, when it is next tested
-_SETTLED = 1e-8
+_SETTLED = 1e-8  # of the box: an island that has shrunk to this has its answer
+_ROUNDING = 1e-12  # of a merit
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,23 +43,26 @@ class Search:
         return np.clip(x, self.boxes[0][:, None], self.boxes[1][:, None]).reshape(s.shape)
 
     def _merits(self, s: Array) -> Array:
+        """Any point within the data outranks any outside it; and there, any that keeps the limits outranks the rest."""
         checkpoint()
-        x, model = self._points(s).reshape(-1, s.shape[-1]), self.model
-        depths = model.support.depth(x)
-        broken = np.where(
-            depths == 0, 0, np.maximum(_INSIDE - depths, 0)
-        )  # an end of a level's range is exactly 0 deep
-        merits, inside = _FORBIDDEN * (2 + broken), broken == 0
-        y = model.predict_columns(x[inside])
+        x = self._points(s).reshape(-1, s.shape[-1])
+        depths = self.model.support.depth(x)
+        # An end of a level's range is exactly 0 deep, and counts as inside.
+        shortfall = np.where(depths == 0, 0, np.maximum(_INSIDE - depths, 0))
+        inside = shortfall == 0
+        merits = _FORBIDDEN * (2 + shortfall)
+
+        y = self.model.predict_columns(x[inside])
         excess = np.maximum(np.maximum(self.limits[0] - y, y - self.limits[1]), 0).sum(axis=1)
-        own = np.where(
-            excess > 0, _FORBIDDEN * (1 + excess / (excess + np.abs(y).sum(axis=1))), self.sign * y[:, self.output]
-        )
+        penalty = _FORBIDDEN * (1 + excess / (excess + np.abs(y).sum(axis=1)))
+        own = np.where(excess > 0, penalty, self.sign * y[:, self.output])
         merits[inside] = np.where(np.isfinite(y).all(axis=1), own, 2 * _FORBIDDEN)
         return merits.reshape(s.shape[:-1])
 
     def _probes(self, low: Array, high: Array, free: int, random: np.random.Generator) -> Array:
-        support, count = self.model.support, max(min(_PROBES, 4000 * free) // len(low), _FEWEST_PROBES)
+        """(boxes, count, inputs): scaled points from which the islands' starts are picked."""
+        support = self.model.support
+        count = max(min(_PROBES, _PROBES_AN_INPUT * free) // len(low), _FEWEST_PROBES)
         s = random.uniform(low, high, (count, *low.shape)).swapaxes(0, 1)
         if free > 2:  # the rows may fill only a sliver of the box
             near = support.scaled(support.sample(count, random))
@@ -75,9 +80,11 @@ class Search:
 
     def _starts(self, s: Array, spans: Array, count: int) -> Array:
         """(boxes, count, inputs): the best probes that lie apart."""
-        merits, each, starts = self._merits(s), np.arange(len(s)), []
+        merits = self._merits(s)
+        each = np.arange(len(s))
         best = np.argsort(-merits, axis=1)[:, : 60 * count]
         s, merits = s[each[:, None], best], merits[each[:, None], best]
+        starts = []
         for _ in range(count):
             starts.append(s[each, merits.argmax(axis=1)])
             merits[(np.abs(s - starts[-1][:, None]) <= _APART * spans[:, None]).all(axis=2)] = -np.inf
@@ -96,29 +103,42 @@ class Search:
             is_better = (tried := self._merits(trials)) >= merits
             s[is_better], merits[is_better] = trials[is_better], tried[is_better]
 
+    def _snapped(self, best: Array, merits: Array) -> Array:
+        """The search only ever nears a bound, so a point goes onto one where that is no worse."""
+        near = 100 * _SETTLED * np.ptp(self.boxes, axis=0)
+        for end in self.boxes:
+            snapped = np.where(np.abs(best - end) <= near, end, best)
+            is_as_good = self._merits(self.model.support.scaled(snapped)) >= merits - _ROUNDING * np.abs(merits)
+            best = np.where(is_as_good[:, None], snapped, best)
+        return best
+
     def run(self) -> Array:
         """(boxes, inputs), with NaN for a box in which no supported point meets the limits."""
-        support, random = self.model.support, np.random.default_rng(0)
+        support = self.model.support
+        random = np.random.default_rng(0)
         low, high = map(support.scaled, self.boxes)
-        spans, each = high - low, np.arange(len(low))
+        boxes, inputs = low.shape
+        each = np.arange(boxes)
+        spans = high - low
         spans[:, support.categories] = 0  # an island keeps its levels
-        free, stages = max(int(spans.any(axis=0).sum()), 1), _STAGES if len(low) == 1 else _FEW_STAGES
-        starts = self._starts(self._probes(low, high, free, random), spans, min(stages[0][0], free**2 + 2))
-        moves = random.standard_normal((*starts.shape[:2], min(8 + 3 * free, 64), len(low[0])))
-        moves[:, :, 0] = 0
+        free = max(int(spans.any(axis=0).sum()), 1)
+        stages = _STAGES if boxes == 1 else _FEW_STAGES
+        islands = min(stages[0][0], free**2 + 2)
+        members = min(8 + 3 * free, 64)
+
+        starts = self._starts(self._probes(low, high, free, random), spans, islands)
+        moves = random.standard_normal((boxes, islands, members, inputs))
+        moves[:, :, 0] = 0  # the start itself is a member
         ends = np.array([low, high])[:, :, None, None]
         s = np.clip(starts[:, :, None] + moves * _APART * spans[:, None, None], *ends)
         merits = self._merits(s)
-        for islands, rounds in stages:
-            kept = each[:, None], np.argsort(-merits.max(axis=2), axis=1)[:, :islands]
+        for staying, rounds in stages:
+            kept = each[:, None], np.argsort(-merits.max(axis=2), axis=1)[:, :staying]
             s, merits = s[kept], merits[kept]
             self._evolve(s, merits, ends, rounds, random)
-        merits = merits.reshape(len(s), -1)
-        best = self._points(s).reshape(len(s), -1, s.shape[-1])[each, merits.argmax(axis=1)]
-        for end in self.boxes:  # the search only ever nears a bound
-            snapped = np.where(np.abs(best - end) <= 100 * _SETTLED * np.ptp(self.boxes, axis=0), end, best)
-            is_as_good = self._merits(support.scaled(snapped)) >= merits.max(axis=1) - 1e-12 * np.abs(
-                merits.max(axis=1)
-            )
-            best = np.where(is_as_good[:, None], snapped, best)
-        return np.where((merits.max(axis=1) > _FORBIDDEN)[:, None] & support.contains(best)[:, None], best, np.nan)
+
+        merits = merits.reshape(boxes, -1)
+        best = self._points(s).reshape(boxes, -1, inputs)[each, merits.argmax(axis=1)]
+        best = self._snapped(best, merits.max(axis=1))
+        is_found = (merits.max(axis=1) > _FORBIDDEN) & support.contains(best)
+        return np.where(is_found[:, None], best, np.nan)

@@ -1,5 +1,6 @@
 """Which inputs matter: how far the prediction moves when one input takes the value of another row."""
 
+import math
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -43,10 +44,12 @@ def central_row(rows: Array) -> Array:
 
 def _squares(model: "Model", output: int, rows: Array) -> Array:
     """(inputs, rows): the mean squared move of each row's prediction. This is Jansen's total effect."""
-    random, repeats = np.random.default_rng(0), -(-_SWAPS // len(rows))
+    random = np.random.default_rng(0)
+    repeats = math.ceil(_SWAPS / len(rows))
     own = model.predict_columns(rows)[:, output]
     low, high = np.nanmin(own), np.nanmax(own)
-    others, squares = np.concatenate([random.permutation(len(rows)) for _ in range(repeats)]), np.zeros(rows.T.shape)
+    others = np.concatenate([random.permutation(len(rows)) for _ in range(repeats)])
+    squares = np.zeros(rows.T.shape)
     for k in model.scaling.used:
         checkpoint()
         swapped = np.tile(rows, (repeats, 1))
@@ -83,8 +86,10 @@ def _effect(model: "Model", output: int, rows: Array, k: int, share: Estimate) -
 
     heights = np.nan_to_num(model.predict_columns(moved(places))[:, output]).reshape(len(places), -1).mean(axis=1)
     ends = places[[heights.argmin(), heights.argmax()]] if codes else np.quantile(values, [0.1, 0.9], method="nearest")
-    ends = places[[0, -1]] if ends[0] == ends[1] else ends
-    points, weights = moved(ends), np.repeat([-1, 1], len(some)) / len(some)
+    if ends[0] == ends[1]:
+        ends = places[[0, -1]]
+    points = moved(ends)
+    weights = np.repeat([-1, 1], len(some)) / len(some)  # the mean at the second end, less that at the first
     change = weights @ model.predict_columns(points)[:, output]
     half = half_widths(model, output, points, weights[None], USUAL_LEVEL)[0]
     return Effect(k, share, places, heights, Estimate.around(change, half), (float(ends[0]), float(ends[1])))

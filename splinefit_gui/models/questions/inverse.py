@@ -1,6 +1,6 @@
 """The input for a given output. Its interval is the stretch over which the band holds that output."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,10 +19,11 @@ from splinefit_gui.models.uncertainty import CONFIDENCE, PREDICTION, USUAL_LEVEL
 if TYPE_CHECKING:
     from splinefit_gui.models.model import Model
 
-_MOST_NODES, _FEWEST_NODES = 16_384, 64
+_FEWEST_NODES, _USUAL_NODES, _MOST_NODES = 64, 2048, 16_384
 _TABLE_CELLS = 1 << 18
 _BAND_NODES = 512  # a band's width changes slowly, and costs far more than a prediction
 _BEYOND = np.geomspace(1e-9, 1e-3, 3).tolist() + np.linspace(0.02, 1, 20).tolist()  # in spans, on either side
+_STEEP = 20  # times the mean rise of a cell: only there may a pole or a jump be hiding
 _SMALL_STEP = 0.1  # of the curve's range
 _TOLERANCE = 1e-11  # of the curve's range
 
@@ -44,9 +45,16 @@ class Roots(NamedTuple):
     high: Array
 
 
+def merged_roots(parts: Sequence[Roots]) -> Roots:
+    roots = Roots(*map(np.concatenate, zip(*parts, strict=True)))
+    order = np.argsort(roots.owners, kind="stable")
+    return Roots(*(column[order] for column in roots))
+
+
 def _nodes(line: Line, count: int) -> Array:
     """They go on beyond the data, where an interval may end."""
-    inside, (start, end) = line.nodes(count), line.ruler.to_scaled(np.array(line.ends))
+    inside = line.nodes(count)
+    start, end = line.ruler.to_scaled(np.array(line.ends))
     steps = (end - start) * np.array(_BEYOND)
     before, after = line.ruler.from_scaled(start - steps), line.ruler.from_scaled(end + steps)
     return np.unique(np.concatenate([before, inside, after]))
@@ -58,12 +66,19 @@ def _lattice(line: Line, points: Array, nodes: Array) -> Array:
     return lattice
 
 
+def _curves(model: "Model", line: Line, points: Array, nodes: Array) -> Array:
+    """(lines, nodes)"""
+    return model.predict_columns(_lattice(line, points, nodes))[:, line.output].reshape(len(points), -1)
+
+
 def _band_edges(line: Line, points: Array, nodes: Array, level: float, readings: float) -> Array:
     """(2, lines, nodes), for the mean of so many `readings`. At a limit, a reading stands for anything beyond it."""
     scaling = line.model.scaling
     model = replace(line.model, scaling=replace(scaling, lower_limit=-np.inf, upper_limit=np.inf))
-    curves = model.predict_columns(_lattice(line, points, nodes))[:, line.output].reshape(len(points), -1)
-    beyond, stride = len(_BEYOND) + 1, max(len(nodes) // max(_BAND_NODES, 2 * len(line.knots)), 1)
+    curves = _curves(model, line, points, nodes)
+    # The band is worked out at every node beyond the data, and at some of those within it.
+    beyond = len(_BEYOND) + 1
+    stride = max(len(nodes) // max(_BAND_NODES, 2 * len(line.knots)), 1)
     picked = np.unique(np.r_[:beyond, : len(nodes) : stride, len(nodes) - beyond : len(nodes)])
     lattice = _lattice(line, points, nodes[picked])
 
@@ -84,8 +99,10 @@ def _band_edges(line: Line, points: Array, nodes: Array, level: float, readings:
 
 def _reaches(roots: Crossings, edges: list[Crossings], nodes: Array) -> tuple[Array, Array]:
     """How far from each root the nearest crossing of the band's edge lies, to the left and to the right."""
+    # Complex numbers sort by the owner, and then by the place. The two added keys give every root two neighbours.
     keys = np.sort(np.concatenate([[-1, np.inf], *(each.owners + 1j * each.places for each in edges)]))
-    own, positions = roots.owners + 1j * roots.places, np.arange(len(nodes))
+    own = roots.owners + 1j * roots.places
+    positions = np.arange(len(nodes))
     sides = keys[np.searchsorted(keys, own, "right") - 1], keys[np.searchsorted(keys, own, "left")]
     x = np.interp(roots.places, positions, nodes)
     left, right = (
@@ -98,13 +115,18 @@ def _reaches(roots: Crossings, edges: list[Crossings], nodes: Array) -> tuple[Ar
 def _solve_on(
     line: Line, points: Array, line_of: Array, y: Array, nodes: Array, level: float, readings: float
 ) -> Roots:
-    model, (start, end) = line.model, line.ends
-    curves = model.predict_columns(_lattice(line, points, nodes))[:, line.output].reshape(len(points), -1)
+    """Each `y[i]` is sought on the line through `points[line_of[i]]`."""
+    model = line.model
+    start, end = line.ends
+    curves = _curves(model, line, points, nodes)
     found = crossings(curves, line_of, y)
     first, last = np.searchsorted(nodes, [start, end])
     is_near = (found.places >= first - 1) & (found.places <= last + 1)  # rounding may put an end's value just outside
     found = Crossings(found.owners[is_near], found.places[is_near])
-    cells, lines, wanted = found.places.astype(int) + np.c_[0:2], line_of[found.owners], y[found.owners]
+    lines, wanted = line_of[found.owners], y[found.owners]
+    cells = found.places.astype(int) + np.array([[0], [1]])  # (2, roots): the nodes on either side
+    heights = curves[lines, cells]
+    rises = np.ptp(heights, axis=0)
 
     def at(rows: Array, x: Array) -> Array:
         moved = points[lines[rows]]
@@ -115,18 +137,20 @@ def _solve_on(
         return model.predict_columns(at(rows, x))[:, line.output] - wanted[rows]
 
     spread = np.ptp(np.nan_to_num(curves[:, first : last + 1], posinf=0, neginf=0))
-    tolerance = _TOLERANCE * np.minimum(
-        spread, np.maximum(np.abs(wanted), np.abs(np.diff(curves[lines, cells], axis=0)[0]))
-    )
-    x = np.clip(refined(miss, nodes[cells], curves[lines, cells] - wanted, tolerance), start, end)
-    every, left, right = np.arange(len(x)), x * np.nan, x * np.nan
+    tolerance = _TOLERANCE * np.minimum(spread, np.maximum(np.abs(wanted), rises))
+    x = np.clip(refined(miss, nodes[cells], heights - wanted, tolerance), start, end)
+
+    is_kept = model.in_range(at(np.arange(len(x)), x))
     # Across a pole or a large jump the curve changes sides without ever coming near the value.
-    is_kept, is_steep = model.in_range(at(every, x)), np.ptp(curves[lines, cells], axis=0) > 20 * spread / len(nodes)
-    is_kept[is_steep] &= np.abs(miss(every[is_steep], x[is_steep])) <= _SMALL_STEP * spread
+    steep = np.flatnonzero(rises > _STEEP * spread / len(nodes))
+    is_kept[steep] &= np.abs(miss(steep, x[steep])) <= _SMALL_STEP * spread
+
+    left = right = np.full(len(x), np.nan)
     if model.uncertainty:
         edges = _band_edges(line, points, nodes, level, readings)
         left, right = _reaches(found, [crossings(edge, line_of, y) for edge in edges], nodes)
-        left[(x < left) & bool(line.ruler.log_floor) & (start >= 0)] = np.inf  # such an input has no negative values
+        if line.ruler.log_floor and start >= 0:  # such an input has no negative values
+            left[x < left] = np.inf
     return Roots(found.owners[is_kept], x[is_kept], (x - left)[is_kept], (x + right)[is_kept])
 
 
@@ -142,16 +166,15 @@ def solve_rows(
         held = np.where(np.arange(held.shape[1]) == line.along, 0, held)
         y = np.where(np.isfinite(held).all(axis=1), y, np.nan)
         points, line_of = np.unique(np.nan_to_num(held), axis=0, return_inverse=True)
-    count = min(max(2048, len(y) // 4), _MOST_NODES, max(_TABLE_CELLS // max(len(points), 1), _FEWEST_NODES))
-    nodes, parts = _nodes(line, count), [Roots(np.empty(0, int), *np.empty((3, 0)))]
+    affordable = max(_TABLE_CELLS // max(len(points), 1), _FEWEST_NODES)
+    nodes = _nodes(line, min(max(_USUAL_NODES, len(y) // 4), _MOST_NODES, affordable))
+    parts = [Roots(np.empty(0, int), *np.empty((3, 0)))]
     for block in blocks(len(points), max(_TABLE_CELLS // len(nodes), 1)):
         rows = np.flatnonzero((line_of >= block.start) & (line_of < block.stop))
         with np.errstate(all="ignore"):
             own = _solve_on(line, points[block], line_of[rows] - block.start, y[rows], nodes, level, readings)
         parts.append(own._replace(owners=rows[own.owners]))
-    roots = Roots(*map(np.concatenate, zip(*parts, strict=True)))
-    order = np.argsort(roots.owners, kind="stable")
-    return Roots(*(column[order] for column in roots))
+    return merged_roots(parts)
 
 
 def solve(

@@ -13,7 +13,7 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.data.categories import find_level, level_name
 from splinefit_gui.data.dataset import as_columns
 from splinefit_gui.data.reading.cells import label
-from splinefit_gui.data.table import Table, listed
+from splinefit_gui.data.table import listed, names_only
 from splinefit_gui.data.typing_in import parse_value
 from splinefit_gui.models.cores.blend import parts_of
 from splinefit_gui.models.scaling import Scale
@@ -27,7 +27,7 @@ _MOST_ROUGH_NODES = 256  # whoever asks for so few has many lines to cover
 
 def position_of(name: str | None, names: Sequence[str]) -> int:
     """Forgiving letter case and a missing unit. None means the first."""
-    return 0 if name is None else names.index(Table("", dict.fromkeys(names, np.empty(0))).resolve(str(name)))
+    return 0 if name is None else names.index(names_only(names).resolve(str(name)))
 
 
 def value_of(model: "Model", name: str, given: Any) -> float:
@@ -89,7 +89,8 @@ class Line:
 
     @classmethod
     def of(cls, model: "Model", hold: Mapping[str, Any] | None, output: str | None) -> "Line":
-        held, point = held_values(model, hold), model.support.low.copy()
+        held = held_values(model, hold)
+        point = model.support.low.copy()
         point[list(held)] = list(held.values())
         return cls(model, free_input(model, list(held)), point, position_of(output, model.outputs))
 
@@ -143,9 +144,8 @@ class Line:
             return np.empty(0)
         rows = np.array(self.model.origin.landmarks)[:, self.along]
         steps = np.ptp(self.ends) * 0.5 ** np.arange(10, 28)
-        return np.unique(
-            np.concatenate([rows, *(rows[2 * self.output + k] + sign * steps for k in (0, 1) for sign in (-1, 1))])
-        )
+        least, most = rows[2 * self.output : 2 * self.output + 2]
+        return np.unique(np.concatenate([rows, least - steps, least + steps, most - steps, most + steps]))
 
     def nodes(self, count: int, ends: tuple[float, float] | None = None, between: int = _NODES_A_KNOT) -> Array:
         """At least `count` rising places, and enough `between` the knots and the rows to miss no turn."""

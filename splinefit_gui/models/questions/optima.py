@@ -38,19 +38,18 @@ class Optimum(NamedTuple):
 
 
 def _box_and_limits(model: "Model", hold: Mapping[str, Any] | None, within: Within | None) -> tuple[Array, Array]:
-    names, count, support = (*model.inputs, *model.outputs), len(model.inputs), model.support
-    ends = np.array(
-        [np.append(side, [end] * len(model.outputs)) for side, end in ((support.low, -np.inf), (support.high, np.inf))]
-    )
+    """The low and high ends of the inputs, (2, inputs), and of the outputs, (2, outputs)."""
+    names = (*model.inputs, *model.outputs)
+    unbounded = np.full(len(model.outputs), np.inf)
+    ends = np.array([np.append(model.support.low, -unbounded), np.append(model.support.high, unbounded)])
     asked = [(k, value, value) for k, value in held_values(model, hold).items()]
     for name, span in (within or {}).items():
         k = position_of(name, names)
         if np.shape(span) != (2,) or names[k] in model.categories:
             raise InputError(tr("Give the range of {name} as two numbers, low and high.", name=name))
-        low, high = (
-            end if given is None else value_of(model, names[k], given)
-            for given, end in zip(span, (-math.inf, math.inf), strict=True)
-        )
+        start, end = span
+        low = -math.inf if start is None else value_of(model, names[k], start)
+        high = math.inf if end is None else value_of(model, names[k], end)
         if low > high:
             raise InputError(tr("The range of {name} must run from low to high.", name=name))
         asked.append((k, low, high))
@@ -59,7 +58,7 @@ def _box_and_limits(model: "Model", hold: Mapping[str, Any] | None, within: With
             values = {"name": names[k], "low": ends[0, k], "high": ends[1, k]}
             raise InputError(tr("That leaves no data: {name} runs from {low:.6g} to {high:.6g}.", **values))
         ends[:, k] = max(ends[0, k], low), min(ends[1, k], high)
-    return ends[:, :count], ends[:, count:]
+    return ends[:, : len(model.inputs)], ends[:, len(model.inputs) :]
 
 
 def _is_at_edge(search: Search, point: Array, box: Array) -> bool:
@@ -75,16 +74,26 @@ def _is_at_edge(search: Search, point: Array, box: Array) -> bool:
 
 def _described(search: Search, point: Array, box: Array, level: float) -> Optimum:
     model = search.model
-    values, ends = model.predict_columns(point[None])[0].tolist(), []
-    for kind in (CONFIDENCE, PREDICTION):
+
+    def interval(kind: str) -> list[float]:
         band = model.band_columns(point[None], kind, level)
-        ends.append([math.nan] * 2 if band is None else band[:, 0, search.output].tolist())
+        return [math.nan, math.nan] if band is None else list(map(float, band[:, 0, search.output]))
+
     x: dict[str, Any] = dict(zip(model.inputs, point.tolist(), strict=True))
     for name, levels in model.categories.items():
         x[name] = next(label for label, code in levels.items() if code == x[name])
-    value, outputs = values[search.output], dict(zip(model.outputs, values, strict=True))
-    low, high = ends[0]
-    return Optimum(x, value, low, high, Estimate(value, *ends[1]), outputs, _is_at_edge(search, point, box), point)
+    values = model.predict_columns(point[None])[0].tolist()
+    low, high = interval(CONFIDENCE)
+    return Optimum(
+        x=x,
+        value=values[search.output],
+        low=low,
+        high=high,
+        prediction=Estimate(values[search.output], *interval(PREDICTION)),
+        outputs=dict(zip(model.outputs, values, strict=True)),
+        at_edge=_is_at_edge(search, point, box),
+        point=point,
+    )
 
 
 def _best_in(
@@ -170,7 +179,8 @@ def optima_along(
     >>> [round(best.x["y"], 2) for best in model.optima_along("x", [1, 2])]
     [0.5, 1.0]
     """
-    k, (box, limits) = position_of(name, model.inputs), _box_and_limits(model, hold, within)
+    k = position_of(name, model.inputs)
+    box, limits = _box_and_limits(model, hold, within)
     if values is not None:
         places = np.array([value_of(model, model.inputs[k], value) for value in values])
     elif k in model.support.categories:

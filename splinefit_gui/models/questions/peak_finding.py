@@ -7,7 +7,7 @@ import numpy as np
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.models.questions.calculus import difference_errors, short_steps
+from splinefit_gui.models.questions.calculus import difference_errors, short_steps, slope_errors
 from splinefit_gui.models.questions.estimates import Estimate, half_widths
 from splinefit_gui.models.questions.lines import Line
 from splinefit_gui.models.questions.roots import refined
@@ -53,35 +53,53 @@ def _candidates(y: Array) -> list[tuple[int, int]]:
     return sorted(found, key=lambda pair: y[pair[1]] - y[pair[0]])
 
 
-def _measured(line: Line, x: Array, y: Array, tops: Array, feet: Array, sign: int, level: float) -> list[Peak]:
-    around = x[tops + np.c_[-1:2:2]]
+def _summits(line: Line, x: Array, tops: Array) -> Array:
+    """Where the slope is zero, between the nodes beside each top."""
+    around = np.array([x[tops - 1], x[tops + 1]])
     slopes = line.slopes(around.ravel()).reshape(2, -1)
     slopes[1, slopes.prod(axis=0) >= 0] = 0  # a flat top has no one place to be refined
-    places = np.where(slopes[1] == 0, x[tops], refined(lambda _, at: line.slopes(at), around, slopes, 0))
-    heights = line.values(places)
-    halves = (heights + sign * y[feet]) / 2
-    sides = []
-    for step in (-1, 1):
-        outer = [top + step * np.argmax(y[top::step] <= sign * half) for top, half in zip(tops, halves, strict=True)]
-        ends = np.array([x[outer], np.where(np.array(outer) - step == tops, places, x[np.array(outer) - step])])
-        misses = line.values(ends.ravel()).reshape(2, -1) - halves
-        sides.append(refined(lambda rows, at: line.values(at) - halves[rows], ends, misses, 0))
+    return np.where(slopes[1] == 0, x[tops], refined(lambda _, at: line.slopes(at), around, slopes, 0))
+
+
+def _place_errors(line: Line, places: Array, level: float) -> Array:
+    """A summit moves by the error of the slope there, over the curvature."""
     steps = short_steps(line, places)
     bends = np.diff(line.slopes(steps.ravel()).reshape(2, -1), axis=0)[0] / (steps[1] - steps[0])
-    place_errors, found = (
-        difference_errors(line, steps, np.ones_like(steps) / (steps[1] - steps[0]), level) / np.abs(bends),
-        [],
-    )
-    for k, (left, right) in enumerate(zip(*sides, strict=True)):
+    return slope_errors(line, steps, level) / np.abs(bends)
+
+
+def _measured(line: Line, x: Array, y: Array, tops: Array, feet: Array, sign: int, level: float) -> list[Peak]:
+    """`y` is `sign` × the curve at `x`. `tops` and `feet` are positions in both."""
+    places = _summits(line, x, tops)
+    heights = line.values(places)
+    halves = (heights + sign * y[feet]) / 2
+
+    def half_way_down(step: int) -> Array:
+        pairs = zip(tops, halves, strict=True)
+        outer = np.array([top + step * np.argmax(y[top::step] <= sign * half) for top, half in pairs])
+        inner = outer - step
+        ends = np.array([x[outer], np.where(inner == tops, places, x[inner])])
+        misses = line.values(ends.ravel()).reshape(2, -1) - halves
+        return refined(lambda rows, at: line.values(at) - halves[rows], ends, misses, 0)
+
+    place_errors = _place_errors(line, places, level)
+    found = []
+    for k, (left, right) in enumerate(zip(half_way_down(-1), half_way_down(1), strict=True)):
         # To first order, each side moves by the error of the half level, less its own, over its slope.
         up, down = 1 / line.slopes(np.array([left, right]))
+        points = line.at(np.array([places[k], x[feet[k]], left, right]))
         weights = np.array([[1, 0, 0, 0], [(down - up) / 2, (down - up) / 2, up, -down]])
-        errors = half_widths(
-            line.model, line.output, line.at(np.array([places[k], x[feet[k]], left, right])), weights, level
+        height_error, width_error = half_widths(line.model, line.output, points, weights, level)
+        found.append(
+            Peak(
+                x=Estimate.around(places[k], place_errors[k]),
+                height=Estimate.around(heights[k], height_error),
+                width=Estimate.around(right - left, width_error),
+                prominence=float(sign * heights[k] - y[feet[k]]),
+                left=float(left),
+                right=float(right),
+            )
         )
-        estimates = map(Estimate.around, (places[k], heights[k], right - left), (place_errors[k], *errors))
-        place, height, width = estimates
-        found.append(Peak(place, height, width, float(sign * heights[k] - y[feet[k]]), float(left), float(right)))
     return found
 
 
@@ -89,13 +107,15 @@ def peaks_along(line: Line, sign: int = 1, level: float = USUAL_LEVEL) -> list[P
     x = line.nodes(_NODES)
     x = x[np.isfinite(line.values(x))]
     y = sign * line.values(x)
-    if not (count := len(pairs := _candidates(y))):
+    pairs = _candidates(y)
+    if not pairs:
         return []
     tops, feet = np.array(pairs[: 2 * MOST_PEAKS]).T
     with np.errstate(all="ignore"):
         doubts = difference_errors(line, x[np.array([feet, tops])], np.ones((2, len(tops))), _CLEARANCE)
-        doubts *= max((2 * np.sqrt(np.log(count)) + _MARGIN) / _CLEARANCE_ERRORS, 1)
-        kept = np.flatnonzero(line.model.in_range(line.at(x[tops])) & ~(y[tops] - y[feet] < doubts))[:MOST_PEAKS]
+        doubts *= max((2 * np.sqrt(np.log(len(pairs))) + _MARGIN) / _CLEARANCE_ERRORS, 1)
+        is_noise = y[tops] - y[feet] < doubts  # never without bands, where the doubts are NaN
+        kept = np.flatnonzero(line.model.in_range(line.at(x[tops])) & ~is_noise)[:MOST_PEAKS]
         return sorted(_measured(line, x, y, tops[kept], feet[kept], sign, level)) if len(kept) else []
 
 

@@ -26,6 +26,11 @@ class Column(NamedTuple):
     digits: int = 7  # for plain numbers
 
 
+def note_columns(remarks: Sequence[str]) -> list[Column]:
+    """A column for a remark on each row; or none, if there is nothing to say."""
+    return [Column(tr("Note"), remarks)] if any(remarks) else []
+
+
 @dataclass(frozen=True, eq=False)
 class Marks:
     """In the user's units, on the plot of `line`."""
@@ -72,17 +77,21 @@ class Answer:
         parts: list[tuple[str, Sequence[Any], bool]] = []
         for name, cells, heading, _ in self.columns:
             is_date = name in self.dates
-            parts += [(name, cells, is_date)] * bool(name)
-            for end, word in (("low", tr("from")), ("high", tr("to"))) if heading else ():
-                parts.append((f"{name} {heading} {word}".strip(), [getattr(c, end, np.nan) for c in cells], is_date))
-        names, columns, texts = unique_names(name for name, _, _ in parts), {}, {}
+            if name:
+                parts.append((name, cells, is_date))
+            if heading:
+                for end, word in (("low", tr("from")), ("high", tr("to"))):
+                    ends = [getattr(cell, end, np.nan) for cell in cells]
+                    parts.append((f"{name} {heading} {word}".strip(), ends, is_date))
+        names = unique_names(name for name, _, _ in parts)
+        columns, texts = {}, {}
         for name, (_, cells, _) in zip(names, parts, strict=True):
             if any(isinstance(cell, str) and cell for cell in cells):
                 texts[name] = np.array([_text(cell, False) for cell in cells], object)
             else:
                 values = np.array([np.nan if cell == "" else cell for cell in cells], float)
                 columns[name] = np.where(np.isinf(values), np.nan, values)
-        dates = frozenset(name for name, part in zip(names, parts, strict=True) if part[2])
+        dates = frozenset(name for name, (_, _, is_date) in zip(names, parts, strict=True) if is_date)
         return Table("", columns, dates, texts, tuple(names))
 
 

@@ -14,9 +14,11 @@ from splinefit_gui.models.model import Model
 from splinefit_gui.models.questions.importance import central_row, typical_rows
 from splinefit_gui.models.questions.lines import Line, position_of, value_of
 from splinefit_gui.models.uncertainty import BAND_NAMES, USUAL_LEVEL
-from splinefit_gui.reporting.answers.answer import Cell, Column
+from splinefit_gui.reporting.answers.answer import Cell, Column, note_columns
 from splinefit_gui.reporting.answers.question import Question, span_in
 from splinefit_gui.reporting.numbers import digits_for, level_of, place
+
+_SAMPLED_POINTS, _STAND_IN_ROWS = 2000, 500  # only some of those that are sampled are supported
 
 
 def band_name(kind: str) -> str:
@@ -42,7 +44,8 @@ class Asking:
     def rows(self) -> Array:
         if self.data is not None:
             return typical_rows(self.data)
-        return np.vstack([self.model.support.sample(2000, np.random.default_rng(0)), self.model.support.low])[:500]
+        sampled = self.model.support.sample(_SAMPLED_POINTS, np.random.default_rng(0))
+        return np.vstack([sampled, self.model.support.low])[:_STAND_IN_ROWS]
 
     @cached_property
     def given(self) -> dict[str, str]:
@@ -60,7 +63,8 @@ class Asking:
         if self.question.along:
             return position_of(self.question.along, model.inputs)
         numbers = [k for k in model.scaling.used if model.inputs[k] not in model.categories]
-        return next((k for k in numbers if model.inputs[k] not in self.given), next(iter(numbers), 0))
+        not_given = [k for k in numbers if model.inputs[k] not in self.given]
+        return (not_given or numbers or [0])[0]
 
     def point(self, free: int | None) -> Array:
         """An input that is not given takes the value of a typical row. The answer's title says so."""
@@ -83,10 +87,10 @@ class Asking:
 
     def titled(self, title: str, varied: Collection[int] = ()) -> str:
         """With the inputs that the line holds."""
-        model, held = self.model, [k for k in range(len(self.model.inputs)) if k not in (self.along, *varied)]
-        where = place(
-            [model.inputs[k] for k in held], self.line.point[held].tolist(), model.dates, 7, 200, model.categories
-        )
+        model = self.model
+        held = [k for k in range(len(model.inputs)) if k not in (self.along, *varied)]
+        names = [model.inputs[k] for k in held]
+        where = place(names, self.line.point[held].tolist(), model.dates, digits=7, categories=model.categories)
         return tr("{title}, at {place}", title=title, place=where) if held else title
 
     def input_column(self, k: int, values: Array, digits: int = 7) -> Column:
@@ -100,5 +104,5 @@ class Asking:
 
     def remarks(self, points: Array) -> list[Column]:
         """A column for the points that the data does not support, if there are any."""
-        inside, words = self.model.in_range(points), tr("outside the data")
-        return [] if inside.all() else [Column(tr("Note"), ["" if each else words for each in inside])]
+        words = tr("outside the data")
+        return note_columns(["" if is_inside else words for is_inside in self.model.in_range(points)])

@@ -1,6 +1,6 @@
-"""The table of questions. The window's form and the command line both follow from it."""
+"""The table of questions. The window's form follows from it; `cli/arguments.py` repeats its names."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from splinefit_gui.reporting.answers.asking import Asking
 from splinefit_gui.reporting.answers.question import Question
 
 Fitted = tuple[Model, Dataset | None]
+_MOST_NOTES = 12
 
 
 class Kind(NamedTuple):
@@ -58,8 +59,9 @@ def answer(
         raise InputError(
             tr("There is no choice “{name}”. Choose from: {names}.", name=question.choice, names=listed(kind.choices))
         )
+    asking = Asking(question, model, data, group)
     with one_blas_thread():
-        found = replace(kind.answer(asking := Asking(question, model, data, group)), output=asking.output)
+        found = replace(kind.answer(asking), output=asking.output)
     if found.columns and model.uncertainty is None:
         return replace(found, notes=[*found.notes, tr("This model has no bands, so the answer has no interval.")])
     if found.columns and model.origin and model.origin.verdict != "good":
@@ -67,30 +69,41 @@ def answer(
     return found
 
 
+def _stacked_columns(answers: Collection[Answer]) -> list[Column]:
+    """Every column that any of them has, with blanks for those that lack it."""
+    patterns = {(column.name, column.interval): column for each in answers for column in each.columns}
+    columns = []
+    for key, pattern in patterns.items():
+        cells: list[Cell] = []
+        for each in answers:
+            own = (column.cells for column in each.columns if (column.name, column.interval) == key)
+            cells += next(own, [""] * len(each))
+        columns.append(pattern._replace(cells=cells))
+    return columns
+
+
 def answer_for_groups(question: Question, by: str, groups: Mapping[str, Fitted], shown: str | None) -> Answer:
     """One table for them all, with the marks of the group that is `shown`."""
-    answers, notes = {}, dict[str, list[str]]()
-    for name, fitted in groups.items():
+    answers = {}
+    notes: dict[str, list[str]] = {}  # each with the groups that it is about
+    for name, (model, data) in groups.items():
         checkpoint()
         try:
-            answers[name] = answer(question, *fitted, (by, name))
+            answers[name] = answer(question, model, data, (by, name))
+            own_notes = answers[name].notes
         except InputError as error:
-            notes.setdefault(str(error), []).append(name)
-        for note in answers[name].notes if name in answers else ():
+            own_notes = [str(error)]
+        for note in own_notes:
             notes.setdefault(note, []).append(name)
     if not answers:
         raise InputError(next(iter(notes)))
-    first = answers.get(shown or "", max(answers.values(), key=len))
-    titles = {each.title for each in answers.values()}  # they differ where each group has its own range or typical row
-    labels: list[Cell] = [name for name, each in answers.items() for _ in range(len(each))]
-    columns = [Column(by, labels)]
-    for (name, heading), like in {(c.name, c.interval): c for each in answers.values() for c in each.columns}.items():
-        cells: list[Cell] = []
-        for each in answers.values():
-            cells += next((c.cells for c in each.columns if (c.name, c.interval) == (name, heading)), [""] * len(each))
-        columns.append(like._replace(cells=cells))
-    if len(titles) > 1:
-        columns.append(Column(tr("Question"), [each.title for each in answers.values() for _ in range(len(each))]))
+
+    marked = answers.get(shown or "", max(answers.values(), key=len))
+    title = marked.title
+    labels = [name for name, each in answers.items() for _ in range(len(each))]
+    columns = [Column(by, labels), *_stacked_columns(answers.values())]
+    if any(each.title != title for each in answers.values()):  # as where each group has its own range or typical row
+        columns.append(Column(tr("Question"), [answers[name].title for name in labels]))
+        title = tr(KINDS[question.kind].label)
     said = [note if len(names) == len(groups) else f"{listed(names, 5)}: {note}" for note, names in notes.items()]
-    title = first.title if len(titles) == 1 else tr(KINDS[question.kind].label)
-    return replace(first, title=title, columns=columns if labels else (), notes=said[:12])
+    return replace(marked, title=title, columns=columns if labels else (), notes=said[:_MOST_NOTES])

@@ -10,7 +10,7 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.data.categories import find_level
 from splinefit_gui.data.editing import read_cell
 from splinefit_gui.data.reading.cells import DATE, NUMBER, kind
-from splinefit_gui.data.table import Table
+from splinefit_gui.data.table import names_only
 from splinefit_gui.models.questions.lines import value_of
 from splinefit_gui.reporting.answers.answer import Column
 from splinefit_gui.reporting.answers.asking import Asking
@@ -25,26 +25,30 @@ class Pasted(NamedTuple):
 
 
 def _rows(asking: Asking) -> list[list[str]]:
+    """The first line decides what divides the cells."""
     lines = [line for line in asking.question.values.splitlines() if line.strip()]
-    has_spaces = bool(asking.model.dates or asking.model.categories) or any("," in line for line in lines[:1])
-    if any("\t" in line for line in lines[:1]):
+    first = lines[0] if lines else ""
+    if "\t" in first:
         return [[cell.strip() for cell in line.split("\t")] for line in lines]
-    return [cells_in(line, has_spaces) if len(cells_in(lines[0], has_spaces)) > 1 else [line.strip()] for line in lines]
+    keep_spaces = bool(asking.model.dates or asking.model.categories) or "," in first
+    if len(cells_in(first, keep_spaces)) > 1:
+        return [cells_in(line, keep_spaces) for line in lines]
+    return [[line.strip()] for line in lines]
 
 
 def _names(asking: Asking, first: list[str]) -> list[str | None]:
-    known = Table("", dict.fromkeys((*asking.model.inputs, asking.output_name), np.empty(0)))
+    known = names_only((*asking.model.inputs, asking.output_name))
     return [known.find(cell) for cell in first]
 
 
 def has_header(asking: Asking) -> bool:
     first = asking.question.values.strip().partition("\n")[0]
-    return any(_names(asking, [first.strip(), *first.split("\t"), *cells_in(first, True)]))
+    return any(_names(asking, [first.strip(), *first.split("\t"), *cells_in(first, keep_spaces=True)]))
 
 
 def _of_own_group(asking: Asking, heading: list[str], rows: list[list[str]]) -> tuple[list[list[str]], int | None]:
     """And the place of the column that names the groups."""
-    if asking.group is None or not (by := Table("", dict.fromkeys(heading, np.empty(0))).find(asking.group[0])):
+    if asking.group is None or not (by := names_only(heading).find(asking.group[0])):
         return rows, None
     k = heading.index(by)
     return [row for row in rows if find_level({asking.group[1]: 0}, row[k]) is not None], k
@@ -56,8 +60,10 @@ def _number(cell: str, is_date: bool, may_lack: bool) -> float:
 
 def pasted(asking: Asking, free: int | None = None) -> Pasted:
     """Under a header, the columns that it names; or else a cell for each input, in their order."""
-    model, rows, is_headed = asking.model, _rows(asking), has_header(asking)
-    heading, rows = (rows[0], rows[1:]) if is_headed else (list(model.inputs), rows)
+    model = asking.model
+    rows = _rows(asking)
+    is_headed = has_header(asking)
+    heading = rows.pop(0) if is_headed else list(model.inputs)
     if any(len(row) != len(heading) for row in rows):
         raise InputError(tr("Each row needs a value for each of: {names}.", names=", ".join(heading)))
     rows, by = _of_own_group(asking, heading, rows)
@@ -65,12 +71,12 @@ def pasted(asking: Asking, free: int | None = None) -> Pasted:
     for place, name in enumerate(_names(asking, heading)):
         cells = [row[place] for row in rows]
         if name == asking.output_name:
-            found.measured[:] = [_number(cell, False, True) for cell in cells]
+            found.measured[:] = [_number(cell, is_date=False, may_lack=True) for cell in cells]
         elif name and (k := model.inputs.index(name)) != free:
-            is_level, is_date = name in model.categories, name in model.dates
-            found.points[:, k] = [
-                value_of(model, name, cell) if is_level else _number(cell, is_date, is_headed) for cell in cells
-            ]
+            if name in model.categories:
+                found.points[:, k] = [value_of(model, name, cell) for cell in cells]
+            else:
+                found.points[:, k] = [_number(cell, name in model.dates, may_lack=is_headed) for cell in cells]
             found.inputs.append(k)
         elif place != by and not name:
             found.labels.append(Column(heading[place], cells))

@@ -42,9 +42,9 @@ class Question:
         return cls(kind, values, along, given, output, choice, group and str(group), bool(saved["in_report"]))
 
 
-def cells_in(text: str, has_dates: bool = False) -> list[str]:
-    """A comma divides, unless it can only be the decimal mark of one number."""
-    parts = re.split(r"[\n\t;；，]|,\s" if has_dates else r",?[\s;；，]+", text.strip())
+def cells_in(text: str, keep_spaces: bool = False) -> list[str]:
+    """A comma divides, unless it can only be the decimal mark of one number. Dates and labels `keep_spaces`."""
+    parts = re.split(r"[\n\t;；，]|,\s" if keep_spaces else r",?[\s;；，]+", text.strip())
     cells = [cell for part in parts for cell in ([part] if re.fullmatch(r"[-+]?\d+,\d+", part) else part.split(","))]
     return [cell.strip() for cell in cells if cell.strip()]
 
@@ -78,7 +78,6 @@ def span_in(text: str, is_date: bool = False) -> tuple[float, float]:
     ends = ends if len(ends) > 1 else cells_in(text, is_date)
     if len(ends) not in (1, 2):
         raise InputError(tr("Write “{text}” as one value, as < or > a value, or as low to high.", text=text))
-    low, high = (
-        _read(end, is_date) if end.strip() else sign * math.inf for end, sign in ((ends[0], -1), (ends[-1], 1))
-    )
+    low = _read(ends[0], is_date) if ends[0].strip() else -math.inf
+    high = _read(ends[-1], is_date) if ends[-1].strip() else math.inf
     return low, high
