@@ -18,6 +18,8 @@ import pytest
 
 from splinefit_gui import InputError, load_model
 from splinefit_gui.cli import main
+from splinefit_gui.cli.arguments import QUESTION_KINDS
+from splinefit_gui.reporting.answers.kinds import KINDS
 from splinefit_gui.reporting.answers.question import numbers_in, span_in
 
 NAME = "<i>signal</i> & co"
@@ -138,3 +140,7 @@ def test_a_pdf_has_vector_figures_and_a_wrong_name_costs_no_fit(capsys):
     content = Path("r.pdf").read_bytes()
     assert content.startswith(b"%PDF") and b"/Subtype /Image" not in content and content.count(b"/Type /Page\n") >= 2
     assert main(["fit", "d.csv", "--report", "r.docx"]) == 2 and capsys.readouterr().out == ""
+
+
+def test_the_command_line_offers_every_kind_of_question():
+    assert tuple(KINDS) == QUESTION_KINDS

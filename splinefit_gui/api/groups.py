@@ -117,10 +117,8 @@ def fit_groups(
     options = {**settings, "by": by}
     problem = table_problem(data, y, options)
     assert isinstance(problem.source, TableSource) and problem.by
-    grouped, table = (
-        finish(GroupFit(problem.groups(), problem.by, Request(method, options, seed)).steps()),
-        problem.source.table,
-    )
+    grouped = finish(GroupFit(problem.groups(), problem.by, Request(method, options, seed)).steps())
+    table = problem.source.table
     levels = {} if problem.by in table.dates else amounts_of(table, problem.by)
     results = GroupResults(grouped, {label: int(code) if code.is_integer() else code for label, code in levels.items()})
     if results.failures:

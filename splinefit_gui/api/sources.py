@@ -39,7 +39,9 @@ def _is_grid(x: Any, y: Any) -> bool:
 
 def _row_ids(exclude: Any, count: int) -> Array:
     """Row numbers from 0, given those or a mask."""
-    given = np.asarray(list(exclude) if isinstance(exclude, set) else () if exclude is None else exclude).ravel()
+    if isinstance(exclude, set):
+        exclude = list(exclude)
+    given = np.asarray(() if exclude is None else exclude).ravel()
     if given.dtype == bool and len(given) == count:
         return np.flatnonzero(given)
     if given.dtype.kind not in "iuf" or not ((given == given.round()) & (given >= -count) & (given < count)).all():
@@ -69,7 +71,7 @@ def _from_formula(formula: str, domain: Any, options: dict[str, Any]) -> Dataset
     return data.without(_row_ids(options.pop("exclude", None), len(data) + data.dropped))
 
 
-def _source(table: Table, y: Any, roles: Roles, options: dict[str, Any]) -> Problem:
+def _from_table(table: Table, y: Any, roles: Roles, options: dict[str, Any]) -> Problem:
     columns = options.pop("columns", None) or {}
     formulas = columns if isinstance(columns, Mapping) else dict(map(read_definition, _names(columns)))
     table = calculated(table, {**table.formulas, **formulas})
@@ -121,7 +123,7 @@ def _from_frame(frame: Any, y: Any, roles: Roles, options: dict[str, Any]) -> Pr
     wanted = _names(options.get("x")) or [name for name in table.order if name not in _names(y if is_named else None)]
     marked = [str(name) for name, kind in kinds if kind.name == "category" and str(name) in wanted]
     options["categories"] = [*_names(options.get("categories")), *marked]
-    return _source(table, y if is_named else added[: len(outputs)], roles, options)
+    return _from_table(table, y if is_named else added[: len(outputs)], roles, options)
 
 
 def _is_named(y: Any) -> bool:
@@ -164,7 +166,7 @@ def stacked_parts(parts: Mapping[Any, Any] | Sequence[Any]) -> Table:
 def table_problem(source: Any, y: Any, options: dict[str, Any]) -> Problem:
     """Takes from `options` those that describe the data."""
     _require_table(source)
-    return (_source if isinstance(source, Table) else _from_frame)(source, y, _take_roles(options), options)
+    return (_from_table if isinstance(source, Table) else _from_frame)(source, y, _take_roles(options), options)
 
 
 def dataset_of(source: Any, y: Any, options: dict[str, Any]) -> Dataset:

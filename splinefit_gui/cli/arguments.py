@@ -10,8 +10,10 @@ from typing import Any, NoReturn
 from splinefit_gui import __version__
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import LANGUAGES
+from splinefit_gui.export import TARGETS
 
-_CODE = ("python", "c", "matlab", "excel")
+# The keys of reporting.answers.kinds.KINDS, which would bring in NumPy before the arguments are read.
+QUESTION_KINDS = ("output", "input", "slope", "area", "peaks", "best", "importance")
 _DASHED_VALUES = ("--where", "--formula", "--missing", "--breakpoints")  # their values may well begin with a minus sign
 
 
@@ -41,12 +43,16 @@ def _add_c_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--precision", choices=("double", "float"), default="double", help="of the C code")
 
 
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a model or a project")
+
+
 def _add_language(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--language", choices=LANGUAGES, default="en", help="of the record and the messages")
 
 
 def _add_question(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("kind", choices=("output", "input", "slope", "area", "peaks", "best", "importance"))
+    parser.add_argument("kind", choices=QUESTION_KINDS)
     parser.add_argument("values", nargs="*", metavar="VALUE", help="where to ask; for an area, its two ends")
     parser.add_argument(
         "--along", default="", metavar="INPUT", help="the one that varies; for best, one point for each value"
@@ -111,6 +117,116 @@ def _add_fitting(parser: argparse.ArgumentParser) -> None:
     _add_reading(parser)
 
 
+def _declare_fit(parser: argparse.ArgumentParser) -> None:
+    _add_fitting(parser)
+    parser.add_argument(
+        "--by", metavar="COLUMN",
+        help="a fit for each value of a column; or for each of the outputs, sheet or file (the default with several; none pools them)",
+    )  # fmt: skip
+    parser.add_argument(
+        "--out", metavar="MODEL.json", help="save the model; for groups, a folder for all models and a summary"
+    )
+    parser.add_argument("--to", choices=("model", *TARGETS), default="model", help="what --out writes (default: model)")
+    parser.add_argument("--summary", metavar="FILE", help="for groups: a row for each, as .xlsx or .csv")
+    parser.add_argument("--report", metavar="FILE", help="write a record of the fit, as .pdf or .html")
+    parser.add_argument(
+        "--ask", action="append", default=[], metavar="QUESTION", help="as for `ask`, such as 'input 3.2'"
+    )
+    _add_c_options(parser)
+    _add_language(parser)
+
+
+def _declare_sweep(parser: argparse.ArgumentParser) -> None:
+    _add_fitting(parser)
+    parser.add_argument(
+        "--vary",
+        action="append",
+        required=True,
+        metavar="KEY=A,B,C",
+        help="a setting, samples or added_noise; write two layers or axes as 20x10",
+    )
+    parser.add_argument("--repeats", type=int, default=1, metavar="N", help="seeds for each combination")
+    parser.add_argument("--out", metavar="MODEL.json", help="save the best model")
+
+
+def _declare_predict(parser: argparse.ArgumentParser) -> None:
+    _add_model(parser)
+    parser.add_argument("data", metavar="DATA")
+    parser.add_argument("--out", metavar="OUT.csv", help="a .csv or .xlsx file (default: standard output)")
+    parser.add_argument(
+        "--band", choices=("prediction", "confidence", "both", "none"), default="prediction",
+        help="the interval to add: for a new measurement (default), or for the true function",
+    )  # fmt: skip
+    parser.add_argument("--level", type=float, default=0.95, metavar="P", help="of the interval (default: 0.95)")
+    _add_reading(parser)
+
+
+def _declare_solve(parser: argparse.ArgumentParser) -> None:
+    _add_model(parser)
+    parser.add_argument("data", metavar="DATA")
+    parser.add_argument("--out", metavar="OUT.csv", help="a .csv or .xlsx file (default: standard output)")
+    parser.add_argument("--along", metavar="INPUT", help="the one to find (default: the one that DATA lacks)")
+    parser.add_argument("--given", action="append", default=[], metavar="INPUT=VALUE", help="for one that DATA lacks")
+    parser.add_argument("--output", metavar="NAME", help="which output was measured")
+    parser.add_argument("--level", type=float, default=0.95, metavar="P", help="of the interval (default: 0.95)")
+    parser.add_argument(
+        "--readings", type=float, default=1, metavar="N", help="how many each value is the mean of; inf if exact"
+    )
+    _add_reading(parser)
+
+
+def _declare_ask(parser: argparse.ArgumentParser) -> None:
+    _add_model(parser)
+    _add_question(parser)
+    parser.add_argument("--out", metavar="OUT.csv", help="save the answer with every digit, as .csv or .xlsx")
+
+
+def _declare_report(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="PROJECT")
+    parser.add_argument("--out", required=True, metavar="FILE", help=".pdf or .html")
+    _add_language(parser)
+
+
+def _declare_check(parser: argparse.ArgumentParser) -> None:
+    _add_model(parser)
+    parser.add_argument("data", metavar="DATA")
+    parser.add_argument("--tolerance", type=float, metavar="T", help="exit with 1 if a row's error is beyond this")
+    parser.add_argument("--where", metavar="CONDITION", help="in place of the filter that the model was fitted with")
+    parser.add_argument("--json", action="store_true")
+    _add_reading(parser)
+
+
+def _declare_inspect(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA")
+    parser.add_argument("--json", action="store_true")
+    _add_reading(parser)
+
+
+def _declare_export(parser: argparse.ArgumentParser) -> None:
+    _add_model(parser)
+    parser.add_argument("--to", required=True, choices=(*TARGETS, "table"))
+    parser.add_argument("--out", required=True, metavar="FILE", help="for a table: .csv, .xlsx, .c or .h")
+    _add_c_options(parser)
+    parser.add_argument(
+        "--breakpoints",
+        nargs="+",
+        default=[],
+        metavar="SPEC",
+        help="counts to place (16x16), or your own (speed=0,100,500)",
+    )
+    parser.add_argument("--even", action="store_true", help="space counted breakpoints evenly")
+    parser.add_argument("--round", action="store_true", help="give counted breakpoints round values")
+    parser.add_argument("--data", metavar="DATA", help="measurements to state a table's error against")
+    _add_reading(parser)
+
+
+def _declare_self_test(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--screenshots", metavar="DIR")
+    parser.add_argument("--data", metavar="DATA", help="also fit this file in the window")
+    parser.add_argument("--method", default="auto", metavar="M", help="the method for that file")
+    parser.add_argument("--seeds", type=int, default=1, metavar="N", help="how many times")
+
+
 def _parser() -> tuple[_Parser, set[str]]:
     parser = _Parser(
         prog="splinefit",
@@ -123,112 +239,26 @@ def _parser() -> tuple[_Parser, set[str]]:
     commands.add_parser("probe-opengl")
     commands.add_parser("warm-up")
 
-    fit = commands.add_parser("fit", help="fit a file, a formula or an example")
-    _add_fitting(fit)
-    fit.add_argument(
-        "--by", metavar="COLUMN",
-        help="a fit for each value of a column; or for each of the outputs, sheet or file (the default with several; none pools them)",
-    )  # fmt: skip
-    fit.add_argument(
-        "--out", metavar="MODEL.json", help="save the model; for groups, a folder for all models and a summary"
-    )
-    fit.add_argument("--to", choices=("model", *_CODE), default="model", help="what --out writes (default: model)")
-    fit.add_argument("--summary", metavar="FILE", help="for groups: a row for each, as .xlsx or .csv")
-    fit.add_argument("--report", metavar="FILE", help="write a record of the fit, as .pdf or .html")
-    fit.add_argument("--ask", action="append", default=[], metavar="QUESTION", help="as for `ask`, such as 'input 3.2'")
-    _add_c_options(fit)
-    _add_language(fit)
-
-    sweep = commands.add_parser("sweep", help="fit over a range of settings")
-    _add_fitting(sweep)
-    sweep.add_argument(
-        "--vary",
-        action="append",
-        required=True,
-        metavar="KEY=A,B,C",
-        help="a setting, samples or added_noise; write two layers or axes as 20x10",
-    )
-    sweep.add_argument("--repeats", type=int, default=1, metavar="N", help="seeds for each combination")
-    sweep.add_argument("--out", metavar="MODEL.json", help="save the best model")
-
-    predict = commands.add_parser("predict", help="add a model's predictions to a table")
-    predict.add_argument("model", metavar="MODEL", help="a model or a project")
-    predict.add_argument("data", metavar="DATA")
-    predict.add_argument("--out", metavar="OUT.csv", help="a .csv or .xlsx file (default: standard output)")
-    predict.add_argument(
-        "--band", choices=("prediction", "confidence", "both", "none"), default="prediction",
-        help="the interval to add: for a new measurement (default), or for the true function",
-    )  # fmt: skip
-    predict.add_argument("--level", type=float, default=0.95, metavar="P", help="of the interval (default: 0.95)")
-    _add_reading(predict)
-
-    solve = commands.add_parser("solve", help="add the inputs that give a table's measured outputs")
-    solve.add_argument("model", metavar="MODEL", help="a model or a project")
-    solve.add_argument("data", metavar="DATA")
-    solve.add_argument("--out", metavar="OUT.csv", help="a .csv or .xlsx file (default: standard output)")
-    solve.add_argument("--along", metavar="INPUT", help="the one to find (default: the one that DATA lacks)")
-    solve.add_argument("--given", action="append", default=[], metavar="INPUT=VALUE", help="for one that DATA lacks")
-    solve.add_argument("--output", metavar="NAME", help="which output was measured")
-    solve.add_argument("--level", type=float, default=0.95, metavar="P", help="of the interval (default: 0.95)")
-    solve.add_argument(
-        "--readings", type=float, default=1, metavar="N", help="how many each value is the mean of; inf if exact"
-    )
-    _add_reading(solve)
-
-    ask = commands.add_parser("ask", help="ask a model for an output, input, slope, area, peak or best point")
-    ask.add_argument("model", metavar="MODEL", help="a model or a project")
-    _add_question(ask)
-    ask.add_argument("--out", metavar="OUT.csv", help="save the answer with every digit, as .csv or .xlsx")
-
-    report = commands.add_parser("report", help="write a record of a project's fit, figures and answers")
-    report.add_argument("model", metavar="PROJECT")
-    report.add_argument("--out", required=True, metavar="FILE", help=".pdf or .html")
-    _add_language(report)
-
-    check = commands.add_parser("check", help="hold a model against new measurements")
-    check.add_argument("model", metavar="MODEL", help="a model or a project")
-    check.add_argument("data", metavar="DATA")
-    check.add_argument("--tolerance", type=float, metavar="T", help="exit with 1 if a row's error is beyond this")
-    check.add_argument("--where", metavar="CONDITION", help="in place of the filter that the model was fitted with")
-    check.add_argument("--json", action="store_true")
-    _add_reading(check)
-
-    inspect = commands.add_parser("inspect", help="show how a file is read")
-    inspect.add_argument("data", metavar="DATA")
-    inspect.add_argument("--json", action="store_true")
-    _add_reading(inspect)
-
-    export = commands.add_parser("export", help="write a model as code, a workbook or a look-up table")
-    export.add_argument("model", metavar="MODEL", help="a model or a project")
-    export.add_argument("--to", required=True, choices=(*_CODE, "table"))
-    export.add_argument("--out", required=True, metavar="FILE", help="for a table: .csv, .xlsx, .c or .h")
-    _add_c_options(export)
-    export.add_argument(
-        "--breakpoints",
-        nargs="+",
-        default=[],
-        metavar="SPEC",
-        help="counts to place (16x16), or your own (speed=0,100,500)",
-    )
-    export.add_argument("--even", action="store_true", help="space counted breakpoints evenly")
-    export.add_argument("--round", action="store_true", help="give counted breakpoints round values")
-    export.add_argument("--data", metavar="DATA", help="measurements to state a table's error against")
-    _add_reading(export)
-
+    _declare_fit(commands.add_parser("fit", help="fit a file, a formula or an example"))
+    _declare_sweep(commands.add_parser("sweep", help="fit over a range of settings"))
+    _declare_predict(commands.add_parser("predict", help="add a model's predictions to a table"))
+    _declare_solve(commands.add_parser("solve", help="add the inputs that give a table's measured outputs"))
+    _declare_ask(commands.add_parser("ask", help="ask a model for an output, input, slope, area, peak or best point"))
+    _declare_report(commands.add_parser("report", help="write a record of a project's fit, figures and answers"))
+    _declare_check(commands.add_parser("check", help="hold a model against new measurements"))
+    _declare_inspect(commands.add_parser("inspect", help="show how a file is read"))
+    _declare_export(commands.add_parser("export", help="write a model as code, a workbook or a look-up table"))
     commands.add_parser("settings", help="list the settings of each method").add_argument("method", nargs="?")
-
-    test = commands.add_parser("self-test", help="drive the real window through both source examples")
-    test.add_argument("--screenshots", metavar="DIR")
-    test.add_argument("--data", metavar="DATA", help="also fit this file in the window")
-    test.add_argument("--method", default="auto", metavar="M", help="the method for that file")
-    test.add_argument("--seeds", type=int, default=1, metavar="N", help="how many times")
+    _declare_self_test(commands.add_parser("self-test", help="drive the real window through both source examples"))
     return parser, set(commands.choices)
 
 
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     parser, commands = _parser()
+    if argv[:1] == ["--%"]:  # meant for PowerShell; cmd.exe passes it on
+        argv = argv[1:]
     words: list[str] = []
-    for word in argv[argv[:1] == ["--%"] :]:  # meant for PowerShell; cmd.exe passes it on
+    for word in argv:
         if words and words[-1] in _DASHED_VALUES and word.startswith("-") and not word.startswith("--"):
             words[-1] += "=" + word
         else:

@@ -40,7 +40,10 @@ def questions_of(arguments: Namespace) -> tuple[Question, ...]:
 
 
 def _text(found: Answer) -> str:
-    return "\n".join([found.title, *[aligned([found.headings, *found.rows()])] * bool(found.columns), *found.notes])
+    lines = [found.title]
+    if found.columns:
+        lines.append(aligned([found.headings, *found.rows()]))
+    return "\n".join([*lines, *found.notes])
 
 
 def write_record(state: State, path: str) -> None:
@@ -53,7 +56,7 @@ def write_record(state: State, path: str) -> None:
 
 def answer_and_record(arguments: Namespace, state: State) -> None:
     """What `fit` does for --ask and --report."""
-    fit = state.groups or state.run
+    fit = state.fit
     assert fit
     for question in state.questions:
         print("", _text(answer_of(question, fit)), sep="\n", file=sys.stderr if arguments.json else sys.stdout)

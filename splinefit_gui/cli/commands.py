@@ -1,9 +1,11 @@
-"""What each command does. Each returns its exit status."""
+"""The commands, each under its own name, but for those in `asking`. Each returns its exit status."""
 
 import json
 import sys
 from argparse import Namespace
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,11 +14,12 @@ from splinefit_gui.cli.asking import answer_and_record, questions_of
 from splinefit_gui.cli.groups import fit_groups
 from splinefit_gui.cli.sources import pairs_of, problem_of, table_of, tables_of
 from splinefit_gui.data.selection import choose_columns, select
+from splinefit_gui.data.table import Table
 from splinefit_gui.export import export_model
 from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS, as_text
 from splinefit_gui.fitting.driver import fit_dataset
 from splinefit_gui.fitting.methods.table import METHODS, complete_settings, method_named
-from splinefit_gui.fitting.sweep import Sweep, parse_values, summarise, variable_settings
+from splinefit_gui.fitting.sweep import Summary, Sweep, parse_values, summarise, variable_settings
 from splinefit_gui.models.questions.checking import check_model, with_columns_of
 from splinefit_gui.models.uncertainty import BAND_NAMES
 from splinefit_gui.project.document import Run, State
@@ -51,7 +54,8 @@ def fit(arguments: Namespace) -> int:
         return fit_groups(arguments, state)
     if arguments.summary:
         raise InputError("--summary is for groups. Give --by, or several files.")
-    result = fit_dataset(data := problem.dataset(), request)
+    data = problem.dataset()
+    result = fit_dataset(data, request)
     if arguments.out and arguments.to == "model":
         result.model.save(arguments.out)
     elif arguments.out:
@@ -65,13 +69,28 @@ def fit(arguments: Namespace) -> int:
     return int(result.summary.verdict.severity == Severity.FAILURE)
 
 
+def _sweep_text(values: Mapping[str, Sequence[Any]], summary: Summary) -> str:
+    kind = "validation" if summary.is_validated else "training"
+    rows = [[*values, f"median {kind} RMSE", "least", "most", "training", ""]]
+    marks = {summary.smallest: "smallest adequate", summary.best: "best"}  # where they are one, it is the best
+    for index in np.ndindex(summary.median.shape):
+        tried = [as_text(own[k]) for own, k in zip(values.values(), index, strict=True)]
+        errors = [
+            number(float(table[index]), 5) for table in (summary.median, summary.low, summary.high, summary.training)
+        ]
+        rows.append([*tried, *errors, marks.get(index, "")])
+    return aligned(rows)
+
+
 def sweep(arguments: Namespace) -> int:
     problem, request = problem_of(arguments)
     data = problem.dataset()
-    declared, texts = variable_settings(request.method), pairs_of(arguments.vary)
+    declared = variable_settings(request.method)
+    texts = pairs_of(arguments.vary)
     complete_settings(request.method, dict.fromkeys(texts.keys() - declared.keys()))  # names the unknown one
     values = {name: parse_values(declared[name], text) for name, text in texts.items()}
-    plan, cells = Sweep(request, values, arguments.repeats), []
+    plan = Sweep(request, values, arguments.repeats)
+    cells = []
     for cell in plan.run(data):
         cells.append(cell)
         if sys.stderr and sys.stderr.isatty():
@@ -87,21 +106,7 @@ def sweep(arguments: Namespace) -> int:
     if arguments.json:
         print(json.dumps({"runs": [cell.report for cell in cells]}, indent=2))
     else:
-        rows = [
-            [
-                *values,
-                f"median {'validation' if summary.is_validated else 'training'} RMSE",
-                "least",
-                "most",
-                "training",
-                "",
-            ]
-        ]
-        for index in np.ndindex(summary.median.shape):
-            mark = "best" if index == summary.best else "smallest adequate" if index == summary.smallest else ""
-            errors = (number(float(table[index]), 5) for table in (*summary[:3], summary.training))
-            rows.append([*(as_text(tried[k]) for tried, k in zip(values.values(), index, strict=True)), *errors, mark])
-        print(aligned(rows))
+        print(_sweep_text(values, summary))
     return int(not has_fits)
 
 
@@ -126,8 +131,9 @@ def check(arguments: Namespace) -> int:
     checks = check_model(model, table, arguments.tolerance, arguments.where)
     if arguments.json:
         print(json.dumps(checks_to_json(checks), indent=2))
-    for each in () if arguments.json else checks:
-        print(aligned([("Output", each.output), *check_lines(each)]), check_verdict(each)[1], sep="\n")
+    else:
+        for each in checks:
+            print(aligned([("Output", each.output), *check_lines(each)]), check_verdict(each)[1], sep="\n")
     if model.where and arguments.where is None:
         print(f"Only the rows where {model.where} were checked, as in the fit.", file=sys.stderr)
     for note in table.notes:
@@ -135,31 +141,39 @@ def check(arguments: Namespace) -> int:
     return int(any(each.passed is False for each in checks))
 
 
+def _table_json(table: Table) -> dict[str, Any]:
+    columns = []
+    for name, values in table.columns.items():
+        known = values[np.isfinite(values)]
+        columns.append({"name": name, "missing": len(values) - len(known), "sum": float(known.sum())})
+    return {
+        "name": table.name,
+        "rows": len(table),
+        "summary": table.summary,
+        "columns": columns,
+        "text_columns": list(table.texts),
+        "left_out": [entry._asdict() for entry in table.left_out],
+    }
+
+
+def _columns_text(table: Table) -> str:
+    rows = [["", "column", "missing", "least", "most"]]
+    for name, values in table.columns.items():
+        known = values[np.isfinite(values)]
+        ends = [_value(float(end(known)), name in table.dates) if len(known) else "-" for end in (np.min, np.max)]
+        rows.append(["", name, str(len(values) - len(known)), *ends])
+    rows += [["", name, "", "text", ""] for name in table.texts]
+    return aligned(rows)
+
+
 def inspect(arguments: Namespace) -> int:
-    described = []
-    for position, table in enumerate([table_of(arguments)] if arguments.table else tables_of(arguments), 1):
-        columns, rows = [], [["", "column", "missing", "least", "most"]]
-        for name, values in table.columns.items():
-            known = values[np.isfinite(values)]
-            columns.append({"name": name, "missing": len(values) - len(known), "sum": float(known.sum())})
-            ends = [_value(float(end(known)), name in table.dates) if len(known) else "-" for end in (np.min, np.max)]
-            rows.append(["", name, str(len(values) - len(known)), *ends])
-        described.append(
-            {
-                "name": table.name,
-                "rows": len(table),
-                "summary": table.summary,
-                "columns": columns,
-                "text_columns": list(table.texts),
-                "left_out": [entry._asdict() for entry in table.left_out],
-            }
-        )
-        rows += [["", name, "", "text", ""] for name in table.texts]
-        if not arguments.json:
-            print(f"{position}. {table.name}, {len(table):,} rows: {table.summary}")
-            print(aligned(rows), *table.unusable.values(), sep="\n")
+    tables = [table_of(arguments)] if arguments.table else tables_of(arguments)
     if arguments.json:
-        print(json.dumps({"tables": described}, indent=2))
+        print(json.dumps({"tables": list(map(_table_json, tables))}, indent=2))
+    else:
+        for position, table in enumerate(tables, 1):
+            print(f"{position}. {table.name}, {len(table):,} rows: {table.summary}")
+            print(_columns_text(table), *table.unusable.values(), sep="\n")
     return 0
 
 

@@ -18,15 +18,17 @@ from splinefit_gui.reporting.numbers import number
 
 def _summary(grouped: Grouped) -> str:
     is_tested = all(result.summary.validation_kind for result in grouped.fitted.values())
-    names, outputs = grouped.parameter_names, len(next(iter(grouped.fitted.values())).model.outputs)
-    error = ("validation RMSE" if is_tested else "RMSE") + " of all outputs" * (outputs > 1)
+    names = grouped.parameter_names
+    error = "validation RMSE" if is_tested else "RMSE"
+    if len(next(iter(grouped.fitted.values())).model.outputs) > 1:
+        error += " of all outputs"
     rows = [[grouped.by, "rows", error, "verdict", *(names or ["model"]), "odd"]]
     for name, result in grouped.results.items():
         if isinstance(result, str):
             rows.append([name, "", "", "failed", *[""] * (len(rows[0]) - 4)])
             continue
         report = result.summary
-        known = {each.name: parameter_texts(each)[0] for each in (*report.parameters, *report.derived)}
+        known = {each.name: parameter_texts(each)[0] for each in report.estimates}
         figures = [str(report.rows), number(report.error), report.verdict.kind.code]
         rows.append([name, *figures, *([known.get(n, "") for n in names] or [report.model]), grouped.odd.get(name, "")])
     return aligned(rows if grouped.odd else [row[:-1] for row in rows])

@@ -16,7 +16,6 @@ from splinefit_gui.data.selection import choose_columns
 from splinefit_gui.data.stacking import FILE, SHEET, read_files, stacked, stacked_sheets
 from splinefit_gui.data.table import Table
 from splinefit_gui.data.typing_in import parse_ranges, parse_rows
-from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS
 from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods.table import DEFAULT_METHOD
 from splinefit_gui.project.examples import example_named
@@ -70,18 +69,23 @@ def _table_problem(arguments: Namespace) -> Problem:
     inputs, outputs, categories = (_columns(table, names) for names in (arguments.x, arguments.y, arguments.category))
     if by is None and "by" in arguments and table.stacked_by not in (*inputs, *categories):
         by = table.stacked_by
-    ranges, by = parse_ranges(",".join(arguments.range)), None if by == _POOLED and by not in table.order else by
+    if by == _POOLED and by not in table.order:
+        by = None
+    ranges = parse_ranges(",".join(arguments.range))
     selection = choose_columns(table, inputs, outputs, _roles(arguments), ranges, categories, arguments.where, by)
-    path, paths = (arguments.data[0], ()) if len(arguments.data) == 1 else (None, tuple(arguments.data))
-    return Problem(
-        TableSource(table, selection, path, _options(arguments), paths=paths), parse_rows(arguments.exclude, len(table))
-    )
+    if len(arguments.data) == 1:
+        source = TableSource(table, selection, arguments.data[0], _options(arguments))
+    else:
+        source = TableSource(table, selection, options=_options(arguments), paths=tuple(arguments.data))
+    return Problem(source, parse_rows(arguments.exclude, len(table)))
 
 
 def problem_of(arguments: Namespace) -> tuple[Problem, Request]:
-    if [arguments.data or None, arguments.formula, arguments.example].count(None) != 2:
+    sources = [arguments.data or None, arguments.formula, arguments.example]
+    if sum(source is not None for source in sources) != 1:
         raise InputError("Give one source: a data file, --formula with --domain, or --example.")
-    method, settings = arguments.method or DEFAULT_METHOD, pairs_of(arguments.set)
+    method = arguments.method or DEFAULT_METHOD
+    settings = pairs_of(arguments.set)
     if arguments.data:
         return _table_problem(arguments), Request(method, settings, arguments.seed)
     if _roles(arguments).given or any(getattr(arguments, name, None) for name in _OF_COLUMNS):
@@ -91,11 +95,10 @@ def problem_of(arguments: Namespace) -> tuple[Problem, Request]:
             arguments.formula, arguments.domain, arguments.samples, arguments.noise, arguments.scattered
         )
     else:
-        example, shared = example_named(arguments.example), {setting.name for setting in PROBLEM_SETTINGS}
-        source, method = example.source, arguments.method or example.method
-        own = {name: value for name, value in example.settings.items() if method == example.method or name in shared}
-        settings = own | settings
+        example = example_named(arguments.example)
+        source = example.source
+        method = arguments.method or example.method
+        settings = example.settings_for(method) | settings
     data = Problem(source).all_rows()
-    return Problem(source, parse_rows(arguments.exclude, len(data) + data.dropped)), Request(
-        method, settings, arguments.seed
-    )
+    excluded = parse_rows(arguments.exclude, len(data) + data.dropped)
+    return Problem(source, excluded), Request(method, settings, arguments.seed)

@@ -33,7 +33,10 @@ class _Formula:
     """One text, read against one table."""
 
     def __init__(self, table: Table, text: str) -> None:
-        self.table, self.values, self.absent, self._days = table, dict[str, Any](), list[str](), set[float]()
+        self.table = table
+        self.values: dict[str, Any] = {}  # of the level tests, under names that no column can have
+        self.absent: list[str] = []  # a sentence for each level that is named, but that no row has
+        self._days: set[float] = set()  # the dates that were written without a time
         self.text = _DATE.sub(self._seconds, text) if table.dates else text
         self.tree = rewritten(parse_condition(self.text, self._spellings()), self._with_tests)
 
@@ -43,7 +46,8 @@ class _Formula:
         readings = {seconds for order in ("dmy", "mdy") if (seconds := parse_date(written, order)) is not None}
         if len(readings) != 1:
             raise InputError(tr("“{text}” is not a date. Write it as year-month-day.", text=written))
-        self._days |= set() if match[4] else readings
+        if not match[4]:
+            self._days |= readings
         return f"({min(readings)!r})"
 
     def _spellings(self) -> set[str]:
@@ -97,8 +101,8 @@ class _Formula:
             raise InputError(tr("{name} holds text. Compare it with a level, as in {name} = “level”.", name=found))
         if found is None and name.casefold() == ROW_NUMBER:
             return column_of(self.table, ROW_NUMBER)
-        for guess in get_close_matches(name, self.table.order, 1) if found is None else ():
-            raise InputError(tr("There is no column “{name}”. Did you mean {guess}?", name=name, guess=guess))
+        if found is None and (guesses := get_close_matches(name, self.table.order, 1)):
+            raise InputError(tr("There is no column “{name}”. Did you mean {guess}?", name=name, guess=guesses[0]))
         return self.table[name]
 
     def evaluate(self) -> Array:
@@ -171,7 +175,8 @@ def passing(table: Table, condition: str) -> Array:
     if not condition.strip():
         return np.ones(len(table), bool)
     if ("passing", condition) not in table.memo:
-        values = np.nan_to_num((formula := _Formula(table, condition)).evaluate())
+        formula = _Formula(table, condition)
+        values = np.nan_to_num(formula.evaluate())
         if formula.absent and not values.any():
             raise InputError(formula.absent[0])
         if not np.isin(values, (0, 1)).all():

@@ -119,10 +119,10 @@ def completed(formula: str, typed: str, letters: Mapping[str, float], follow: bo
     inputs, others = _sort_names(formula, list(named), list(values))
     ranges = ranges_text(typed)
     if len(named) == len(written) and inputs:
-        plain = {plain_characters(name) for name in inputs}
-        if follow and plain != set(map(plain_characters, named)):
+        needed, given = set(map(plain_characters, inputs)), set(map(plain_characters, named))
+        if follow and needed != given:
             ranges = ", ".join(named.get(name, f"{name}=-1:1") for name in inputs)
-        elif plain - set(map(plain_characters, named)) and (idle := set(map(plain_characters, named)) - plain):
+        elif needed - given and (idle := given - needed):
             raise InputError(
                 tr(
                     "The domain is for {name}, but the formula is in {inputs}.",

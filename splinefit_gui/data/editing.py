@@ -39,12 +39,12 @@ def blank_problem() -> Problem:
 
 
 def can_draw(problem: Problem | None) -> bool:
-    source = problem and problem.source
-    has_one_output = not isinstance(source, TableSource) or len(source.selection.outputs) == 1
-    is_plain = not isinstance(source, TableSource) or not (
-        source.selection.by or source.selection.is_category(source.table, source.selection.inputs[0])
-    )
-    return problem is not None and len(problem.inputs) == 1 and has_one_output and is_plain
+    if problem is None or len(problem.inputs) != 1:
+        return False
+    if not isinstance(source := problem.source, TableSource):
+        return True
+    chosen = source.selection
+    return len(chosen.outputs) == 1 and not chosen.by and not chosen.is_category(source.table, chosen.inputs[0])
 
 
 def with_input_columns(source: TableSource) -> Table:

@@ -50,8 +50,10 @@ def _pick(picker: Picker, ids: Array, outputs: tuple[str, ...], source: dict[str
 def split(table: Table, selection: Selection, excluded: Array | None = None, only: str | None = None) -> Groups:
     """A group whose rows are all excluded stays, so that they can be brought back."""
     assert selection.by is not None
-    kept, is_left = kept_rows(table, selection), np.ones(len(table), bool)
-    is_left[[] if excluded is None else excluded] = False
+    kept = kept_rows(table, selection)
+    is_left = np.ones(len(table), bool)
+    if excluded is not None:
+        is_left[excluded] = False
     picker = Picker(replace(table, unread={}) if table.unread else table, selection, kept)
     parts: dict[str, tuple[Array, tuple[str, ...]]]
     if is_by_outputs(table, selection.by):
@@ -59,7 +61,7 @@ def split(table: Table, selection: Selection, excluded: Array | None = None, onl
     else:
         # A filter that names the column is meant to leave groups out. Any other must not do so unseen.
         is_meant = mentions(selection.where, selection.by) or any(span[0] == selection.by for span in selection.ranges)
-        rows = _rows_by_label(table, selection.by, kept | (not is_meant))
+        rows = _rows_by_label(table, selection.by, kept if is_meant else np.ones_like(kept))
         parts = {name: (ids[kept[ids]], ()) for name, ids in rows.items()}
     groups = {
         name: _pick(picker, ids[is_left[ids]], own, _source_of(table, selection.by, name))

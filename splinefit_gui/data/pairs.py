@@ -13,6 +13,8 @@ from splinefit_gui.data.table import Table, varies
 
 _ROWS = 400
 _MOST_COLUMNS = 30
+_ENOUGH_VALUES = 10  # a column with fewer distinct ones shows less of a curve
+_SWEEP_BONUS = 0.25  # a quantity that was set is likely to be the input
 
 
 class Pair(NamedTuple):
@@ -35,7 +37,8 @@ def _promise(points: Array) -> float:
     steps = np.diff(y[np.argsort(x, kind="stable")])
     smooth = 1 - np.mean(steps**2) / (2 * y.var())
     is_copy = abs(np.corrcoef(x, y)[0, 1]) > 0.99999
-    return float(smooth * min(len(np.unique(x)), len(np.unique(y)), 10) / 10 - is_copy + 0.25 * _is_swept(points[:, 0]))
+    distinct = min(len(np.unique(x)), len(np.unique(y)), _ENOUGH_VALUES)
+    return float(smooth * distinct / _ENOUGH_VALUES - is_copy + _SWEEP_BONUS * _is_swept(points[:, 0]))
 
 
 def _pairs_of(table: Table) -> list[Pair]:

@@ -91,7 +91,7 @@ def _default_output(table: Table, free: list[str], needs_input: bool) -> str:
     # A calculated column, which comes last, is as often an input. The file's own last column stays the output.
     fit = [name for name in fit if name not in table.formulas] or fit
     # In a table of two columns, a constant second one is the measurement all the same.
-    choices = fit if fit and (len(filled) > 2 or len(fit) > needs_input) else filled
+    choices = fit if fit and (len(filled) > 2 or len(fit) >= (2 if needs_input else 1)) else filled
     return next((name for name in reversed(choices) if name not in table.dates), choices[-1])
 
 
@@ -125,13 +125,11 @@ def _remarks(table: Table, unused: dict[str, str], where: str) -> tuple[str, ...
         for name, reason in unused.items()
         if (reason or name in table.texts) and name.casefold() not in where.casefold()
     ]
-    unread = [f"{name}: {reason}" for name, reason in table.unread.items()]
-    return (
-        *table.notes,
-        *absent_levels(table, where),
-        *unread,
-        *[tr("Columns not used: {names}.", names=listed(reasons, 6))] * bool(reasons),
-    )
+    remarks = [*table.notes, *absent_levels(table, where)]
+    remarks += [f"{name}: {reason}" for name, reason in table.unread.items()]
+    if reasons:
+        remarks.append(tr("Columns not used: {names}.", names=listed(reasons, 6)))
+    return tuple(remarks)
 
 
 def _resolve_by(table: Table, by: str | None) -> str | None:
@@ -156,7 +154,8 @@ def choose_columns(
     inputs = list(dict.fromkeys(_resolve(table, name, True) for name in inputs))
     outputs = list(dict.fromkeys(_resolve(table, name) for name in outputs))
     others = {role: _resolve_role(table, role, name) for role, name in (roles.given if roles else {}).items()}
-    by, marked = _resolve_by(table, by), [table.resolve_any(name) for name in categories]
+    by = _resolve_by(table, by)
+    marked = [table.resolve_any(name) for name in categories]
     # A sweep's level, or the time, may well be an input too; so those two are set aside only beside other columns.
     taken = [by, *(name for role, name in others.items() if role in ("weights", "sigma") or name in table.texts)]
     for name in set(inputs) & set(outputs):
@@ -168,7 +167,8 @@ def choose_columns(
         free = [name for name in table.order if name not in (*inputs, *outputs, *taken, table.stacked_by)]
         amounts = [name for name in free if name in table.columns and name not in marked]
         unclaimed = [name for name in amounts if name not in others.values()]
-        if len(unclaimed) >= (not inputs) + (not outputs):
+        sides_to_fill = sum(not side for side in (inputs, outputs))
+        if len(unclaimed) >= sides_to_fill:
             free, amounts = [name for name in free if name not in others.values()], unclaimed
         if not outputs and is_by_outputs(table, by):
             inputs = inputs or [name for name in amounts if not _unfitness(table, name)][:1]
@@ -195,7 +195,8 @@ def regrouped(table: Table, chosen: Selection, by: str | None) -> Selection:
         outputs = tuple(_curves(table, [name for name in table.columns if name not in taken])) or outputs
     if by is None and chosen.by in table.order and len(coded(table, chosen.by).levels) <= MOST_LEVELS:
         inputs.append(chosen.by)
-        categories += (chosen.by,) * (chosen.by in table.columns and chosen.by not in categories)
+        if chosen.by in table.columns and chosen.by not in categories:
+            categories += (chosen.by,)
     return replace(chosen, inputs=tuple(inputs) or (ROW_NUMBER,), outputs=outputs, categories=categories, by=by)
 
 

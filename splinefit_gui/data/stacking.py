@@ -51,30 +51,33 @@ def stacked(tables: Mapping[str, Table | InputError], kind: str) -> Table:
         raise next(error for error in tables.values() if isinstance(error, InputError))
     require_at_most(sum(map(len, read.values())), MOST_ROWS, tr("rows"))
     headers = Counter(table.order for table in read.values())
-    model = max(read.values(), key=lambda table: (table.has_header, headers[table.order]))
+    typical = max(read.values(), key=lambda table: (table.has_header, headers[table.order]))
     columns, texts = {}, {}
-    for name in model.order:
-        parts = [(table, _same_column(table, name, model.order)) for table in read.values()]
-        if name in model.texts:
+    for name in typical.order:
+        parts = [(table, _same_column(table, name, typical.order)) for table in read.values()]
+        if name in typical.texts:
             texts[name] = np.concatenate([_texts(*part) for part in parts])
         else:
             columns[name] = np.concatenate([t.columns.get(own or "", np.full(len(t), np.nan)) for t, own in parts])
-    source = unique_names([*model.order, kind])[-1]
+    source = unique_names([*typical.order, kind])[-1]
     texts[source] = np.repeat(np.array(list(read), object), list(map(len, read.values())))
-    count, unread = len(tables), {name: str(error) for name, error in tables.items() if name not in read}
+    count = len(tables)
+    unread = {name: str(error) for name, error in tables.items() if name not in read}
     for name, table in read.items():
-        if lacking := [each for each in model.columns if _same_column(table, each, model.order) not in table.columns]:
+        if lacking := [
+            each for each in typical.columns if _same_column(table, each, typical.order) not in table.columns
+        ]:
             unread[name] = tr(
                 "It has no column of numbers “{name}”. It has: {names}.", name=lacking[0], names=listed(table.order, 8)
             )
     return Table(
         tr("{count} files", count=count) if kind == FILE else tr("{count} sheets", count=count),
         columns,
-        model.dates,
+        typical.dates,
         texts,
-        (*model.order, source),
+        (*typical.order, source),
         listed(tables, 3),
-        responses=model.responses,
+        responses=typical.responses,
         stacked_by=source,
         unread=unread,
         checksums={

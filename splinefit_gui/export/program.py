@@ -14,6 +14,7 @@ from splinefit_gui.models.model import Model
 from splinefit_gui.models.operations import Operation, Term
 
 Printer = TypeVar("Printer")
+_PROBES_WITHIN, _PROBES_BEYOND = 2000, 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +42,8 @@ class Program:
     def probes(self) -> Array:
         """Points in the data's box, and a fifth as many up to a tenth beyond it, evenly on each input's scale."""
         support, random = self.model.support, np.random.default_rng(0)
-        shares = random.uniform(0, 1, (2400, len(support.low)))
-        shares[2000:] = 1.2 * shares[2000:] - 0.1
+        shares = random.uniform(0, 1, (_PROBES_WITHIN + _PROBES_BEYOND, len(support.low)))
+        shares[_PROBES_WITHIN:] = 1.2 * shares[_PROBES_WITHIN:] - 0.1
         columns = []
         for scale, low, high, share in zip(self.model.scaling.inputs, support.low, support.high, shares.T, strict=True):
             start, end = scale.to_scaled(np.array([low, high]))
@@ -60,7 +61,7 @@ class Program:
 
     @cached_property
     def output_ranges(self) -> Array:
-        values = self.model.predict_columns(self.probes[:2000])
+        values = self.model.predict_columns(self.probes[:_PROBES_WITHIN])
         spans, sizes = np.ptp(values, axis=0), np.abs(values).max(axis=0)
         return np.where(spans > 1e-12 * sizes, spans, np.where(sizes > 0, sizes, 1))
 

@@ -15,6 +15,7 @@ from splinefit_gui.expressions.printing import Notation
 from splinefit_gui.expressions.tree import Call, Name, Node, Number, call, names_in, rewritten, substituted
 
 MOST_PARAMETERS = 50
+_OF_E = -1  # as a name's position: it was the constant e, and no column of that name
 
 _UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
 
@@ -40,9 +41,9 @@ def _settle_e(tree: Node) -> Node:
     def change(node: Node) -> Node:
         if isinstance(node, Call) and node.function == "^":
             base, power = node.operands
-            if isinstance(base, Name) and base.position < 0 and names_in(power):
+            if isinstance(base, Name) and base.position == _OF_E and names_in(power):
                 return call("exp", power)
-        return Name("e", -1) if isinstance(node, Number) and node.symbol == "e" else node
+        return Name("e", _OF_E) if isinstance(node, Number) and node.symbol == "e" else node
 
     return rewritten(tree, change)
 
@@ -105,9 +106,8 @@ def _require_sense(
     if "x" in parameters and len(inputs) > 1:
         raise InputError(tr("x could be any of {names}. Use their names, or x1, x2.", names=listed))
     for name in set(parameters) & {*outputs, *(_UNIT.sub("", output) for output in outputs)}:
-        if name == "y" or not re.fullmatch(
-            r"\w[0-9]*", name
-        ):  # c or A1 is more likely a parameter that happens to match
+        may_be_chance = name != "y" and re.fullmatch(r"\w[0-9]*", name)  # c or A1 is more likely a parameter
+        if not may_be_chance:
             raise InputError(tr("{name} is the output, so it cannot stand on the right-hand side.", name=name))
     if not parameters:
         raise InputError(tr("The equation has no parameters to fit. Every name in it is an input."))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from splinefit_gui.base.language import phrase, tr
 
 _MOST_LOST_DIGITS = 5
+_LARGEST_POWER = 60  # of ten, up or down, that a term may reach
 _FAR = 5  # spans from zero
 
 POLYNOMIALS, RATIONALS, EXPONENTIALS = phrase("Polynomials"), phrase("Rationals and powers"), phrase("Exponentials")
@@ -52,16 +53,18 @@ def shifted(name: str, low: float, high: float) -> str:
 
 
 def _centred(name: str, low: float, high: float, degree: int) -> str:
+    if high <= low:
+        return name
     size = max(abs(low), abs(high))
-    if high <= low or (
-        degree * math.log10(4 * size / (high - low)) <= _MOST_LOST_DIGITS and degree * abs(math.log10(size)) < 60
-    ):
+    keeps_digits = degree * math.log10(4 * size / (high - low)) <= _MOST_LOST_DIGITS
+    stays_in_range = degree * abs(math.log10(size)) < _LARGEST_POWER
+    if keeps_digits and stays_in_range:
         return name
     return f"({_less(name, (low + high) / 2, high - low)}/{(high - low) / 2:.2g})"
 
 
 def _times(base: str, power: int) -> str:
-    return "" if power == 0 else f"*{base}" if power == 1 else f"*{base}^{power}"
+    return {0: "", 1: f"*{base}"}.get(power, f"*{base}^{power}")
 
 
 def _polynomial(degree: int) -> Entry:
@@ -95,8 +98,11 @@ def _peaks(name: str, label: str, shape: str, sloped: bool = False) -> Callable[
     def entry(count: int) -> Entry:
         marks = [""] if count == 1 else list(map(str, range(1, count + 1)))
         text = " + ".join(["y0 + s*{t}" if sloped else "y0", *(shape.replace("#", mark) for mark in marks)])
-        own = [(3.0 - k % 2, 10 * (k + 0.9) / (count + 0.9), 1.1 / (count + 0.5), 0.5) for k in range(count)]
-        typical = [0.5, *[0.15] * sloped, *(value for values in own for value in values[: 3 + ("eta" in shape)])]
+        typical = [0.5, 0.15] if sloped else [0.5]
+        for k in range(count):
+            typical += [3.0 - k % 2, 10 * (k + 0.9) / (count + 0.9), 1.1 / (count + 0.5)]  # height, place and width
+            if "eta" in shape:
+                typical.append(0.5)
         return Entry(f"{name}{count}", PEAKS, label, text, typical, count)
 
     return entry

@@ -77,7 +77,9 @@ class _Parser:
             is_denied = not is_denied
         left, node = self.sum(), None
         while sign := self.take(*COMPARISONS, *(["="] if self.closer else [])):
-            test = call("==" if sign == "=" else sign, left, left := self.sum())
+            right = self.sum()
+            test = call("==" if sign == "=" else sign, left, right)
+            left = right
             node = test if node is None else call("and", node, test)
         return call("not", node or left) if is_denied else node or left
 

@@ -150,7 +150,12 @@ class Latex(Notation):
         stem, index = _parts_of(name)
         is_letter = len(stem) == 1 and stem.isascii() and stem.isalpha()
         escaped = "".join(_LATEX_ESCAPES.get(sign, sign) for sign in stem)
-        letter = "\\" + stem if stem in _GREEK else stem if is_letter else rf"\textit{{{escaped}}}"
+        if stem in _GREEK:
+            letter = "\\" + stem
+        elif is_letter:
+            letter = stem
+        else:
+            letter = rf"\textit{{{escaped}}}"
         return Piece(letter + (f"_{{{index}}}" if index else ""))
 
     def bracketed(self, text: str) -> str:

@@ -90,8 +90,9 @@ def to_postfix(root: Node) -> list[Any]:
     """For JSON, where no parser has a say: a number is itself, a name is [name], and a call is its function."""
 
     def visit(node: Node, operands: list[list[Any]]) -> list[Any]:
-        own = node.function if isinstance(node, Call) else [node.name] if isinstance(node, Name) else node.value
-        return [*(item for operand in operands for item in operand), own]
+        if isinstance(node, Call):
+            return [*(item for operand in operands for item in operand), node.function]
+        return [[node.name]] if isinstance(node, Name) else [node.value]
 
     return fold(root, visit)
 
@@ -101,8 +102,10 @@ def from_postfix(items: Sequence[Any]) -> Node:
     for item in items:
         if isinstance(item, str):
             stack.append(Call(item, tuple([stack.pop() for _ in range(FUNCTIONS[item].operands)][::-1])))
+        elif isinstance(item, list):
+            stack.append(Name(str(item[0])))
         else:
-            stack.append(Name(str(item[0])) if isinstance(item, list) else Number(float(item), "π" * (item == math.pi)))
+            stack.append(Number(float(item), "π" if item == math.pi else ""))
     (root,) = stack
     return root
 

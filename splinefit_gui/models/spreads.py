@@ -300,14 +300,14 @@ class Kriging(Spread):
 
     def covariance(self, u: Array, output: int) -> Array:
         explained = self._prior(u) @ self._root
-        return (
-            replace(self, neurons=replace(self.neurons, centres=u))._prior(u) - explained @ explained.T
-        ) / self.noise
+        among_points = replace(self, neurons=replace(self.neurons, centres=u))._prior(u)
+        return (among_points - explained @ explained.T) / self.noise
 
     def to_json(self) -> dict[str, Any]:
         return {**self.neurons.to_json(), "counts": self.counts.tolist(), "trend": self.trend, "noise": self.noise}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        neurons, (trend, noise) = Neurons.from_json(saved), finite_array([saved["trend"], saved["noise"]], 2).tolist()
+        neurons = Neurons.from_json(saved)
+        trend, noise = finite_array([saved["trend"], saved["noise"]], 2).tolist()
         return cls(neurons, finite_array(saved["counts"], len(neurons.centres)), trend, noise)

@@ -44,10 +44,11 @@ def _of_sampling(run: Run) -> dict[str, str]:
     return {**facts, tr("Rows"): f"{run.result.summary.rows:,}"}
 
 
-def _of_request(run: Run, has_own: bool) -> dict[str, str]:
+def _of_request(run: Run, with_own_settings: bool) -> dict[str, str]:
     request = run.request
-    settings, declared = complete_settings(request.method, request.settings), METHODS[request.method].settings * has_own
-    declared = tuple(sorted(declared, key=lambda each: each.kind != "choice"))  # a choice says more than a number
+    settings = complete_settings(request.method, request.settings)
+    own = METHODS[request.method].settings if with_own_settings else ()
+    declared = sorted(own, key=lambda each: each.kind != "choice")  # a choice says more than a number
     facts = {
         tr(each.label): each.shown(settings[each.name])
         for each in (*declared, *PROBLEM_SETTINGS)
@@ -65,8 +66,8 @@ def differences(runs: Sequence[Run]) -> list[Difference]:
         found = [Difference(heading, [own.get(heading, "") for own in facts], speaks) for heading in headings]
         return [each for each in found if len(set(each.texts)) > 1]
 
-    methods = differing(lambda run: {tr("Method"): tr(METHODS[run.request.method].label)}, True)
-    data = differing(_of_data, True) or differing(_of_sampling)
+    methods = differing(lambda run: {tr("Method"): tr(METHODS[run.request.method].label)}, speaks=True)
+    data = differing(_of_data, speaks=True) or differing(_of_sampling)
     worded = {
         tr(each.label)
         for run in runs[:1]
@@ -75,7 +76,7 @@ def differences(runs: Sequence[Run]) -> list[Difference]:
     }
     settings = [
         each._replace(speaks_for_itself=each.heading in worded)
-        for each in differing(lambda run: _of_request(run, not methods))
+        for each in differing(lambda run: _of_request(run, with_own_settings=not methods))
     ]
     return [*data, *methods, *settings]
 
@@ -98,10 +99,8 @@ def distinct_names(runs: Sequence[Run]) -> list[str]:
 
 def listed_names(runs: Sequence[Run]) -> dict[Run, str]:
     """Each run's title, with what tells it from others of that title; and its file, if they have several."""
-    names, files = (
-        {},
-        {run: run.problem.source.table.name for run in runs if isinstance(run.problem.source, TableSource)},
-    )
+    files = {run: run.problem.source.table.name for run in runs if isinstance(run.problem.source, TableSource)}
+    names = {}
     for title in {run.title for run in runs}:
         same = [run for run in runs if run.title == title]
         for run, name in zip(same, distinct_names(same) if len(same) > 1 else [title], strict=True):

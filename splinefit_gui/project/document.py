@@ -80,21 +80,23 @@ class State:
         return next((run for run in self.runs if run.number == self.current), None)
 
     @property
+    def fit(self) -> Run | GroupRun | None:
+        """The groups, where the problem has them; or else the run on show."""
+        return self.groups if self.problem and self.problem.by else self.run
+
+    @property
     def settings(self) -> dict[str, Any]:
         return complete_settings(self.request.method, self.request.settings)
 
     @property
     def is_fitted(self) -> bool:
         """Whether the run on show belongs to the present data and settings."""
-        run = self.groups if self.problem and self.problem.by else self.run
-        if run is None or self.problem is None or not run.problem.same_rows(self.problem):
+        fit = self.fit
+        if fit is None or self.problem is None or not fit.problem.same_rows(self.problem):
             return False
-        asked = run.request
-        return (asked.method, asked.seed, complete_settings(asked.method, asked.settings)) == (
-            self.request.method,
-            self.request.seed,
-            self.settings,
-        )
+        then, now = fit.request, self.request
+        has_same_settings = complete_settings(then.method, then.settings) == self.settings
+        return then.method == now.method and then.seed == now.seed and has_same_settings
 
 
 def _supersedes(run: Run, last: Run) -> bool:
@@ -134,7 +136,10 @@ class Document:
     def reset(self, state: State, path: str | None = None) -> None:
         self._done.clear()
         self._undone.clear()
-        self._gesture, self.saved_state, self.path, self._last_number = None, state, path, 0
+        self._gesture = None
+        self._last_number = 0
+        self.saved_state = state
+        self.path = path
         self._become(state)
 
     @property
@@ -185,7 +190,8 @@ class Document:
         """Other columns of the same table, or another formula. Settings for single inputs follow those inputs by name."""
         problem, request = self.state.problem, self.state.request
         assert problem
-        before, after, settings = input_names(problem.source), input_names(source), self.state.settings
+        before, after = input_names(problem.source), input_names(source)
+        settings = self.state.settings
         for setting in settings_of(request.method):
             value = settings[setting.name]
             if setting.per_input and before != after and (isinstance(value, list) or setting.name == "monotone"):
@@ -201,7 +207,7 @@ class Document:
         self.change(gesture, problem=changed, request=replace(request, settings=settings), questions=questions)
 
     def add_run(self, run: Run, gesture: object = None) -> None:
-        """Number `run` and show it. It joins the undo step of the edit that caused it, if there was one."""
+        """Number `run` and show it. It replaces the run before, if both are of one piece of work."""
         runs = list(self.state.runs)
         if runs and _supersedes(run, runs[-1]) and runs[-1].number == self._last_number:
             del runs[-1]
@@ -209,25 +215,22 @@ class Document:
             runs = [other for other in runs if other.number != self._gesture_run[1] or other.pinned]
         else:
             self._last_number = max([self._last_number, *(other.number for other in runs)]) + 1
-        self._last_number += any(other.number == self._last_number for other in runs)
+        if any(other.number == self._last_number for other in runs):  # the one to be replaced was pinned meanwhile
+            self._last_number += 1
         self._gesture_run = gesture, self._last_number
         for old in [other for other in runs if not (other.pinned or other.name)][: 1 - MOST_UNPINNED_RUNS]:
             runs.remove(old)
-        changes: dict[str, Any] = {
-            "runs": (*runs, replace(run, number=self._last_number)),
-            "current": self._last_number,
-        }
+        self._add_result(gesture, runs=(*runs, replace(run, number=self._last_number)), current=self._last_number)
+
+    def add_groups(self, groups: GroupRun, gesture: object = None) -> None:
+        self._add_result(gesture, groups=groups)
+
+    def _add_result(self, gesture: object, **changes: Any) -> None:
+        """It joins the undo step of the edit that caused it, if there was one."""
         if gesture is None:
             self.change(**changes)
         else:
             self._become(replace(self.state, **changes))
-
-    def add_groups(self, groups: GroupRun, gesture: object = None) -> None:
-        """Like a run, they join the undo step of the edit that caused them."""
-        if gesture is None:
-            self.change(groups=groups)
-        else:
-            self._become(replace(self.state, groups=groups))
 
     def show_run(self, number: int) -> None:
         self._become(replace(self.state, current=number))
@@ -237,7 +240,9 @@ class Document:
 
     def delete_runs(self, numbers: Sequence[int]) -> None:
         runs = tuple(run for run in self.state.runs if run.number not in numbers)
-        current = self.state.current if self.state.current not in numbers else runs[-1].number if runs else None
+        current = self.state.current
+        if current in numbers:
+            current = runs[-1].number if runs else None
         self.change(runs=runs, current=current)
 
     def restore(self, run: Run) -> None:

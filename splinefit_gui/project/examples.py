@@ -1,12 +1,13 @@
 """The built-in examples. Each is a formula, with its method and settings."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.problem import Problem
 from splinefit_gui.data.sampling import FormulaSource
-from splinefit_gui.fitting.core.settings import Settings
+from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS, Settings
 from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods.table import complete_settings
 
@@ -28,6 +29,11 @@ class Example:
     @property
     def request(self) -> Request:
         return Request(self.method, complete_settings(self.method, self.settings))
+
+    def settings_for(self, method: str) -> dict[str, Any]:
+        """Another method keeps only those that describe the problem."""
+        shared = {setting.name for setting in PROBLEM_SETTINGS}
+        return {name: value for name, value in self.settings.items() if method == self.method or name in shared}
 
 
 _TUTORIAL = {

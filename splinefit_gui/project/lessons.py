@@ -6,7 +6,7 @@ from typing import Any
 
 from splinefit_gui.base.language import phrase
 from splinefit_gui.data.problem import Problem
-from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS, Settings
+from splinefit_gui.fitting.core.settings import Settings
 from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods.table import complete_settings
 from splinefit_gui.project.examples import Example
@@ -30,15 +30,11 @@ class Experiment:
         return Problem(replace(example.source, **self.sampling)) if self.sampling else example.problem
 
     def requests(self, example: Example) -> list[Request]:
-        """A variant with a `method` keeps only the example's settings that describe the problem."""
-        requests, shared = [], {setting.name for setting in PROBLEM_SETTINGS}
+        requests = []
         for variant in self.variants:
             changes = dict(variant)
             method = changes.pop("method", example.method)
-            kept = {
-                name: value for name, value in example.settings.items() if method == example.method or name in shared
-            }
-            requests.append(Request(method, complete_settings(method, kept | changes)))
+            requests.append(Request(method, complete_settings(method, example.settings_for(method) | changes)))
         return requests
 
 

@@ -29,12 +29,22 @@ class Style:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        (across, up), (first, second) = map(str, saved["labels"]), map(_ends, saved["limits"])
-        names, width = {name: str(text) for name, text in saved["names"].items()}, float(saved["line_width"])
-        if not (0 < width < 100 and 0 < (size := float(saved["point_size"])) < 100):
+        across, up = map(str, saved["labels"])
+        across_ends, up_ends = map(_ends, saved["limits"])
+        line_width, point_size = float(saved["line_width"]), float(saved["point_size"])
+        if not (0 < line_width < 100 and 0 < point_size < 100):
             raise ValueError("a size is out of range")
-        texts = str(saved["legend"]), names, str(saved["error_bars"])
-        return cls(str(saved["title"]), (across, up), (first, second), *texts, width, size, saved["has_grid"])
+        return cls(
+            title=str(saved["title"]),
+            labels=(across, up),
+            limits=(across_ends, up_ends),
+            legend=str(saved["legend"]),
+            names={name: str(text) for name, text in saved["names"].items()},
+            error_bars=str(saved["error_bars"]),
+            line_width=line_width,
+            point_size=point_size,
+            has_grid=saved["has_grid"],
+        )
 
 
 @dataclass(frozen=True)

@@ -52,8 +52,10 @@ def joined_for_windows(words: list[str]) -> str:
             return word
         return '"' + re.sub(r'(\\*)("|$)', r"\1\1\2\2", word) + '"'
 
-    is_expanded = any(re.search('["$`“”„]', word) for word in words)
-    return " ".join([words[0], *["--%"] * is_expanded, *map(quoted, words[1:])])
+    program, *arguments = words
+    if any(re.search('["$`“”„]', word) for word in words):
+        program += " --%"
+    return " ".join([program, *map(quoted, arguments)])
 
 
 def command_line(problem: Problem, request: Request) -> str:
@@ -95,10 +97,8 @@ def command_line(problem: Problem, request: Request) -> str:
 def python_code(problem: Problem, request: Request) -> str:
     source = problem.source
     if isinstance(source, FormulaSource):
-        first, keywords = (
-            repr(source.formula),
-            {name: value for name, value in asdict(source).items() if name != "formula"},
-        )
+        keywords = asdict(source)
+        first = repr(keywords.pop("formula"))
     else:
         chosen = source.selection
         options = [f"{name}={value!r}" for name, value in _read_options(source).items()]

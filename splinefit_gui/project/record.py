@@ -31,10 +31,11 @@ from splinefit_gui.reporting.numbers import interval, moment, number
 from splinefit_gui.reporting.report import Report
 
 SUFFIXES = {".pdf": "PDF", ".html": "HTML"}
-_STYLES = {Severity.PRAISE: "good", Severity.FAILURE: "bad"}
 _MOST_DETAILED_GROUPS = 12
 _MOST_DETAILED_OUTPUTS = 12
 _MOST_ROWS = 500
+_MOST_OUTLIERS = 100
+_MOST_CELLS_ACROSS = 5  # a lone row with more is set down the page instead
 _UNREMARKABLE = {"none", "auto", "no"}
 
 
@@ -52,17 +53,24 @@ def require_record_name(path: PathLike) -> None:
 
 
 def fit_of(state: State) -> Run | GroupRun:
-    fit = state.groups if state.problem and state.problem.by else state.run
-    if fit is None:
+    if state.fit is None:
         raise InputError(tr("There is no fit to report."))
-    return fit
+    return state.fit
+
+
+def _verdict_box(severity: Severity, text: str) -> Paragraph:
+    return Paragraph(text, {Severity.PRAISE: "good", Severity.FAILURE: "bad"}.get(severity, "warning"))
 
 
 def _joined(lines: Sequence[Line]) -> list[Line]:
     """A line without a label goes on from the one before."""
     rows: list[Line] = []
     for label, text in lines:
-        rows.append((label, text) if label else (rows[-1][0], f"{rows.pop()[1]}  {text}"))
+        if label:
+            rows.append((label, text))
+        else:
+            last_label, last_text = rows.pop()
+            rows.append((last_label, f"{last_text}  {text}"))
     return rows
 
 
@@ -91,25 +99,35 @@ def _range_lines(model: Model) -> Iterator[Line]:
         )
 
 
+def _table_lines(source: TableSource) -> Iterator[Line]:
+    table, chosen = source.table, source.selection
+    for name, checksum in table.checksums.items():
+        yield name, tr("edited by hand") if checksum == EDITED else f"SHA-256 {checksum}"
+    if not table.checksums:
+        yield tr("Checksum"), tr("none was recorded")
+    yield tr("Inputs"), ", ".join(chosen.inputs)
+    yield tr("Outputs"), ", ".join(chosen.outputs)
+    for role, name in chosen.roles.given.items():
+        yield role.replace("_", " "), name
+    for name, text in table.formulas.items():
+        yield tr("Calculated column"), f"{name} = {text}"
+    if chosen.where:
+        yield tr("Filter"), chosen.where
+    for name, low, high in chosen.ranges:
+        yield tr("Range"), f"{name}: {interval(low, high, name in table.dates)}"
+    yield tr("Rows in the source"), f"{len(table):,}"
+
+
 def _source_lines(problem: Problem) -> Iterator[Line]:
     source = problem.source
-    if not isinstance(source, TableSource):
-        yield from ((tr("Formula"), source.formula), (tr("Domain"), source.domain))
-        yield from [(tr("Noise"), number(source.noise))] * bool(source.noise)
-    else:
-        table, chosen = source.table, source.selection
+    if isinstance(source, TableSource):
         yield tr("Source"), source_name(problem)
-        for name, checksum in table.checksums.items():
-            yield name, tr("edited by hand") if checksum == EDITED else f"SHA-256 {checksum}"
-        yield from [(tr("Checksum"), tr("none was recorded"))] * (not table.checksums)
-        yield from ((tr("Inputs"), ", ".join(chosen.inputs)), (tr("Outputs"), ", ".join(chosen.outputs)))
-        yield from ((role.replace("_", " "), name) for role, name in chosen.roles.given.items())
-        yield from ((tr("Calculated column"), f"{name} = {text}") for name, text in table.formulas.items())
-        yield from [(tr("Filter"), chosen.where)] * bool(chosen.where)
-        yield from (
-            (tr("Range"), f"{name}: {interval(low, high, name in table.dates)}") for name, low, high in chosen.ranges
-        )
-        yield tr("Rows in the source"), f"{len(table):,}"
+        yield from _table_lines(source)
+    else:
+        yield tr("Formula"), source.formula
+        yield tr("Domain"), source.domain
+        if source.noise:
+            yield tr("Noise"), number(source.noise)
     yield tr("Rows excluded by hand"), row_spans(problem.excluded).replace(",", ", ") or tr("none")
 
 
@@ -132,35 +150,44 @@ def _settings_lines(report: Report) -> Iterator[Line]:
 def _model_blocks(report: Report) -> Iterator[Block]:
     if equation := report.figure("equation"):
         yield Paragraph(f"{', '.join(output.name for output in report.outputs)} = {equation}", "code")
-    if estimates := (*report.parameters, *report.derived):
-        rows = [(each.name, *parameter_texts(each)) for each in estimates]
+    if report.estimates:
+        rows = [(each.name, *parameter_texts(each)) for each in report.estimates]
         yield Grid(rows, (tr("Parameter"), tr("Value ± standard error"), tr("95% interval")))
 
 
+def _model_lines(report: Report, model: Model) -> Iterator[Line]:
+    name = tr("The equation above") if report.figure("equation") else report.model
+    yield tr("Model"), tr("{model}, with {count:,} numbers", model=name, count=report.size)
+    yield tr("Rows fitted"), f"{report.rows:,}"
+    yield from _range_lines(model)
+
+
 def _fit_blocks(run: Run, group: str | None = None) -> Iterator[Block]:
-    report, dates = run.result.summary, run.result.model.dates
-    sentences = " ".join(finding.sentence for finding in report.judgements)
-    verdict = [Paragraph(sentences, _STYLES.get(report.verdict.severity, "warning"))]
-    yield from verdict * (group is None)
+    """A lone fit opens with its verdict. One of several groups has it under its first plots."""
+    report, model = run.result.summary, run.result.model
+    verdict = _verdict_box(report.verdict.severity, " ".join(finding.sentence for finding in report.judgements))
+    if group is None:
+        yield verdict
     for k, output in enumerate(report.outputs):
-        yield from [Heading(output.name, 3)] * (len(report.outputs) > 1)
-        yield from [Plots(Subject(k, group))] * (k < _MOST_DETAILED_OUTPUTS)
-        yield from (*verdict * (group is not None), *_model_blocks(report)) if k == 0 else ()
-        size = tr(
-            "{model}, with {count:,} numbers",
-            model=tr("The equation above") if report.figure("equation") else report.model,
-            count=report.size,
-        )
-        first = [(tr("Model"), size), (tr("Rows fitted"), f"{report.rows:,}"), *_range_lines(run.result.model)] * (
-            k == 0
-        )
-        ending = method_lines(report) * (k == len(report.outputs) - 1 and group is None)
-        yield Grid(_joined([*first, headline(report, k), *error_lines(report, k, dates), *ending]))
+        if len(report.outputs) > 1:
+            yield Heading(output.name, 3)
+        if k < _MOST_DETAILED_OUTPUTS:
+            yield Plots(Subject(k, group))
+        lines: list[Line] = []
+        if k == 0:
+            if group is not None:
+                yield verdict
+            yield from _model_blocks(report)
+            lines += _model_lines(report, model)
+        lines += [headline(report, k), *error_lines(report, k, model.dates)]
+        if group is None and k == len(report.outputs) - 1:
+            lines += method_lines(report)
+        yield Grid(_joined(lines))
     if report.outlier_rows:
-        yield Paragraph(
-            tr("Possible outliers, by row: {rows}", rows=", ".join(map(str, report.outlier_rows[:100]))), "muted"
-        )
-    yield from (Paragraph(note.sentence, "muted") for note in report.notes)
+        rows = ", ".join(map(str, report.outlier_rows[:_MOST_OUTLIERS]))
+        yield Paragraph(tr("Possible outliers, by row: {rows}", rows=rows), "muted")
+    for note in report.notes:
+        yield Paragraph(note.sentence, "muted")
 
 
 def _oddity(grouped: Grouped, name: str) -> str:
@@ -175,12 +202,10 @@ def _summary(grouped: Grouped) -> Grid:
             rows.append([name, "", "", *[""] * max(len(names), 1), result])
             continue
         report = result.summary
-        known = {
-            each.name: parameter_texts(each)[0].replace(" ", "\N{NO-BREAK SPACE}")
-            for each in (*report.parameters, *report.derived)
-        }
+        known = {each.name: parameter_texts(each)[0].replace(" ", "\N{NO-BREAK SPACE}") for each in report.estimates}
         words = [_oddity(grouped, name)] if name in grouped.odd else []
-        words += [report.verdict.sentence] * (report.verdict.severity > Severity.PRAISE)
+        if report.verdict.severity > Severity.PRAISE:
+            words.append(report.verdict.sentence)
         figures = [known.get(each, "") for each in names] or [report.model]
         rows.append([name, f"{report.rows:,}", number(report.error), *figures, " ".join(words) or tr("sound")])
     error = tr("RMSE on unseen points") if is_tested else "RMSE"
@@ -193,12 +218,14 @@ def _groups_blocks(groups: GroupRun) -> Iterator[Block]:
     severity, sentence = grouped.verdict
     if not groups.is_whole:
         yield Paragraph(tr("You stopped the fit, so some groups are missing."), "warning")
-    yield from (Paragraph(sentence, _STYLES.get(severity, "warning")), Plots(Subject()), _summary(grouped))
+    yield _verdict_box(severity, sentence)
+    yield Plots(Subject())
+    yield _summary(grouped)
     yield from (Paragraph(note.sentence, "muted") for note in grouped.notes)
 
 
 def _each_group(groups: GroupRun) -> Iterator[Block]:
-    """Of many, those that need a look come first."""
+    """Of many, only some that need a look."""
     grouped = groups.grouped
     doubted = [
         name
@@ -211,7 +238,8 @@ def _each_group(groups: GroupRun) -> Iterator[Block]:
         assert run
         yield Heading(f"{grouped.by} = {name}")
         yield from _fit_blocks(run, name)
-        yield from [Paragraph(_oddity(grouped, name), "warning")] if name in grouped.odd else ()
+        if name in grouped.odd:
+            yield Paragraph(_oddity(grouped, name), "warning")
 
 
 def _answer_blocks(state: State, fit: Run | GroupRun) -> Iterator[Block]:
@@ -227,14 +255,15 @@ def _answer_blocks(state: State, fit: Run | GroupRun) -> Iterator[Block]:
         yield Heading(found.title if group is None else f"{group}: {found.title}", 3)
         if isinstance(fit, Run) or group is not None:
             yield Plots(Subject(found.output, group, found))
-        if len(found) == 1 and len(found.headings) > 5:
+        if len(found) == 1 and len(found.headings) > _MOST_CELLS_ACROSS:
             yield Grid(list(zip(found.headings, found.rows()[0], strict=True)))
         elif found.columns:
             yield Grid(found.rows(_MOST_ROWS), found.headings)
-        notes = [tr("These are the first {most:,} of {count:,} rows.", most=_MOST_ROWS, count=len(found))] * (
-            len(found) > _MOST_ROWS
-        )
-        yield from (Paragraph(note, "muted") for note in (*notes, *found.notes))
+        if len(found) > _MOST_ROWS:
+            cut = tr("These are the first {most:,} of {count:,} rows.", most=_MOST_ROWS, count=len(found))
+            yield Paragraph(cut, "muted")
+        for note in found.notes:
+            yield Paragraph(note, "muted")
 
 
 def record_of(state: State) -> list[Block]:
@@ -269,6 +298,9 @@ def record_of_check(model: Model, check: Check, table: Table) -> list[Block]:
         ]
     return [
         *opening(tr("Check against {name}", name=table.name), check.output),
-        *(Paragraph(sentence, _STYLES.get(severity, "warning")), Plots(None), Grid([*check_lines(check), *files])),
-        *(Heading(tr("The model")), Grid(about)),
+        _verdict_box(severity, sentence),
+        Plots(None),
+        Grid([*check_lines(check), *files]),
+        Heading(tr("The model")),
+        Grid(about),
     ]

@@ -73,7 +73,8 @@ class _Writer:
         if not kept:
             return None
         checkpoint()
-        name, cores = f"timelines/{len(self.archive.filelist)}.json", [[k, save_core(model.core)] for k, model in kept]
+        name = f"timelines/{len(self.archive.filelist)}.json"
+        cores = [[iteration, save_core(model.core)] for iteration, model in kept]
         self.archive.writestr(name, orjson.dumps(cores), zipfile.ZIP_DEFLATED, 1)
         return name
 
@@ -204,7 +205,8 @@ class _Reader:
     def table(self, saved: dict[str, Any]) -> Table:
         columns = {name: self.array(member, float) for name, member in saved["columns"].items()}
         texts = {name: np.array(list(map(str, values)), dtype=object) for name, values in saved["texts"].items()}
-        (_rows,) = {values.shape for values in (*columns.values(), *texts.values())}
+        if len({values.shape for values in (*columns.values(), *texts.values())}) != 1:
+            raise ValueError("the columns differ in length")
         if sorted(saved["order"]) != sorted([*columns, *texts]):
             raise ValueError("the columns do not match their order")
         return Table(
@@ -235,7 +237,7 @@ class _Reader:
         selection = Selection(
             inputs, outputs, Roles(**chosen["roles"]), ranges, categories, str(chosen["where"]), chosen["by"]
         )
-        for name in (*inputs, *outputs):
+        for name in (*inputs, *outputs):  # a missing column or row must fail now, and not when it is fitted
             (table.texts[name] if name in table.texts else column_of(table, name))[excluded]
         options, paths = ReadOptions(**source["options"]), tuple(map(str, source["paths"]))
         return Problem(TableSource(table, selection, source["path"], options, bool(source["edited"]), paths), excluded)
@@ -250,11 +252,12 @@ class _Reader:
     def sweep(self, saved: dict[str, Any]) -> Swept:
         plan = Sweep(_request(saved["base"]), dict(saved["values"]), int(saved["repeats"]))
         plan.check()
-        glimpses, cells = list(self.array(saved["glimpses"], float))[::-1] if saved["glimpses"] else [], []
+        glimpses = iter(self.array(saved["glimpses"], float) if saved["glimpses"] else ())
+        cells = []
         for cell in saved["cells"]:
             place = tuple(range(length)[k] for k, length in zip(cell["place"], plan.shape, strict=True))
             report = report_from_json(cell["report"], cell["figure_labels"]) if "report" in cell else None
-            glimpse = glimpses.pop() if report and glimpses else None
+            glimpse = next(glimpses, None) if report else None
             cells.append(Cell(place, plan.request(place), report, str(cell["failure"]), glimpse))
         return Swept(self.problem(saved["problem"]), plan, cells)
 
@@ -282,9 +285,26 @@ class _Reader:
             self.timeline(saved["timeline"], result.model) if saved["timeline"] else (),
         )
 
+    def state(self, saved: dict[str, Any]) -> State:
+        questions = tuple(map(Question.from_json, saved["questions"]))
+        if any(question.kind not in KINDS for question in questions):
+            raise ValueError("an unknown question")
+        return State(
+            problem=None if saved["problem"] is None else self.problem(saved["problem"]),
+            request=_request(saved["request"]),
+            runs=tuple(map(self.run, saved["runs"])),
+            current=saved["current"],
+            sweep=saved["sweep"] and self.sweep(saved["sweep"]),
+            notes=str(saved["notes"]),
+            lesson=saved["lesson"] and str(saved["lesson"]),
+            groups=saved["groups"] and self.groups(saved["groups"]),
+            questions=questions,
+            looks=Looks.from_json(saved["looks"]),
+        )
+
 
 def _request(saved: dict[str, Any]) -> Request:
-    complete_settings(saved["method"], saved["settings"])
+    complete_settings(saved["method"], saved["settings"])  # raises for any that are damaged
     return Request(saved["method"], saved["settings"], int(saved["seed"]))
 
 
@@ -297,19 +317,7 @@ def load_project(path: PathLike) -> tuple[State, dict[str, Any]]:
             saved = json.loads(archive.read(_DOCUMENT))
             require_version(saved, FORMAT, FORMAT_VERSION, path)
             migrate(saved)
-            reader = _Reader(archive, saved["tables"])
-            problem = reader.problem(saved["problem"]) if saved["problem"] is not None else None
-            runs, sweep = tuple(map(reader.run, saved["runs"])), saved["sweep"] and reader.sweep(saved["sweep"])
-            lesson = saved["lesson"] and str(saved["lesson"])
-            groups = saved["groups"] and reader.groups(saved["groups"])
-            state = State(
-                problem, _request(saved["request"]), runs, saved["current"], sweep, str(saved["notes"]), lesson, groups
-            )
-            questions = tuple(map(Question.from_json, saved["questions"]))
-            if any(question.kind not in KINDS for question in questions):
-                raise ValueError("an unknown question")
-            state = replace(state, questions=questions, looks=Looks.from_json(saved["looks"]))
-            return state, dict(saved["view"])
+            return _Reader(archive, saved["tables"]).state(saved), dict(saved["view"])
     except NewerFormat:
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:

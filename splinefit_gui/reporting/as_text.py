@@ -21,22 +21,14 @@ def headline(report: Report, output: int) -> Line:
 
 
 def error_lines(report: Report, output: int, dates: Collection[str] = ()) -> list[Line]:
-    own, lines = report.outputs[output], list[Line]()
+    own = report.outputs[output]
+    digits = 6 if len(report.inputs) < 3 else 4
 
     def largest(title: str, errors: Errors) -> list[Line]:
-        where = tr(
-            "at {place}",
-            place=place(
-                report.inputs,
-                errors.where,
-                dates,
-                6 if len(report.inputs) < 3 else 4,
-                _MOST_NAMED_INPUTS,
-                report.categories,
-            ),
-        )
-        return [(title, number(errors.largest, 3)), ("", where)]
+        where = place(report.inputs, errors.where, dates, digits, _MOST_NAMED_INPUTS, report.categories)
+        return [(title, number(errors.largest, 3)), ("", tr("at {place}", place=where))]
 
+    lines: list[Line] = []
     if own.validation:
         lines += largest(tr("Largest error"), own.validation)
     if own.at_levels is not None:
@@ -55,7 +47,7 @@ def parameter_texts(parameter: Parameter) -> tuple[str, str]:
 
 
 def parameter_lines(report: Report) -> list[Line]:
-    texts = [(each.name, *parameter_texts(each)) for each in (*report.parameters, *report.derived)]
+    texts = [(each.name, *parameter_texts(each)) for each in report.estimates]
     return [(name, f"{value}  ({remark})" if remark else value) for name, value, remark in texts]
 
 
@@ -81,9 +73,10 @@ def report_lines(report: Report, dates: Collection[str] = ()) -> list[Line]:
         if len(report.outputs) > 1:
             lines.append((tr("Output"), output.name))
         lines += [headline(report, k), *error_lines(report, k, dates)]
-    lines += [(tr("Equation"), equation)] if (equation := report.figure("equation")) else []
+    if equation := report.figure("equation"):
+        lines.append((tr("Equation"), equation))
     lines += [*parameter_lines(report), *method_lines(report), (tr("Time"), f"{report.seconds:.3g} s")]
-    return lines + [(f"  {entry.share:.0%}" * bool(entry.share), _standing(entry)) for entry in report.leaderboard]
+    return lines + [(f"  {entry.share:.0%}" if entry.share else "", _standing(entry)) for entry in report.leaderboard]
 
 
 def _standing(entry: Entry) -> str:

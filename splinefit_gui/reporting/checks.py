@@ -12,7 +12,7 @@ from splinefit_gui.reporting.numbers import number, with_error
 
 
 def check_verdict(check: Check) -> tuple[Severity, str]:
-    rows, beyond, outside = len(check.ids), int(check.beyond.sum()), int((~check.in_range).sum())
+    rows = len(check.ids)
     said = []
     if check.passed:
         text = tr("Pass: all {rows:,} rows are within ±{tolerance:g}.", rows=rows, tolerance=check.tolerance)
@@ -20,7 +20,7 @@ def check_verdict(check: Check) -> tuple[Severity, str]:
     elif check.passed is not None:
         text = tr(
             "Fail: {count:,} of {rows:,} rows are beyond ±{tolerance:g}.",
-            count=beyond,
+            count=int(check.beyond.sum()),
             rows=rows,
             tolerance=check.tolerance,
         )
@@ -32,7 +32,7 @@ def check_verdict(check: Check) -> tuple[Severity, str]:
         said.append((Severity.DOUBT, text))
     elif check.has_drifted is not None and check.passed is None:
         said.append((Severity.PRAISE, tr("The new rows lie within the model's band about as often as they should.")))
-    if outside:
+    if outside := int((~check.in_range).sum()):
         said.append((Severity.DOUBT, tr("Rows outside the model's range: {count:,}.", count=outside)))
     if check.rows_skipped:
         said.append(

@@ -45,17 +45,17 @@ def with_error(value: float, error: float) -> str:
         return f"{number(value, 3)} ± {number(error, 2)}"
     size = max(abs(value), error)
     power = 0 if 1e-3 <= size < 1e6 else math.floor(math.log10(size))
-    places = min(
-        1 - math.floor(math.log10(float(f"{error / 10.0**power:.2g}"))), 13 - math.floor(math.log10(size / 10.0**power))
-    )
+    for_two_digits = 1 - math.floor(math.log10(float(f"{error / 10.0**power:.2g}")))
+    meaningful = 13 - math.floor(math.log10(size / 10.0**power))  # any more places would show only rounding
+    places = min(for_two_digits, meaningful)
     text = " ± ".join(f"{round(part / 10.0**power, places) + 0.0:.{max(places, 0)}f}" for part in (value, error))
     return f"({text})e{power}" if power else text
 
 
 def seconds(duration: float) -> str:
-    return (
-        f"{duration * 1000:.0f} ms" if duration < 0.1 else f"{duration:.2g} s" if duration < 99 else f"{duration:.0f} s"
-    )
+    if duration < 0.1:
+        return f"{duration * 1000:.0f} ms"
+    return f"{duration:.2g} s" if duration < 99 else f"{duration:.0f} s"
 
 
 def moment(stamp: float) -> str:

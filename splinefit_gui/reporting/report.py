@@ -122,6 +122,10 @@ class Report:
     categories: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # each level's code
 
     @property
+    def estimates(self) -> tuple[Parameter, ...]:
+        return (*self.parameters, *self.derived)
+
+    @property
     def verdict(self) -> Finding:
         return self.findings[0]
 

@@ -134,9 +134,12 @@ class _Assembly:
     def _read(self, block: Block, is_largest: bool) -> None:
         options = self.options
         if matrix := read_matrix(block, options):
-            return self._keep(matrix[0], [matrix[1], *block.rows])
+            table, top = matrix
+            self._keep(table, [top, *block.rows])
+            return
         if across := read_across(block, options):
-            return self._keep(across, block.rows)
+            self._keep(across, block.rows)
+            return
         block, labels = find_labels(block)
         heading = Heading() if options.header_row == 0 else find_heading(block)
         if is_largest and not heading.names:
@@ -149,7 +152,8 @@ class _Assembly:
             table = replace(_plain_table(kept, heading, labels, options), notes=_losses(block, reasons, labels))
             if is_largest or block.header or len(table) > 1:
                 self._keep(table, [*heading.rows, *labels, *kept.rows])
-        return self._read_apart(block, heading, spans) if spans else None
+        if spans:
+            self._read_apart(block, heading, spans)
 
     def _after(self, block: Block) -> Iterator[Block]:
         blocks = self.finder.blocks

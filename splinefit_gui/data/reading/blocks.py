@@ -72,10 +72,18 @@ def make_row(line: int, cells: list[Cell], missing: str | None, aligned: str = "
     mark = _COMMENT.match(cells[0]) if shape[:1] == TEXT else None
     if mark:
         rest = cells[0][mark.end() :].strip()
-        # A bare # before a separator heads a column of row numbers.
-        cells = [rest, *cells[1:]] if rest else cells[1:] if aligned else cells
+        if rest:
+            cells = [rest, *cells[1:]]
+        elif aligned:  # before a separator, a bare # stays: it heads a column of row numbers
+            cells = cells[1:]
         shape, aligned = "".join(map(kind, cells)), aligned.replace(mark[0], " " * mark.end(), 1)
     return Row(line, cells, shape.rstrip(), bool(mark), aligned, mark[0] if mark else "")
+
+
+def _column_kind(so_far: str, cell: str) -> str:
+    if so_far == NUMBER or cell in VALUES:
+        return NUMBER
+    return TEXT if TEXT in (so_far, cell) else EMPTY
 
 
 @dataclass(eq=False)
@@ -94,10 +102,7 @@ class Block:
             self._seen.add(row.shape)
             width = max(len(self.shape), len(row.shape))
             require_at_most(width, MOST_COLUMNS, tr("columns"))
-            self.shape = "".join(
-                NUMBER if old == NUMBER or new in VALUES else TEXT if TEXT in (old, new) else EMPTY
-                for old, new in zip(self.shape.ljust(width), row.shape.ljust(width), strict=True)
-            )
+            self.shape = "".join(map(_column_kind, self.shape.ljust(width), row.shape.ljust(width)))
 
     def __len__(self) -> int:
         return len(self.rows) + sum(len(bulk.lines) for bulk in self.bulk)
@@ -169,8 +174,11 @@ class Block:
         elif changed or (strictly and not same_width):
             return False
         if spoiled or changed:
-            return same_width and agree + changed >= spoiled + strictly
-        return agree > 0 or same_width if not strictly else 2 * agree >= self.shape.count(NUMBER)
+            numbers = agree + changed
+            return same_width and (numbers > spoiled if strictly else numbers >= spoiled)
+        if strictly:
+            return 2 * agree >= self.shape.count(NUMBER)
+        return agree > 0 or same_width
 
 
 class BlockFinder:
@@ -203,7 +211,7 @@ class BlockFinder:
             and (self._is_unmeasured(row, block) or (row.shape and block.has_spoiled(row)))
         ):
             block.append(row)
-        elif row.shape or (self._between[-1].shape if self._between else True):
+        elif row.shape or not self._between or self._between[-1].shape:  # a run of blank lines counts as one
             self._between = [*self._between[-_MOST_ABOVE:], row]
 
     def _is_numbered_sample(self, row: Row) -> bool:

@@ -69,12 +69,14 @@ def _quantities(texts: Array, pattern: re.Pattern[str], decimal: str | None) -> 
     for text in texts:
         if not text or text in MISSING_MARKS:
             found.append(("",) * (pattern.groups // 2))
-        elif (match := pattern.fullmatch(text)) and (units := units or match.groups("")[1::2]) == match.groups("")[
-            1::2
-        ]:
-            found.append(match.groups("")[::2])
-        else:
+            continue
+        if not (match := pattern.fullmatch(text)):
             return []
+        parts = match.groups("")  # a number and its unit, in turn
+        units = units or parts[1::2]
+        if parts[1::2] != units:
+            return []
+        found.append(parts[::2])
     return [
         Column(_converted(number, cells, decimal or decimal_marks([cells])[0]), unit=unit)
         for cells, unit in zip(zip(*found, strict=True), units or (), strict=False)
@@ -106,7 +108,11 @@ def column_kinds(rows: list[Row], width: int) -> str:
     kinds = []
     for k, vote in enumerate(votes):
         kind = max((NUMBER, DATE, TEXT), key=vote.__getitem__)
-        kinds.append(TEXT if vote[TEXT] and kind == NUMBER and _are_labels(rows, k) else kind if vote[kind] else EMPTY)
+        if not vote[kind]:
+            kind = EMPTY
+        elif kind == NUMBER and vote[TEXT] and _are_labels(rows, k):
+            kind = TEXT
+        kinds.append(kind)
     return "".join(kinds)
 
 
@@ -153,9 +159,8 @@ def read_columns(block: Block, options: ReadOptions) -> tuple[list[Column], str]
             column = _within_text(values, known)
         else:
             strangers = sum(n for shape, n in shapes.items() if shape[k : k + 1] not in (kind, MISSING, EMPTY, ""))
-            column = (_moments(values, options.date_order) if kind == DATE else Column(values))._replace(
-                unreadable=strangers
-            )
+            column = _moments(values, options.date_order) if kind == DATE else Column(values)
+            column = column._replace(unreadable=strangers)
         if column.is_numeric and kind != DATE:
             blank_out(column.values, options.missing)
         columns.append(column)

@@ -73,9 +73,9 @@ def _names_and_units(block: Block, rows: list[Row]) -> tuple[Row | None, Row | N
     if not headers:
         return (full[0] if full and full[0].shape.count(TEXT) * 2 >= numeric else None), None
     best = max(headers, key=lambda row: (not row.is_units(), block.names_in(row)))
-    if block.names_in(best) < block.names_in(headers[0]) or (
-        best is not headers[0] and best.comment > headers[0].comment
-    ):
+    names_fewer = block.names_in(best) < block.names_in(headers[0])
+    is_only_comment = best.comment and not headers[0].comment
+    if names_fewer or is_only_comment:
         best = headers[0]
     return best, next((row for row in rows if row.line > best.line and row.is_units()), None)
 

@@ -82,8 +82,8 @@ def strays(block: Block, header: Row | None, commas: bool) -> dict[int, str]:
                 "Line {line} has more cells than the header. Are commas also decimal marks?", line=slipped[0].line
             )
             raise InputError(message)
-    elif (
-        len(rows) > 3 and len(widths := {len(row.cells) for row in rows[1:]}) == 1 and len(rows[0].cells) < widths.pop()
-    ):
-        reasons[rows[0].line] = tr("fewer cells than the rows below")
+    elif len(rows) > 3:
+        widths = {len(row.cells) for row in rows[1:]}
+        if len(widths) == 1 and len(rows[0].cells) < min(widths):
+            reasons[rows[0].line] = tr("fewer cells than the rows below")
     return reasons if len(reasons) < len(rows) else {}

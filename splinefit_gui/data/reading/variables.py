@@ -33,7 +33,12 @@ from splinefit_gui.data.reading.records import named_table
 from splinefit_gui.data.table import Table, unique_names
 
 _FEW_COLUMNS = 10
-_MAT_VALUES, _MAT_ARRAY, _MAT_COMPRESSED = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}, 14, 15
+# A MAT file's types of element; and, from an array's flags, its classes and the bit for an imaginary part
+_MAT_VALUES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
+_MAT_ARRAY, _MAT_COMPRESSED = 14, 15
+_MAT_PLAIN_CLASSES = range(4, 16)  # characters and numbers
+_MAT_SPARSE = 5
+_MAT_COMPLEX = 0x800
 
 
 def _plain(value: Any) -> Any:
@@ -176,13 +181,14 @@ def _element_types(content: memoryview, order: str, padded: bool = True) -> list
         elif kind == _MAT_ARRAY and size:
             parts, (flags,) = _element_types(body, order), struct.unpack_from(order + "I", body, 8)
             # After the flags, shape and name come the values, a sparse array's indices, and any imaginary part.
-            expected = 4 + 2 * (flags & 0xFF == 5) + bool(flags & 0x800)
-            if 4 <= flags & 0xFF <= 15 and (len(parts) < expected or not _MAT_VALUES.issuperset(parts)):
+            array_class = flags & 0xFF
+            expected = 4 + (2 if array_class == _MAT_SPARSE else 0) + (1 if flags & _MAT_COMPLEX else 0)
+            if array_class in _MAT_PLAIN_CLASSES and (len(parts) < expected or not _MAT_VALUES.issuperset(parts)):
                 raise ValueError("an array lacks its values")
         elif kind not in (*_MAT_VALUES, _MAT_ARRAY):
             raise ValueError("unknown kind of element")
         types.append(kind)
-        at += 8 + size + -size % 8 * padded
+        at += 8 + size + (-size % 8 if padded else 0)
     return types
 
 

@@ -1,6 +1,5 @@
 """One C99 file: no allocation, no state, and only <math.h>."""
 
-import re
 import textwrap
 from collections.abc import Callable
 from typing import Any
@@ -25,6 +24,7 @@ _EQUATIONS = Language(
     {"abs": "fabs", "min": "fmin", "max": "fmax", "round": "nearbyint", "^": "pow", "if": "({0} != 0 ? {1} : {2})"},
     "({} ? 1.0 : 0.0)",
 )
+_MOST_FLOAT_ERROR = 0.01  # of an output's range
 _TYPES = {"double": np.float64, "float": np.float32, "unsigned char": np.uint8}
 
 # In these templates $ stands for the prefix and REAL for the type.
@@ -70,10 +70,7 @@ class CFile:
     """The constant tables of a C file, and their size."""
 
     def __init__(self, prefix: str, precision: str) -> None:
-        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,62}", prefix):
-            raise InputError(
-                tr("“{name}” cannot name a function. Use a letter, then letters, digits or _.", name=prefix)
-            )
+        printing.require_function_name(prefix)
         if precision not in ("double", "float"):
             raise InputError(tr("The precision must be “double” or “float”."))
         self.prefix, self.real = prefix, precision
@@ -88,7 +85,8 @@ class CFile:
         if not np.isfinite(stored).all():
             raise InputError(tr("The numbers are too large for float. Use double."))
         self.size += stored.nbytes
-        numbers = printing.wrapped(str(value) + "f" * (kind == "float") for value in stored)
+        suffix = "f" if kind == "float" else ""
+        numbers = printing.wrapped(str(value) + suffix for value in stored)
         self.tables.append(f"static const {kind} {self.prefix}_{name}[{stored.size}] = {{\n{numbers}\n}};")
         return f"{self.prefix}_{name}"
 
@@ -97,6 +95,10 @@ class CFile:
         is_needed = bool((np.maximum(np.abs(low), np.abs(high)) > 100 * (high - low))[high > low].any())
         check = '#if DBL_DIG < 15\n#error "This model needs a 64-bit double."\n#endif'
         return f"#include <float.h>\n{check}" if is_needed or self.real == "double" else ""
+
+    def narrowed(self, formula: str) -> str:
+        """A double, as the file's own type."""
+        return f"(float)({formula})" if self.real == "float" else formula
 
     def fill(self, template: str) -> str:
         return template.strip().replace("REAL", self.real).replace("$", self.prefix)
@@ -151,9 +153,8 @@ def _equation(step: Expression, file: CFile) -> str:
 
 
 def _formulas(step: Formulas, file: CFile) -> list[str]:
-    cast = "(float)({})" if file.real == "float" else "{}"
     lines = [
-        f"{step.name}[{k}] = {cast.format(text)};" for k, text in enumerate(_EQUATIONS.values(step, _DOUBLE.element))
+        f"{step.name}[{k}] = {file.narrowed(text)};" for k, text in enumerate(_EQUATIONS.values(step, _DOUBLE.element))
     ]
     return [f"{file.real} {step.name}[{max(len(lines), 1)}] = {{0}};", *lines]
 
@@ -173,9 +174,8 @@ def _predict(program: Program, file: CFile) -> list[str]:
         lines = [braced(f"if ({unknown})", [f"for (int i = 0; i < {len(program.sums)}; i++) y[i] = NAN;", "return;"])]
     if used and not all(isinstance(step, Expression) for step in program.operations):
         # Scaling stays in double: a float cannot tell timestamps that are a minute apart.
-        cast = "(float)({})" if file.real == "float" else "{}"
         lines += [f"{file.real} u[{len(used)}];"]
-        lines += [f"u[{k}] = {cast.format(formula)};" for k, formula in enumerate(_DOUBLE.inputs(program))]
+        lines += [f"u[{k}] = {file.narrowed(formula)};" for k, formula in enumerate(_DOUBLE.inputs(program))]
     for step, printer in program.paired(_PRINTERS, "C"):
         lines += printer(step, file)
     return lines + [f"y[{k}] = {formula};" for k, formula in enumerate(_DOUBLE.outputs(program))]
@@ -244,7 +244,8 @@ def _self_test(program: Program, prefix: str, tolerance: float) -> str:
 
 def write(program: Program, path: PathLike, prefix: str, precision: str) -> list[str]:
     file = CFile(prefix, precision)
-    file.real = "double" if program.has(Expression) else file.real
+    if program.has(Expression):
+        file.real = "double"
     functions = {
         f"void {prefix}_predict(const double *x, double *y)": _predict(program, file),
         f"int {prefix}_in_range(const double *x)": _in_range(program, file),
@@ -260,7 +261,7 @@ def write(program: Program, path: PathLike, prefix: str, precision: str) -> list
         notes.append(tr("An equation is worked out in double at either precision."))
     elif precision == "float":
         error = float_error(program)
-        if error > 0.01:
+        if error > _MOST_FLOAT_ERROR:
             raise InputError(tr("This model needs more digits than float has. Use double."))
         tolerance = max(1e-5, 4 * error)
         notes.append(tr("In float, the largest error found is {error:.1e} of the output's range.", error=error))

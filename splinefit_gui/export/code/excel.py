@@ -218,11 +218,8 @@ def _write_row(sheet: Any, row: int, calculation: _Calculation, results: list[An
 
 def _verdict(program: Program) -> str:
     """The formula that compares the Check sheet's results with the expected ones."""
-    inputs, outputs, last = (
-        len(program.model.inputs),
-        len(program.model.outputs),
-        _FIRST_ROW + len(program.test_points[0]) - 1,
-    )
+    inputs, outputs = len(program.model.inputs), len(program.model.outputs)
+    last = _FIRST_ROW + len(program.test_points[0]) - 1
     tests = []
     for k, span in enumerate(program.output_ranges):
         got, expected = (xl_range_abs(_FIRST_ROW, at, last, at) for at in (inputs + k, inputs + outputs + 1 + k))
@@ -230,8 +227,22 @@ def _verdict(program: Program) -> str:
     return f'IF({"+".join(tests)}=0,"PASSED","FAILED")'
 
 
+def _write_inputs(sheet: Any, row: int, model: Model, point: Array, is_blank: bool, styles: tuple[Any, Any]) -> None:
+    """A blank row still gets the formats that `point` would. `styles` are for a number and for a date."""
+    plain, dated = styles
+    for column, (name, value) in enumerate(zip(model.inputs, point.tolist(), strict=True)):
+        style = dated if name in model.dates and value >= FIRST_DATE else plain
+        if is_blank:
+            sheet.write(row, column, None, style)
+        elif name in model.categories and not are_amounts(model.categories[name]):
+            sheet.write_string(row, column, level_of(value, model.categories[name]), style)
+        else:
+            sheet.write(row, column, Exact(serial_day(value) if name in model.dates else value), style)
+
+
 def write(program: Program, path: PathLike) -> None:
-    model, (x, y, inside) = program.model, program.test_points
+    model = program.model
+    x, y, inside = program.test_points
     names = [*model.inputs, *model.outputs, "in_range"]
     expected = [f"{name}_expected" for name in model.outputs]
     with workbook(path) as book:
@@ -251,14 +262,7 @@ def write(program: Program, path: PathLike) -> None:
                 sheet.write_string(_FIRST_ROW - 1, column, name, grey)
                 sheet.set_column(column, column, 10, grey)
             for k in range(rows):
-                for column, name in enumerate(model.inputs):
-                    value = float(x[min(k, filled - 1), column])
-                    style = dated if name in model.dates and value >= FIRST_DATE else entry
-                    value = serial_day(value) if name in model.dates else value
-                    if name in model.categories and k < filled and not are_amounts(model.categories[name]):
-                        sheet.write_string(_FIRST_ROW + k, column, level_of(value, model.categories[name]), style)
-                    else:
-                        sheet.write(_FIRST_ROW + k, column, Exact(value) if k < filled else None, style)
+                _write_inputs(sheet, _FIRST_ROW + k, model, x[min(k, filled - 1)], k >= filled, (entry, dated))
                 is_stored = k < filled and sheet is predict  # a stored result would let the check pass uncalculated
                 results = [*y[k].tolist(), bool(inside[k])] if is_stored else [""] * len(calculation.results)
                 _write_row(sheet, _FIRST_ROW + k, calculation, results)

@@ -1,6 +1,5 @@
 """A function file for MATLAB and Octave, with no toolbox."""
 
-import re
 import textwrap
 from collections.abc import Callable
 from pathlib import Path
@@ -250,8 +249,7 @@ def _check(program: Program) -> str:
 
 def write(program: Program, path: PathLike) -> None:
     name, inputs = Path(path).stem, len(program.model.inputs)
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,62}", name):
-        raise InputError(tr("“{name}” cannot name a function. Use a letter, then letters, digits or _.", name=name))
+    printing.require_function_name(name)
     if name in _KEYWORDS or name in (*_FUNCTIONS, *NAMED, "imag", "real", "nthroot"):
         raise InputError(
             tr("“{name}” is a word of MATLAB's own, which the file would hide. Choose another name.", name=name)

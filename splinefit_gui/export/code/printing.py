@@ -2,9 +2,12 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from splinefit_gui.base.errors import InputError
+from splinefit_gui.base.language import tr
 from splinefit_gui.export.program import Program
 from splinefit_gui.export.provenance import provenance
 from splinefit_gui.expressions.printing import Notation
@@ -23,6 +26,12 @@ ACTIVATIONS = {
     "matern32": "(1 + {sqrt}({abs}({z}))) {times} {exp}(-{sqrt}({abs}({z})))",
     "matern52": "(1 + {sqrt}({abs}({z})) + {z} / 3) {times} {exp}(-{sqrt}({abs}({z})))",
 }
+
+
+def require_function_name(name: str) -> None:
+    """63 characters are as many as both C and MATLAB tell apart."""
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,62}", name):
+        raise InputError(tr("“{name}” cannot name a function. Use a letter, then letters, digits or _.", name=name))
 
 
 def literal(value: float) -> str:
@@ -81,6 +90,7 @@ class Dialect:
         tests = [f"{self.element('s', k)} >= 0" for k in support.categories]
         for category, code, k, low, high in support.reaches:
             x, is_level = self.element("x", k), f"({self.element('x', category)} {self.equals} {literal(code)})"
+            # Not (at this level, and too low or too high), in arithmetic that every language spells alike
             tests.append(f"2 * {is_level} + ({x} < {self.number(low)}) + ({x} > {self.number(high)}) < 3")
         return tests
 
@@ -108,11 +118,10 @@ class Dialect:
             y = self._fill("({total}) * {spread} + {centre}", total=total, spread=scale.spread, centre=scale.centre)
             if scale.log_floor:
                 y = self._fill("{exp}({min}({y}, {most}))", y=y, most=LARGEST_EXPONENT)
-            for formula, limit in (
-                ("{max}({y}, {to})", scaling.lower_limit),
-                ("{min}({y}, {to})", scaling.upper_limit),
-            ):
-                y = self._fill(formula, y=y, to=limit) if math.isfinite(limit) else y
+            if math.isfinite(scaling.lower_limit):
+                y = self._fill("{max}({y}, {to})", y=y, to=scaling.lower_limit)
+            if math.isfinite(scaling.upper_limit):
+                y = self._fill("{min}({y}, {to})", y=y, to=scaling.upper_limit)
             formulas.append(y)
         return formulas
 

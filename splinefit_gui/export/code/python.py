@@ -212,16 +212,17 @@ def write(program: Program, path: PathLike) -> None:
     arrays |= tests | {"OUTPUT_RANGES": program.output_ranges}
     opening = printing.comment("#", printing.description(program, _NUMPY.element, _USAGE))
     equations = [_equation(step) for step in program.operations if isinstance(step, Expression)]
-    imports = "import math\n\n" * any("(math." in text for text in equations) + "import numpy as np"
+    imports = "import numpy as np"
+    if any("(math." in text for text in equations):
+        imports = "import math\n\n" + imports
     codes = {name: dict(own) for name, own in program.model.categories.items()}
-    levels = f"\nLEVELS = {codes!r}" * bool(codes)
+    levels = f"\nLEVELS = {codes!r}" if codes else ""
     parts = [
         f"{opening}\n\n{imports}\n\nINPUTS = {program.model.inputs!r}\nOUTPUTS = {program.model.outputs!r}{levels}",
         *equations,
         _predict(program, [line for _, lines in steps for line in lines]),
         in_range,
-        _ROWS.replace("asarray(x,", "asarray(_with_codes(x),") if codes else _ROWS,
-        *[_NAMED_LEVELS] * bool(codes),
+        *([_ROWS.replace("asarray(x,", "asarray(_with_codes(x),"), _NAMED_LEVELS] if codes else [_ROWS]),
         *(code for kind, code in _HELPERS.items() if program.has(kind)),
         "\n".join([*regions, *(_array(name, values) for name, values in arrays.items())]),
         _CHECK,

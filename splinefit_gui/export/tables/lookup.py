@@ -107,11 +107,11 @@ def _tabulate(model: Model, axes: Sequence[Array]) -> tuple[Lookup, Array]:
 def make_lookup(model: Model, breakpoints: Breakpoints, data: Dataset | None = None, spacing: str = "placed") -> Lookup:
     """`spacing`, one of SPACINGS, says what becomes of a count."""
     check_breakpoints(breakpoints, model)
-    is_free = "even" not in spacing and any(isinstance(axis, int) for axis in breakpoints)
-    if "round" in spacing:
-        options = [round_axes(model, breakpoints, is_even) for is_even in (True, False)[: 1 + is_free]]
-    else:
-        options = [arrange(model, breakpoints) for arrange in (even_axes, placed_axes)[: 1 + is_free]]
+    is_round = "round" in spacing
+    # Placing does not always beat even spacing, so where it is allowed both are tried.
+    options = [round_axes(model, breakpoints, is_even=True) if is_round else even_axes(model, breakpoints)]
+    if "even" not in spacing and any(isinstance(axis, int) for axis in breakpoints):
+        options.append(round_axes(model, breakpoints, is_even=False) if is_round else placed_axes(model, breakpoints))
     candidates = [_tabulate(model, axes) for axes in options]
     spreads = np.array([np.ptp(column) or 1.0 for column in candidates[0][0].values.reshape(-1, len(model.outputs)).T])
     lookup, errors = min(candidates, key=lambda candidate: np.round(np.abs(candidate[1] / spreads).max(), 12))

@@ -15,9 +15,9 @@ def table_for(model: Model, tables: Sequence[Table], wanted: str | None = None) 
     """The table that is `wanted`; or else the likeliest of those that have most of the model's columns."""
 
     def matches(table: Table) -> tuple[int, int]:
-        return sum(table.find_any(name) is not None for name in model.inputs), sum(
-            name in table for name in model.outputs
-        )
+        inputs = sum(table.find_any(name) is not None for name in model.inputs)
+        outputs = sum(name in table for name in model.outputs)
+        return inputs, outputs
 
     most = max(map(matches, tables))
     return choose_table(tables if wanted else [table for table in tables if matches(table) == most], wanted)

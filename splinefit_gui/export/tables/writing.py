@@ -27,6 +27,7 @@ _HARMLESS = b"0123456789.,+-eE:/ \r\n"
 # What a number cell would show again as it was typed: no leading zero, and no more digits than a spreadsheet keeps.
 _PLAIN_NUMBER = re.compile(r"[-+]?(?!0[0-9]|[0-9]{16,}$)[0-9]*\.?[0-9]*(?:[eE][-+]?[0-9]+)?")
 _EPOCH = datetime(1970, 1, 1)
+_LAST_MOMENT = 6e10  # seconds either side of 1970; Python's dates begin with the year 1
 _BLOCK_ROWS = 50_000
 
 
@@ -52,7 +53,7 @@ def _own_cells(table: Table, name: str, rows: slice) -> list[str]:
     if name in table.texts:
         return list(map(str, table.texts[name][rows]))
     values = table.columns[name][rows]
-    if name in table.dates and not (np.abs(values) > 6e10).any():
+    if name in table.dates and not (np.abs(values) > _LAST_MOMENT).any():
         return list(map(_moment, values.tolist()))
     return _number_lines(values[:, None])
 
@@ -63,10 +64,10 @@ def _cells(table: Table, part: Lines | None, start: int) -> dict[str, list[str]]
     if typed and part:
         cells = dict(zip(typed.places, part.columns(typed.places.values()), strict=True))
     rows = slice(start, start + len(next(iter(cells.values()), range(_BLOCK_ROWS))))
-    for name in cells.keys() & table.columns.keys() - table.dates if typed and typed.decimal == "," else ():
-        # The predictions have decimal points, and one file must not mix the two marks.
-        pairs = zip(cells[name], _own_cells(table, name, rows), strict=True)
-        cells[name] = [own if own and ("," in cell or "." in cell) else cell for cell, own in pairs]
+    if typed and typed.decimal == ",":  # the predictions have decimal points, and one file must not mix the two marks
+        for name in cells.keys() & (table.columns.keys() - table.dates):
+            pairs = zip(cells[name], _own_cells(table, name, rows), strict=True)
+            cells[name] = [own if own and ("," in cell or "." in cell) else cell for cell, own in pairs]
     return {name: cells[name] if name in cells else _own_cells(table, name, rows) for name in table.order}
 
 

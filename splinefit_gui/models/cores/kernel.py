@@ -143,8 +143,6 @@ class Kernel(Core):
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         neurons = Neurons.from_json(saved)
-        weights, plane = (
-            finite_array(saved["weights"], len(neurons.centres)),
-            finite_array(saved["plane"], len(neurons.gains) + 1),
-        )
+        weights = finite_array(saved["weights"], len(neurons.centres))
+        plane = finite_array(saved["plane"], len(neurons.gains) + 1)
         return cls(neurons, weights, plane)

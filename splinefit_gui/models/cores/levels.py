@@ -92,7 +92,9 @@ class ByLevel(Core):
 
     def _chosen(self, name: str, parts: list[Lowered]) -> Lowered:
         """A part with no weight is skipped, and not multiplied by 0: it may be undefined there."""
-        weighing, trees, elements = self.cells.lower(f"{name}_weights"), list[Node](), {}
+        weighing = self.cells.lower(f"{name}_weights")
+        trees: list[Node] = []
+        elements = {}
 
         def element(source: str, position: int) -> Name:
             elements[f"{source}_{position}"] = source, position
