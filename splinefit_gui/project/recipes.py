@@ -12,6 +12,7 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.data.sampling import FormulaSource
+from splinefit_gui.data.stacking import FILE, file_names
 from splinefit_gui.fitting.core.settings import as_text
 from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods.table import settings_of
@@ -33,6 +34,11 @@ def _read_options(source: TableSource) -> dict[str, Any]:
 
 def _formulas(source: TableSource) -> dict[str, str]:
     return {} if source.edited else source.table.formulas
+
+
+def _stacks_sheets(source: TableSource) -> bool:
+    """One file may also be stacked alone, as a single group."""
+    return source.table.stacked_by not in (None, FILE) and bool(source.path) and not source.edited
 
 
 def row_spans(ids: Array) -> str:
@@ -82,7 +88,7 @@ def command_line(problem: Problem, request: Request) -> str:
             *(("column", f"{name} = {text}") for name, text in _formulas(source).items()),
             ("where", chosen.where or None),
         ]
-        if source.table.stacked_by and source.path and not source.edited:
+        if _stacks_sheets(source):
             words.append("--sheets")
         is_pooled = source.table.stacked_by not in (None, *chosen.inputs) and not source.edited
         options.append(("by", chosen.by or ("none" if is_pooled else None)))
@@ -94,19 +100,36 @@ def command_line(problem: Problem, request: Request) -> str:
     return joined_for_windows(words) if os.name == "nt" else shlex.join(words)
 
 
+def _python_reading(source: TableSource) -> tuple[str, list[str]]:
+    """The expression that reads the rows, and the names that it needs."""
+    paths = _paths(source)
+    options = [f"{name}={value!r}" for name, value in _read_options(source).items()]
+
+    def one_table(path: str) -> str:
+        return f"read_table({', '.join([repr(path), *options])})"
+
+    if _stacks_sheets(source):
+        if not options:
+            return f"read_tables({paths[0]!r})", ["read_tables"]
+        return f"read_tables({paths[0]!r}, ReadOptions({', '.join(options)}))", ["read_tables", "ReadOptions"]
+    if not source.table.stacked_by or source.edited:
+        return one_table(paths[0]), ["read_table"]
+    if not options:
+        return repr(list(paths)), []
+    tables = (f"{name!r}: {one_table(path)}" for name, path in zip(file_names(paths), paths, strict=True))
+    return "{" + ", ".join(tables) + "}", ["read_table"]
+
+
 def python_code(problem: Problem, request: Request) -> str:
     source = problem.source
     if isinstance(source, FormulaSource):
         keywords = asdict(source)
         first = repr(keywords.pop("formula"))
+        readers: list[str] = []
     else:
         chosen = source.selection
-        options = [f"{name}={value!r}" for name, value in _read_options(source).items()]
+        first, readers = _python_reading(source)
         ranges = {name: [end if math.isfinite(end) else repr(end) for end in ends] for name, *ends in chosen.ranges}
-        paths = _paths(source)
-        first = f"read_table({', '.join([repr(paths[0]), *options])})"
-        if source.table.stacked_by and not source.edited:
-            first = repr(list(paths)) if source.paths else f"read_tables({paths[0]!r})"
         keywords = {
             "x": list(chosen.inputs),
             "y": list(chosen.outputs),
@@ -121,7 +144,9 @@ def python_code(problem: Problem, request: Request) -> str:
     keywords = {name: value for name, value in keywords.items() if value} | _changed(request)
     lines = [f"    {first},", *(f"    {name}={value!r}," for name, value in keywords.items())]
     function = "fit_groups" if problem.by else "fit"
-    readers = [name for name in ("read_table", "read_tables") if first.startswith(f"{name}(")]
     shown = "result.summary()" if problem.by else 'result.report["validation_rmse"]'
-    opening = f"from splinefit_gui import {', '.join([function, *readers])}"
+    public = [name for name in readers if name != "ReadOptions"]
+    opening = f"from splinefit_gui import {', '.join([function, *public])}"
+    if "ReadOptions" in readers:
+        opening += "\nfrom splinefit_gui.data.reading.options import ReadOptions"
     return "\n".join([opening, "", f"result = {function}(", *lines, ")", f"print({shown})", ""])

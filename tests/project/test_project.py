@@ -10,10 +10,13 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 
 from splinefit_gui import InputError, load_model, read_table
 from splinefit_gui.cli import main
+from splinefit_gui.cli.arguments import parse_arguments
+from splinefit_gui.cli.sources import problem_of
 from splinefit_gui.data.carrying import follow_rows
 from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.data.selection import Selection
@@ -194,3 +197,24 @@ def test_the_copied_command_and_python_repeat_the_fit(state, position, tmp_path,
     Path("again.py").write_text(python_code(run.problem, run.request), encoding="utf-8")
     for model in (load_model("model.json"), runpy.run_path("again.py")["result"].model):
         np.testing.assert_array_equal(model.predict(x), run.result.model.predict(x))
+
+
+@pytest.mark.parametrize("words", ["a.csv --by file", "a.csv b.csv", "book.xlsx --sheets"])
+def test_stacked_sources_are_repeated_as_they_were_read(words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name in "ab":
+        rows = [("t", "u"), *((t, -200 if t == 5 else 2 * t + 1) for t in range(12))]
+        Path(f"{name}.csv").write_text("".join(f"{t},{u}\n" for t, u in rows), encoding="utf-8")
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save("book.xlsx")
+    options = "--missing -200 --method equation --set equation=line"
+    problem, request = problem_of(parse_arguments(f"fit {words} {options}".split()))
+
+    assert main(shlex.split(command_line(problem, request))[1:]) == 0
+    Path("again.py").write_text(python_code(problem, request), encoding="utf-8")
+    results = runpy.run_path("again.py")["result"]
+    assert {name: result.report["rows"] for name, result in results.items()} == dict.fromkeys(problem.groups(), 11)
