@@ -10,6 +10,7 @@ from splinefit_gui.base.paths import user_folder
 from splinefit_gui.ui.theme import apply_theme
 
 MOST_RECENT_FILES = 8
+SMALLEST_TEXT, LARGEST_TEXT = 0.8, 2.0  # times the system's size
 _PRESENTED_TEXT, _PRESENTED_LINES = 1.8, 2.2
 
 
@@ -43,7 +44,7 @@ def apply_preferences(presenting: bool = False) -> None:
     QCoreApplication.removeTranslator(_qt_translator())
     if _qt_translator().load(f"qtbase_{language}", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
         QCoreApplication.installTranslator(_qt_translator())
-    text_scale = min(max(preference("text_scale", 1.0), 0.8), 2.0)
+    text_scale = min(max(preference("text_scale", 1.0), SMALLEST_TEXT), LARGEST_TEXT)
     if presenting:
         text_scale = max(text_scale, _PRESENTED_TEXT)
     apply_theme(

@@ -2,15 +2,15 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import Signal
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.problem import Problem, Source
+from splinefit_gui.data.problem import Problem, Source, TableSource
 from splinefit_gui.fitting.core.settings import Settings
 from splinefit_gui.fitting.core.steps import SampleUpdate
 from splinefit_gui.fitting.driver import Request, Update
@@ -20,36 +20,23 @@ from splinefit_gui.project.document import Document, GroupRun, Run, State, Swept
 from splinefit_gui.reporting.answers.question import Question
 from splinefit_gui.reporting.report import Entry
 from splinefit_gui.ui.composing import Carried, Moment, compose
+from splinefit_gui.ui.notice import Notice
+from splinefit_gui.ui.running import TaskRunner
 from splinefit_gui.ui.scene import Scene, chart_of
 from splinefit_gui.ui.tasks import BatchTask, FitTask, GroupsTask, Task, describe
 
-FRAME_MILLISECONDS = 31
 _GROUPS_FRAME_SECONDS = 0.6  # many curves take a while to draw
 
 Tool = Literal["", "exclude", "draw"]
 _LASTING_VIEW = ("tab", "surface")  # choices that carry over from one set of data to the next
 
 
-@dataclass(frozen=True)
-class Notice:
-    """A sentence that floats over the window, with what can be done about it."""
-
-    text: str
-    style: str = "bad"
-    actions: Sequence[tuple[str, Callable[[], Any]]] = ()
-    lasting: bool = False  # it comes back after other notices, until it is answered or dismissed
-
-
-class Session(QObject):
+class Session(TaskRunner):
     document_changed = Signal()
     scene_changed = Signal()
-    activity_changed = Signal()  # a task began, paused or ended, or the pace or a mode changed
-    ticked = Signal()  # each frame while any task runs
-    noticed = Signal(object)  # a Notice, or None to clear it
     plot_chosen = Signal(object)  # a plot that the user wants to edit
     answer_chosen = Signal(object)  # an answer to be saved
     file_asked = Signal(object)  # a question to be put to every row of a file
-    _woken = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -60,7 +47,6 @@ class Session(QObject):
         self.grouping: GroupsTask | None = None
         self._groups_drawn: tuple[float, GroupRun | None] = (0.0, None)  # when, and what
         self.batch: BatchTask | None = None  # while it runs; views come and go without it
-        self.tasks: dict[Task, Callable[[Task], None] | None] = {}  # each with what to do when it ends
         self.failure = ""
         self.live = True
         self.tool: Tool = ""
@@ -76,48 +62,24 @@ class Session(QObject):
         self._drawn: Update | None = None
         self._waiting: object = None  # the gesture of an edit whose fit has not begun
         self._queued: tuple[list[Request], list[Run]] | None = None  # for a comparison: still to fit, and fitted
-        self._timer = QTimer(self, interval=FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._poll)
-        self._woken.connect(self._poll, Qt.ConnectionType.QueuedConnection)
 
     @property
     def state(self) -> State:
         return self.document.state
 
+    @property
+    def table_source(self) -> TableSource | None:
+        """Where the data is a table, and not a formula."""
+        source = self.state.problem and self.state.problem.source
+        return source if isinstance(source, TableSource) else None
+
     # Tasks
 
-    def _begin(self, task: Task, done: Callable[[Task], None] | None) -> None:
-        self.tasks[task] = done
-        task.thread.start()
-        self._timer.start()
-        self.activity_changed.emit()
-
-    def start(self, work: Callable[[Task], Any], done: Callable[[Task], None] | None) -> Task:
-        task = Task(work, self._woken.emit)
-        self._begin(task, done)
-        return task
-
-    def abandon(self, task: Task | None) -> None:
-        """Stop `task`, and ignore whatever it still delivers."""
-        if task in self.tasks:
-            self.tasks[task] = None
-            task.stop()
-
     def close(self) -> None:
-        self._timer.stop()
         self.fitting = self.grouping = self._waiting = None
-        for task in self.tasks:
-            self.abandon(task)
-        for task in self.tasks:
-            task.thread.join()
-        self.tasks.clear()
+        super().close()
 
-    def _poll(self) -> None:
-        for task in [task for task in self.tasks if task.ended]:
-            task.thread.join()
-            if done := self.tasks.pop(task, None):
-                done(task)
-            self.activity_changed.emit()
+    def _follow_tasks(self) -> None:
         if self.fitting and self.fitting.newest is not self._drawn:
             self._samples = []
             self.redraw()
@@ -126,9 +88,6 @@ class Session(QObject):
             self.redraw()
         if self._waiting and (self.fitting is None or self.fitting.newest):
             self.fit(gesture=self._waiting)
-        if not self.tasks:
-            self._timer.stop()
-        self.ticked.emit()
 
     # Fitting
 
@@ -139,29 +98,36 @@ class Session(QObject):
         self._samples, self.failure = [], ""
 
     def fit(self, paused: bool = False, gesture: object = None, paced: bool = True) -> None:
-        if (problem := self.state.problem) and not problem.is_blank:
-            self._drop_fit()
-            self.compared, pace = (), self.pace if paced else None
-            if problem.by:
-                self.grouping = GroupsTask(problem, self.state.request, gesture, self.state.groups, self._woken.emit)
-                self._groups_drawn = time.monotonic(), self._finished_groups
-                self._begin(self.grouping, self._groups_ended)
-                return
-            self.fitting = FitTask(problem, self.state.request, pace, paused, gesture, self._woken.emit)
+        problem, request = self.state.problem, self.state.request
+        if problem is None or problem.is_blank:
+            return
+        self._drop_fit()
+        self.compared = ()
+        if problem.by:
+            self.grouping = GroupsTask(problem, request, gesture, self.state.groups, self._woken.emit)
+            self._groups_drawn = time.monotonic(), self._finished_groups
+            self._begin(self.grouping, self._groups_ended)
+        else:
+            self.fitting = FitTask(problem, request, self.pace if paced else None, paused, gesture, self._woken.emit)
             self._begin(self.fitting, self._fit_ended)
+
+    def _show_failure(self, task: Task) -> None:
+        self.failure = describe(task.error) if task.error else tr("The fit was stopped before it had a model.")
+        self.redraw()
 
     def _fit_ended(self, task: Task) -> None:
         assert isinstance(task, FitTask)
-        self.fitting = self._drawn = self._scrubbed = self._carried = None
-        self._samples, queued, self._queued = [], self._queued, None
+        queued = self._queued
+        self.fitting = self._drawn = self._scrubbed = self._carried = self._queued = None
+        self._samples = []
         if task.value:
             run = Run(0, task.problem, task.request, task.value, checkpoints=task.checkpoints)
             self.document.add_run(run, task.gesture)
             if queued and self.state.run:
-                self.compare(queued[0], [*queued[1], self.state.run])
+                requests, fitted = queued
+                self.compare(requests, [*fitted, self.state.run])
         elif not self._waiting:
-            self.failure = describe(task.error) if task.error else tr("The fit was stopped before it had a model.")
-            self.redraw()
+            self._show_failure(task)
 
     def _groups_ended(self, task: Task) -> None:
         assert isinstance(task, GroupsTask)
@@ -169,8 +135,7 @@ class Session(QObject):
         if (groups := task.so_far) and groups.grouped.fitted:
             self.document.add_groups(groups, task.gesture)
         else:
-            self.failure = describe(task.error) if task.error else tr("The fit was stopped before it had a model.")
-            self.redraw()
+            self._show_failure(task)
 
     @property
     def _finished_groups(self) -> GroupRun | None:
@@ -206,6 +171,13 @@ class Session(QObject):
             return self.groups and self.groups.run_of(self.group)
         return run if run and run.problem.source == problem.source else None
 
+    @property
+    def exported_run(self) -> Run:
+        """The run on show, for commands that are enabled only while there is one."""
+        run = self.run_on_show
+        assert run
+        return run
+
     def compare(self, requests: Sequence[Request], fitted: Sequence[Run] = ()) -> None:
         """Fit each in turn, at full speed, and then show them together."""
         if not requests:
@@ -225,7 +197,8 @@ class Session(QObject):
         if self.fitting:
             self._scrubbed = None
             self.fitting.steer(paused=paused, pace=self.pace, steps=steps)
-            self._drawn = None if not self._samples else self._drawn  # the next poll draws it again, in full detail
+            if not self._samples:
+                self._drawn = None  # the next poll draws it again, in full detail
         self.activity_changed.emit()
 
     def step(self) -> None:
@@ -279,7 +252,7 @@ class Session(QObject):
         assert isinstance(task, BatchTask)
         self.batch = None
         if task.error:
-            self.noticed.emit(Notice(describe(task.error)))
+            self.complain(task.error)
         elif task.cells:
             self.document.change(sweep=Swept(task.problem, task.plan, task.cells))
 
@@ -311,10 +284,15 @@ class Session(QObject):
         view: Mapping[str, Any] | None = None,
         paused: bool = False,
     ) -> None:
-        gesture, before, self.pace = object(), self.state.problem, pace
+        gesture = object()
+        before = self.state.problem
+        self.pace = pace
         if view is not None or before is None or before.subject != problem.subject:
-            kept = {name: self.view[name] for name in _LASTING_VIEW if self.view.get(name, "Sweep") != "Sweep"}
-            self.view, self.canvas = {**kept, **(view or {})}, None
+            kept = {name: self.view[name] for name in _LASTING_VIEW if name in self.view}
+            if kept.get("tab") == "Sweep":  # it would be empty
+                del kept["tab"]
+            self.view = {**kept, **(view or {})}
+            self.canvas = None
             self.tool = "draw" if problem.is_blank else ""
         self.compared, self._carried = (), None
         is_alike = before is not None and before.columns == problem.columns  # as the next file of a series is
@@ -328,9 +306,8 @@ class Session(QObject):
     ) -> None:
         gesture, before = gesture or object(), chart_of(self.state.request)
         self.document.configure(settings, method, gesture)
-        if (
-            self.pace and (after := chart_of(self.state.request)).pace != before.pace
-        ):  # its iterations are of another kind
+        after = chart_of(self.state.request)
+        if self.pace and after.pace != before.pace:  # its iterations are of another kind
             self.pace = after.pace
         self._edited(gesture, always)
 
@@ -345,9 +322,10 @@ class Session(QObject):
 
     def change_source(self, source: Source, gesture: object = None) -> None:
         """Raises InputError, and changes nothing, if the source gives no rows."""
-        Problem(source).require_rows()
-        gesture, scene = gesture or object(), self.scene
-        self._carried = Carried(Problem(source), scene) if scene and scene.subject == Problem(source).subject else None
+        problem, scene = Problem(source), self.scene
+        problem.require_rows()
+        gesture = gesture or object()
+        self._carried = Carried(problem, scene) if scene and scene.subject == problem.subject else None
         self.document.change_source(source, gesture)
         self._edited(gesture)
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.resources import RESOURCES
 from splinefit_gui.ui.app.log import log, versions
-from splinefit_gui.ui.session import Notice
+from splinefit_gui.ui.notice import Notice
 
 
 def notice_for(error: BaseException) -> Notice:

@@ -14,7 +14,7 @@ from splinefit_gui.data.editing import can_draw
 from splinefit_gui.project.examples import EXAMPLES
 from splinefit_gui.ui.app.about import show_about
 from splinefit_gui.ui.app.log import show_log
-from splinefit_gui.ui.preferences import preference
+from splinefit_gui.ui.preferences import LARGEST_TEXT, SMALLEST_TEXT, preference
 from splinefit_gui.ui.session import Tool
 from splinefit_gui.ui.teaching import open_example
 from splinefit_gui.ui.theme import icon
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from splinefit_gui.ui.app.window import MainWindow
 
 
+_TEXT_STEP = 0.2
+_FOR_ANY_PLOT = ("picture", "copy picture", "error curve")  # the exports that need no fit
 _FOR_ALL_GROUPS = ("report", "python", "c", "c float", "matlab", "excel", "model")
 _FOR_ONE_GROUP = ("lookup", "residuals", "predictions")
 
@@ -85,7 +87,7 @@ class Commands(QObject):
         self._add(examples, "formula", tr("Type a formula"), opener.new_formula, "Ctrl+T")
         self._add(examples, "blank", tr("Draw on an empty plot"), opener.new_drawing)
         self._add(menu, "reload", tr("Reload the file"), opener.reload, "Ctrl+R")
-        self._add(menu, "check", tr("Check the model against a file…"), self.window.exporter.check, "Ctrl+K")
+        self._add(menu, "check", tr("Check the model against a file…"), self.window.answerer.check, "Ctrl+K")
         menu.addSeparator()
         self._add(menu, "save", tr("Save"), projects.save, "Ctrl+S")
         self._add(menu, "save as", tr("Save as…"), partial(projects.save, ask=True), "Ctrl+Shift+S")
@@ -122,7 +124,7 @@ class Commands(QObject):
         draw = self._add(menu, "draw", tr("Draw points"), partial(self._take_up, "draw"), "Ctrl+D", "draw", True)
         draw.setIconText(tr("Draw"))
         draw.setToolTip(tr("Add, move or sketch the points of a curve (Ctrl+D)"))
-        self._add(menu, "edit plot", tr("Edit this plot…"), self.window.exporter.edit_plot)
+        self._add(menu, "edit plot", tr("Edit this plot…"), self.window.figures.edit)
         self._add(menu, "notes", tr("Write your own notes"), partial(session.choose_view, "notes", True))
 
     def _take_up(self, tool: Tool) -> None:
@@ -153,11 +155,8 @@ class Commands(QObject):
     def _preference_menu(self, parent: QMenu, name: str, title: str, options: dict[str, str]) -> None:
         menu, group = self._menu(name, title, parent), QActionGroup(self)
         for value, text in {"system": tr("As the system"), **options}.items():
-            group.addAction(
-                action := self._add(
-                    menu, f"{name} {value}", text, partial(self.window.prefer, name, value), checkable=True
-                )
-            )
+            action = self._add(menu, f"{name} {value}", text, partial(self.window.prefer, name, value), checkable=True)
+            group.addAction(action)
             action.setChecked(preference(name, "system") == value)
 
     def _view(self) -> None:
@@ -180,22 +179,23 @@ class Commands(QObject):
             menu,
             "larger",
             tr("Larger text"),
-            partial(self.window.prefer, "text_scale", min(scale + 0.2, 2.0)),
+            partial(self.window.prefer, "text_scale", min(scale + _TEXT_STEP, LARGEST_TEXT)),
             "Ctrl++ Ctrl+=",
         )
         self._add(
             menu,
             "smaller",
             tr("Smaller text"),
-            partial(self.window.prefer, "text_scale", max(scale - 0.2, 0.8)),
+            partial(self.window.prefer, "text_scale", max(scale - _TEXT_STEP, SMALLEST_TEXT)),
             "Ctrl+-",
         )
         self._add(menu, "normal", tr("Normal text"), partial(self.window.prefer, "text_scale", 1.0), "Ctrl+0")
 
     def _export(self) -> None:
-        menu, exporter = self._menu("export", tr("E&xport")), self.window.exporter
-        self._add(menu, "report", tr("Report as PDF or HTML…"), exporter.report, "Ctrl+P")
-        self._add(menu, "picture", tr("Figure…"), exporter.figure, "Ctrl+Shift+E")
+        menu = self._menu("export", tr("E&xport"))
+        exporter, figures, answerer = self.window.exporter, self.window.figures, self.window.answerer
+        self._add(menu, "report", tr("Report as PDF or HTML…"), figures.report, "Ctrl+P")
+        self._add(menu, "picture", tr("Figure…"), figures.export, "Ctrl+Shift+E")
         menu.addSeparator()
         self._add(menu, "python", tr("Python function…"), partial(exporter.code, "python"))
         self._add(menu, "c", tr("C function (double)…"), partial(exporter.code, "c"))
@@ -206,12 +206,12 @@ class Commands(QObject):
         self._add(menu, "model", tr("Model file (JSON)…"), exporter.model)
         menu.addSeparator()
         self._add(menu, "summary", tr("Summary of the groups…"), exporter.summary)
-        self._add(menu, "residuals", tr("Predictions and residuals…"), exporter.residuals)
-        self._add(menu, "predictions", tr("Predictions for another file…"), exporter.predictions)
+        self._add(menu, "residuals", tr("Predictions and residuals…"), answerer.residuals)
+        self._add(menu, "predictions", tr("Predictions for another file…"), answerer.predictions)
         menu.addSeparator()
-        self._add(menu, "error curve", tr("Error curve as a figure…"), partial(exporter.figure, error_curve=True))
-        self._add(menu, "animation", tr("Timeline as an animation (GIF)…"), exporter.save_animation)
-        self._add(menu, "copy picture", tr("Copy the plot"), exporter.copy_figure, "Ctrl+Shift+C")
+        self._add(menu, "error curve", tr("Error curve as a figure…"), partial(figures.export, error_curve=True))
+        self._add(menu, "animation", tr("Timeline as an animation (GIF)…"), figures.animation)
+        self._add(menu, "copy picture", tr("Copy the plot"), figures.copy, "Ctrl+Shift+C")
         self._add(menu, "copy command", tr("Copy the command line for this fit"), partial(exporter.copy_recipe, False))
         self._add(menu, "copy python", tr("Copy the Python for this fit"), partial(exporter.copy_recipe, True))
 
@@ -234,45 +234,45 @@ class Commands(QObject):
         (self.window.findChild(HelpDialog) or HelpDialog(self.window, list(self.actions.values()))).turn_to(page)
 
     def _enable(self) -> None:
-        session, actions, problem = self.session, self.actions, self.session.state.problem
-        run, is_grouped = session.run_on_show, bool(problem and problem.by)
-        enabled = dict.fromkeys(("save", "save as", "notes", "present"), problem is not None)
-        enabled |= dict.fromkeys(("fit", "step", "exclude"), problem is not None and not problem.is_blank)
-        enabled |= {
-            "step": enabled["step"] and not is_grouped,
-            "exclude": enabled["exclude"] and not session.shows_all_groups,
+        session, problem = self.session, self.session.state.problem
+        has_rows = problem is not None and not problem.is_blank
+        is_grouped = bool(problem and problem.by)
+        enabled = {
+            **dict.fromkeys(("save", "save as", "notes", "present"), problem is not None),
+            "fit": has_rows,
+            "step": has_rows and not is_grouped,
+            "exclude": has_rows and not session.shows_all_groups,
             "pause": session.fitting is not None,
             "stop": bool(session.fitting or session.grouping),
-            "check": run is not None and not session.shows_all_groups,
-            "edit plot": problem is not None and not problem.is_blank,
+            "check": session.run_on_show is not None and not session.shows_all_groups,
+            "edit plot": has_rows,
             "draw": can_draw(problem),
             "undo": session.document.can_undo,
             "redo": session.document.can_redo,
-            "reload": bool(problem and getattr(problem.source, "files", None)),
+            "reload": bool(session.table_source and session.table_source.files),
         }
-        for name, state in enabled.items():
-            actions[name].setEnabled(state)
-        exportable, has_groups = run is not None, bool(session.groups and not session.grouping)
-        for action in self.menus["export"].actions():
-            action.setEnabled(
-                exportable
-                or (
-                    problem is not None
-                    and action in (actions["picture"], actions["copy picture"], actions["error curve"])
-                )
-            )
-        actions["summary"].setVisible(is_grouped)
-        actions["summary"].setEnabled(has_groups)
+        for name, is_enabled in (enabled | self._enabled_exports()).items():
+            self.actions[name].setEnabled(is_enabled)
+        self.actions["summary"].setVisible(is_grouped)
+        self._show_modes()
+
+    def _enabled_exports(self) -> dict[str, bool]:
+        session, run = self.session, self.session.run_on_show
+        has_groups = bool(session.groups and not session.grouping)
+        exports = self.menus["export"].actions()
+        enabled = {name: run is not None for name, action in self.actions.items() if action in exports}
+        enabled |= dict.fromkeys(_FOR_ANY_PLOT, session.state.problem is not None)
         if session.shows_all_groups:
-            for name in (*_FOR_ALL_GROUPS, *_FOR_ONE_GROUP):
-                actions[name].setEnabled(has_groups and name in _FOR_ALL_GROUPS)
-        actions["animation"].setEnabled(bool(exportable and run and len(run.checkpoints) > 1))
-        if actions["pause"].text() != (text := tr("Resume") if session.paused else tr("Pause")):
-            actions["pause"].setText(text)
-            actions["pause"].setIcon(icon("fit" if session.paused else "pause"))
-        for name, state in (
-            ("pause", session.paused),
-            ("live", session.live),
-            *((tool, session.tool == tool) for tool in ("exclude", "draw")),
-        ):
-            actions[name].setChecked(state)
+            enabled |= dict.fromkeys(_FOR_ALL_GROUPS, has_groups) | dict.fromkeys(_FOR_ONE_GROUP, False)
+        return enabled | {"summary": has_groups, "animation": run is not None and len(run.checkpoints) > 1}
+
+    def _show_modes(self) -> None:
+        session, pause = self.session, self.actions["pause"]
+        text = tr("Resume") if session.paused else tr("Pause")
+        if pause.text() != text:
+            pause.setText(text)
+            pause.setIcon(icon("fit" if session.paused else "pause"))
+        pause.setChecked(session.paused)
+        self.actions["live"].setChecked(session.live)
+        for tool in ("exclude", "draw"):
+            self.actions[tool].setChecked(session.tool == tool)

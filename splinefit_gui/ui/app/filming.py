@@ -1,17 +1,15 @@
 """Steps through the timeline and takes a picture at each stop, a turn of the event loop apart."""
 
-from pathlib import Path
-
 import numpy as np
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 from splinefit_gui.base.language import tr
+from splinefit_gui.ui.notice import Notice, saved_notice
 from splinefit_gui.ui.panels.progress import moment_text
 from splinefit_gui.ui.plotting.animation import MOST_FRAMES, frame_of, save_animation
-from splinefit_gui.ui.session import Notice, Session
-from splinefit_gui.ui.tasks import Task, describe
+from splinefit_gui.ui.session import Session
 
 
 class Filming(QObject):
@@ -59,11 +57,4 @@ class Filming(QObject):
         self._end()
         frames = self.frames
 
-        def done(task: Task) -> None:
-            session.noticed.emit(
-                Notice(describe(task.error))
-                if task.error
-                else Notice(tr("Saved {name}.", name=Path(path).name), "good")
-            )
-
-        session.start(lambda _: save_animation(frames, path), done)
+        session.attempt(lambda: save_animation(frames, path), lambda _: session.noticed.emit(saved_notice(path)))

@@ -11,7 +11,8 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.data.problem import Problem, TableSource
 from splinefit_gui.fitting.driver import Request
 from splinefit_gui.ui.flow import Flow
-from splinefit_gui.ui.session import Notice, Session
+from splinefit_gui.ui.notice import Notice
+from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.widgets import button, clear, frame, icon_button, label, restyle, row
 
 _QUICK_MILLISECONDS = 250

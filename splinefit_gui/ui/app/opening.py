@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QGuiApplication
@@ -30,9 +30,10 @@ from splinefit_gui.ui.app.checking import open_check
 from splinefit_gui.ui.app.projects import Projects
 from splinefit_gui.ui.dialogs.files import ask_for_files
 from splinefit_gui.ui.dialogs.reading import ReadingDialog
+from splinefit_gui.ui.notice import Notice, Offer
 from splinefit_gui.ui.preferences import remember_file
 from splinefit_gui.ui.scene import cloud_of
-from splinefit_gui.ui.session import Notice, Session
+from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.tasks import Task, describe
 
 _AUTOMATIC = ReadOptions()
@@ -55,6 +56,12 @@ class _Origin(NamedTuple):
     def path(self) -> str | None:
         return self.paths[0] if len(self.paths) == 1 else None
 
+    @property
+    def name(self) -> str:
+        if self.path:
+            return Path(self.path).name
+        return tr("{count} files", count=len(self.paths)) if self.paths else tr("the pasted text")
+
 
 class _Read(NamedTuple):
     problem: Problem
@@ -62,6 +69,11 @@ class _Read(NamedTuple):
     tables: int = 1
     similar: int = 1  # of those tables
     obstacle: str = ""  # to carrying on, though the columns are the same
+
+
+def _is_other_data(before: Problem | None, paths: tuple[str, ...]) -> bool:
+    """Than the table of `before`. Pasted text always is."""
+    return bool(before and isinstance(before.source, TableSource) and (before.source.files != paths or not paths))
 
 
 def _problem_for(table: Table, origin: _Origin, before: Problem | None, pair: Pair | None = None) -> _Read:
@@ -77,11 +89,13 @@ def _problem_for(table: Table, origin: _Origin, before: Problem | None, pair: Pa
     obstacle = ""
     if before and isinstance(old := before.source, TableSource) and not pair:
         is_again = old.files == origin.paths and bool(old.files or old.options != origin.options)
-        if is_again or (has_same_columns(old.table, table) and not (old.edited and not old.files)):
+        is_alike = has_same_columns(old.table, table)
+        is_hand_made = old.edited and not old.files
+        if is_again or (is_alike and not is_hand_made):
             try:
                 return _Read(ready(carried_over(before, fresh)), True)
             except InputError as error:
-                obstacle = str(error) * has_same_columns(old.table, table)
+                obstacle = str(error) if is_alike else ""
     chosen = choose_columns(table, [pair.x] if pair else (), [pair.y] if pair else (), by=table.stacked_by)
     return _Read(ready(Problem(replace(fresh, selection=chosen))), False, obstacle=obstacle)
 
@@ -111,7 +125,8 @@ class Opener:
 
     def _last_unless(self, paths: tuple[str, ...]) -> Problem | None:
         """The set-up to carry over. Opening the very same file is the way to start afresh."""
-        return self.session.state.problem if self._source and (self._source.files != paths or not paths) else None
+        before = self.session.state.problem
+        return before if _is_other_data(before, paths) else None
 
     def take(self, content: QMimeData) -> None:
         """A drop, or the clipboard."""
@@ -132,17 +147,12 @@ class Opener:
         request = Request("spline", complete_settings("spline", {"log_inputs": False, "log_output": False}))
         self.session.open(blank_problem(), request, view={"tab": "Fit"})
 
-    @property
-    def _source(self) -> TableSource | None:
-        source = self.session.state.problem and self.session.state.problem.source
-        return source if isinstance(source, TableSource) else None
-
     def reload(self) -> None:
-        if (source := self._source) and source.files:
+        if (source := self.session.table_source) and source.files:
             self._read(_Origin(source.files, source.options, bool(source.table.stacked_by)), self.session.state.problem)
 
     def review(self, on_plots: bool = False) -> None:
-        if source := self._source:
+        if source := self.session.table_source:
             self._review(_Origin(source.files, source.options), self.session.state.problem, on_plots)
 
     def _review(self, origin: _Origin, before: Problem | None, on_plots: bool = False) -> None:
@@ -156,9 +166,9 @@ class Opener:
 
     def _offer_choice(self, read: _Read, origin: _Origin) -> None:
         """Where the first choice is a guess among many, say so."""
-        assert self._source
-        name, chosen = self._source.table.name, self._source.selection
-        actions: list[tuple[str, Callable[[], Any]]] = [(tr("Pick from plots"), partial(self.review, True))]
+        assert self.session.table_source
+        name, chosen = self.session.table_source.table.name, self.session.table_source.selection
+        actions: list[Offer] = [(tr("Pick from plots"), partial(self.review, True))]
         if read.similar > 1:
             each = partial(self._read, origin._replace(every_sheet=True), self.session.state.problem)
             actions.insert(0, (tr("Fit each sheet"), each))
@@ -173,28 +183,31 @@ class Opener:
         self.session.noticed.emit(Notice(text, "info", actions))
 
     def _fit_each_column(self) -> None:
-        if source := self._source:
+        if source := self.session.table_source:
             self.session.change_source(
                 replace(source, selection=regrouped(source.table, source.selection, EACH_OUTPUT))
             )
 
     def _tell_of_carrying(self, origin: _Origin, before: Problem, last: Run | None) -> None:
-        assert self._source and isinstance(before.source, TableSource)
+        assert self.session.table_source and isinstance(before.source, TableSource)
         actions = [(tr("Start afresh"), partial(self._read, origin, None))]
         if last and not before.by:
-            check = partial(open_check, self.window, self.session, last.result.model, self._source.table, last.problem)
+            check = partial(
+                open_check, self.window, self.session, last.result.model, self.session.table_source.table, last.problem
+            )
             actions.insert(0, (tr("Check the last model against it"), check))
         text = tr("The columns are those of {name}, so its set-up is kept.", name=before.source.table.name)
         self.session.noticed.emit(Notice(text, "info", actions))
 
     def _complain(self, error: BaseException, origin: _Origin, before: Problem | None) -> None:
-        actions: list[tuple[str, Callable[[], Any]]] = []
+        actions: list[Offer] = []
         if isinstance(error, AmbiguousFile):
             for choice, words in error.choices.items():
                 chosen = origin._replace(options=replace(origin.options, **{error.option: choice}))
                 actions.append((words.replace("&", "&&"), partial(self._read, chosen, before)))
         style = "warning" if actions else "bad"
-        if Path(origin.paths[0]).is_file() if origin.paths else self._pasted:
+        can_preview = Path(origin.paths[0]).is_file() if origin.paths else bool(self._pasted)
+        if can_preview:
             actions.append((tr("Preview"), partial(self._review, origin, before)))
         self.session.noticed.emit(Notice(describe(error), style, actions))
 
@@ -206,7 +219,9 @@ class Opener:
         pair: Pair | None = None,
         is_reviewed: bool = False,
     ) -> None:
-        text, session, (paths, options, every_sheet) = self._pasted, self.session, origin
+        paths, options, every_sheet = origin
+        text = self._pasted
+        session = self.session
         last = session.run_on_show
 
         def read(task: Task) -> _Read:
@@ -222,29 +237,20 @@ class Opener:
             session.noticed.emit(None)
             if task.error:
                 self._complain(task.error, origin, before)
-            if not task.value:
+            found: _Read | None = task.value
+            if found is None:
                 return
-            session.open(task.value.problem, session.state.request if task.value.carries_on else None)
-            is_next = before and isinstance(before.source, TableSource) and (before.source.files != paths or not paths)
-            if task.value.carries_on and before and is_next and not is_reviewed:
+            session.open(found.problem, session.state.request if found.carries_on else None)
+            if found.carries_on and before and _is_other_data(before, paths) and not is_reviewed:
                 self._tell_of_carrying(origin, before, last)
-            elif task.value.obstacle:
-                reason = task.value.obstacle
-                session.noticed.emit(
-                    Notice(tr("The last set-up could not be kept: {reason}", reason=reason), "warning")
-                )
-            elif not (task.value.carries_on or is_reviewed):
-                self._offer_choice(task.value, origin)
+            elif found.obstacle:
+                warning = tr("The last set-up could not be kept: {reason}", reason=found.obstacle)
+                session.noticed.emit(Notice(warning, "warning"))
+            elif not (found.carries_on or is_reviewed):
+                self._offer_choice(found, origin)
             if origin.path:
                 remember_file(origin.path)
 
         session.abandon(self.task)
         self.task = session.start(read, done)
-        name = (
-            Path(origin.path).name
-            if origin.path
-            else tr("{count} files", count=len(paths))
-            if paths
-            else tr("the pasted text")
-        )
-        session.noticed.emit(Notice(tr("Reading {name}…", name=name), "busy", [(tr("Cancel"), self.task.stop)]))
+        session.noticed.emit(Notice(tr("Reading {name}…", name=origin.name), "busy", [(tr("Cancel"), self.task.stop)]))

@@ -16,9 +16,10 @@ from splinefit_gui.base.paths import stamp_of, user_folder
 from splinefit_gui.project.document import State
 from splinefit_gui.project.storage import SUFFIX, load_project, save_project
 from splinefit_gui.ui.dialogs.files import ask_where
+from splinefit_gui.ui.notice import Notice, Offer
 from splinefit_gui.ui.preferences import remember_file
-from splinefit_gui.ui.session import Notice, Session
-from splinefit_gui.ui.tasks import Task, describe
+from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.tasks import Task
 
 AUTOSAVE_MILLISECONDS = 5000
 
@@ -53,24 +54,20 @@ class Projects(QObject):
         if not self._timer.isActive():
             self._timer.start()
 
-    def _writer(self, path: Path | str) -> Callable[[Task], State]:
+    def _writer(self, path: Path | str) -> Callable[[], State]:
         state, view = self.session.state, {**deepcopy(self.session.view), "pace": self.session.pace}
 
-        def write(_: Task) -> State:
+        def write() -> State:
             save_project(path, state, view)
             return state
 
         return write
 
-    def _complain(self, task: Task) -> None:
-        if task.error:
-            self.session.noticed.emit(Notice(describe(task.error)))
-
     def autosave(self) -> None:
         if self._autosaving and not self._autosaving.ended:
             self._schedule()
         elif self.document.has_unsaved_work:
-            self._autosaving = self.session.start(self._writer(self.recovery), self._complain)
+            self._autosaving = self.session.attempt(self._writer(self.recovery))
         else:
             self.recovery.unlink(missing_ok=True)
 
@@ -90,24 +87,22 @@ class Projects(QObject):
         if not path:
             return
 
-        def done(task: Task) -> None:
-            self._complain(task)
-            if task.value:
-                self.document.saved_state, self.document.path = task.value, path
-                remember_file(path)
-                self.saved.emit()
-                self.autosave()
-                if then:
-                    then()
-
         write = self._writer(path)
 
-        def write_and_stamp(task: Task) -> State:
-            state = write(task)
+        def write_and_stamp() -> State:
+            state = write()
             self._stamp = stamp_of(path)
             return state
 
-        self._saving = self.session.start(write_and_stamp, done)
+        def mark_saved(state: State) -> None:
+            self.document.saved_state, self.document.path = state, path
+            remember_file(path)
+            self.saved.emit()
+            self.autosave()
+            if then:
+                then()
+
+        self._saving = self.session.attempt(write_and_stamp, mark_saved)
 
     def _ask_about_newer(self, path: str) -> QMessageBox.StandardButton:
         buttons = QMessageBox.StandardButton
@@ -142,11 +137,6 @@ class Projects(QObject):
     def _load(self, path: str, loaded: Callable[[], Any]) -> None:
         stamp = stamp_of(path)
 
-        def done(task: Task) -> None:
-            self._complain(task)
-            if task.value:
-                self.after_asking(lambda: show(*task.value))
-
         def show(state: State, view: dict[str, Any]) -> None:
             self.session.noticed.emit(None)
             self.session.begin_anew(state, view, path)
@@ -154,7 +144,7 @@ class Projects(QObject):
             loaded()
             self.opened.emit()
 
-        self.session.start(lambda _: load_project(path), done)
+        self.session.attempt(lambda: load_project(path), lambda project: self.after_asking(partial(show, *project)))
 
     def open(self, path: str) -> None:
         self._load(path, lambda: remember_file(path))
@@ -163,7 +153,7 @@ class Projects(QObject):
         for path in sorted(self._folder.glob(f"[!.]*{SUFFIX}"), key=lambda path: -path.stat().st_mtime):
             if path != self.recovery and (lock := _lock(path)):
                 lock.unlock()
-                actions: list[tuple[str, Callable[[], Any]]] = [
+                actions: list[Offer] = [
                     (tr("Recover"), partial(self._load, str(path), partial(self._adopt, path))),
                     (tr("Discard"), path.unlink),
                 ]

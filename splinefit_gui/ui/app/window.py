@@ -38,7 +38,9 @@ class MainWindow(QMainWindow):
             self.furnish()
 
     def furnish(self) -> None:
+        from splinefit_gui.ui.app.answering import Answerer
         from splinefit_gui.ui.app.exporting import Exporter
+        from splinefit_gui.ui.app.figures import Figures
         from splinefit_gui.ui.app.opening import Opener
         from splinefit_gui.ui.app.projects import Projects
         from splinefit_gui.ui.session import Session
@@ -47,8 +49,11 @@ class MainWindow(QMainWindow):
         self.session = Session()
         self.session.setParent(self)
         self.session.live = preference("live", True)
-        self.graphics, self.projects = Graphics(self.session), Projects(self, self.session)
-        self.exporter = Exporter(self, self.session, lambda: self.front)
+        self.graphics = Graphics(self.session)
+        self.projects = Projects(self, self.session)
+        self.answerer = Answerer(self, self.session)
+        self.exporter = Exporter(self, self.session, self.answerer)
+        self.figures = Figures(self, self.session, lambda: self.front)
         self.opener = Opener(self, self.session, self.projects, self.exporter.open_model)
         self._build()
         self.session.document_changed.connect(self._follow)

@@ -17,17 +17,16 @@ from splinefit_gui.models.uncertainty import PREDICTION
 from splinefit_gui.project.record import SUFFIXES, record_of_check
 from splinefit_gui.reporting.answers.asking import band_name
 from splinefit_gui.reporting.checks import check_lines, check_verdict
-from splinefit_gui.reporting.findings import Severity
 from splinefit_gui.ui.dialogs.files import ask_where
+from splinefit_gui.ui.notice import VERDICT_STYLES, saved_notice
 from splinefit_gui.ui.plotting.curves import add_band, band_path
 from splinefit_gui.ui.plotting.legend import Legend
 from splinefit_gui.ui.plotting.plot import Plot, padded
 from splinefit_gui.ui.scene import MOST_DRAWN_POINTS, Quantity
-from splinefit_gui.ui.session import Notice, Session
+from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.theme import theme
 from splinefit_gui.ui.widgets import Choice, button, column, frame, label, line_edit, restyle, row, show_text
 
-_STYLES = {Severity.PRAISE: "good", Severity.DOUBT: "warning", Severity.FAILURE: "bad"}
 _POINTS = 400
 
 
@@ -101,7 +100,7 @@ class CheckDialog(QDialog):
             show_text(self.problem, str(error))
         severity, sentence = check_verdict(check)
         self.sentence.setText(sentence)
-        self.verdict.setObjectName(_STYLES[severity])
+        self.verdict.setObjectName(VERDICT_STYLES[severity])
         restyle(self.verdict)
         while self.figures.rowCount():
             self.figures.removeRow(0)
@@ -122,7 +121,7 @@ class CheckDialog(QDialog):
                     lambda _: [[(drawing_of(self.plot, True), WIDE)]],
                     path,
                 )
-                self.session.noticed.emit(Notice(tr("Saved {name}.", name=Path(path).name), "good"))
+                self.session.noticed.emit(saved_notice(path))
             except InputError as error:
                 show_text(self.problem, str(error))
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from PySide6.QtWidgets import QWidget
 
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.problem import TableSource
 from splinefit_gui.fitting.core.settings import PROBLEM_SETTINGS, Setting
 from splinefit_gui.fitting.methods.table import METHODS, settings_of
 from splinefit_gui.ui.panels.editor import ChoiceEditor, Editor, ListEditor, NumberEditor, SwitchEditor
@@ -16,8 +15,7 @@ from splinefit_gui.ui.widgets import Choice, Section, clear, column, label, name
 
 
 def _categories(session: Session) -> list[str]:
-    source = session.state.problem and session.state.problem.source
-    if not isinstance(source, TableSource):
+    if (source := session.table_source) is None:
         return []
     return [name for name in source.selection.inputs if source.selection.is_category(source.table, name)]
 

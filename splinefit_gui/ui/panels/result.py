@@ -8,25 +8,23 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QTreeWidgetItem, QWidget
 
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.problem import TableSource
 from splinefit_gui.fitting.driver import assess_midway
 from splinefit_gui.fitting.groups.grouped import Grouped
 from splinefit_gui.fitting.result import Result
 from splinefit_gui.project.document import GroupRun
 from splinefit_gui.reporting.as_text import Line, error_lines, headline, method_lines, parameter_lines
-from splinefit_gui.reporting.findings import Remedy, Severity
+from splinefit_gui.reporting.findings import Remedy
 from splinefit_gui.reporting.numbers import number
 from splinefit_gui.reporting.report import Entry, simplest_within
 from splinefit_gui.ui.background import Latest
 from splinefit_gui.ui.flow import Flow
+from splinefit_gui.ui.notice import VERDICT_STYLES
 from splinefit_gui.ui.panels.lists import WrappingList
 from splinefit_gui.ui.panels.progress import moment_text
 from splinefit_gui.ui.scene import Scene
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.tasks import FitTask
 from splinefit_gui.ui.widgets import WrappingButton, column, frame, label, plain_tip, restyle, show_text
-
-_STYLES = {Severity.PRAISE: "good", Severity.DOUBT: "warning", Severity.STOPPED: "busy", Severity.FAILURE: "bad"}
 
 
 def group_lines(grouped: Grouped) -> tuple[Line, list[Line]]:
@@ -83,8 +81,8 @@ class ResultPanel(QWidget):
         self._show()
 
     def _apply_remedy(self) -> None:
-        source = self.session.state.problem and self.session.state.problem.source
-        if self._remedy and self._remedy.input and isinstance(source, TableSource):
+        source = self.session.table_source
+        if self._remedy and self._remedy.input and source:
             inputs = (*source.selection.inputs, self._remedy.input)
             self.session.change_source(replace(source, selection=replace(source.selection, inputs=inputs)))
         elif self._remedy:
@@ -127,7 +125,7 @@ class ResultPanel(QWidget):
             words.append(tr("At {moment}:", moment=moment_text(scene, result.summary.iterations)))
             words += [finding.sentence for finding in result.summary.judgements]
         self._say(
-            _STYLES[result.summary.verdict.severity] if result else "busy",
+            VERDICT_STYLES[result.summary.verdict.severity] if result else "busy",
             " ".join(words) or tr("Testing on unseen rows…"),
         )
         return result
@@ -170,7 +168,9 @@ class ResultPanel(QWidget):
             report = result.summary
             self._remedy = report.remedy
             sentences = " ".join(finding.sentence for finding in report.judgements)
-            self._say(_STYLES[report.verdict.severity], sentences, tr(report.remedy.label) if report.remedy else "")
+            self._say(
+                VERDICT_STYLES[report.verdict.severity], sentences, tr(report.remedy.label) if report.remedy else ""
+            )
         else:
             self._say("busy", tr("Press Fit to begin.") if scene else tr("The fit appears with the first point."))
         self._show_board(() if has_all else session.leaderboard)
@@ -191,7 +191,7 @@ class ResultPanel(QWidget):
             return
         severity, sentence = groups.grouped.verdict
         self._remedy = next((each.remedy for each in groups.grouped.findings if each.remedy), None)
-        self._say(_STYLES[severity], sentence, tr(self._remedy.label) if self._remedy else "")
+        self._say(VERDICT_STYLES[severity], sentence, tr(self._remedy.label) if self._remedy else "")
 
     def _show_board(self, entries: Sequence[Entry]) -> None:
         self.board.setVisible(bool(entries))

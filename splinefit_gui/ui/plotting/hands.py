@@ -16,7 +16,7 @@ from splinefit_gui.fitting.core.settings import Settings
 from splinefit_gui.fitting.following import follow
 from splinefit_gui.ui.plotting.plot import Plot
 from splinefit_gui.ui.scene import Scene
-from splinefit_gui.ui.session import Notice, Session
+from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.theme import theme
 
 _SKETCH_SPACING = 12  # pixels
@@ -31,7 +31,7 @@ def edit_rows(session: Session, change: Callable[[Problem], Problem]) -> None:
     try:
         session.edit(change(editable(scene.problem, scene.data) if scene else problem))
     except InputError as error:
-        session.noticed.emit(Notice(str(error)))
+        session.complain(error)
 
 
 def _show_following(session: Session, start: Scene, problem: Problem, changes: Settings, fitted: Dataset) -> None:
@@ -95,7 +95,7 @@ class Hands(QObject):
                 self._drag = self._take_hold(point)
             except InputError as error:
                 self._drag = None
-                self.session.noticed.emit(Notice(str(error)))
+                self.session.complain(error)
         if self._drag is None:
             return self._otherwise(point, start, finish)
         if not start:

@@ -23,7 +23,7 @@ from splinefit_gui.reporting.as_text import parameter_texts
 from splinefit_gui.reporting.numbers import number
 from splinefit_gui.reporting.report import Parameter
 from splinefit_gui.ui.scene import Scene
-from splinefit_gui.ui.session import Notice, Session
+from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.unfolding import level_names
 from splinefit_gui.ui.widgets import Slider, button, cell_table, column, fill_table, named, plain_tip, rich_label, row
 
@@ -159,7 +159,7 @@ class ParametersPanel(QWidget):
                 ends = [typed(LEAST), typed(MOST)]
                 self._set("bounds", name, None if ends == [None, None] else ends)
         except InputError as error:
-            self.session.noticed.emit(Notice(str(error)))
+            self.session.complain(error)
             self.display(scene)
 
     def _slider_value(self, position: int) -> float:

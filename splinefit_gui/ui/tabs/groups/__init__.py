@@ -15,8 +15,9 @@ from splinefit_gui.data.selection import is_by_outputs
 from splinefit_gui.fitting.groups.grouped import Grouped
 from splinefit_gui.models.cores.equation import Equation
 from splinefit_gui.ui.flow import Flow
+from splinefit_gui.ui.notice import Notice
 from splinefit_gui.ui.scene import MOST_DRAWN_POINTS, Scene
-from splinefit_gui.ui.session import Notice, Session
+from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.tabs.groups.plots import AgainstGroup, Drawing, Overlay, SideBySide
 from splinefit_gui.ui.tabs.groups.sketches import common_axes, sketch_of
 from splinefit_gui.ui.tabs.groups.summary import Summary
