@@ -161,6 +161,11 @@ class Scene:
         return [k for k in range(self.inputs) if k not in self.data.levels]
 
     @property
+    def is_along_one_input(self) -> bool:
+        """Whether the fit is a curve, or a curve for each level."""
+        return len(self.numbers) == 1 or self.inputs == 1
+
+    @property
     def chart(self) -> Chart:
         return chart_of(self.request)
 
@@ -193,11 +198,11 @@ class Scene:
             return Quantity.of_levels(self.data.inputs[k], self.data.levels[k])
         name, floor, low = self.data.inputs[k], self.floors[k] if self.floors else None, self.cloud.low[k]
         is_log = self.looks.logs.get(name, bool(floor)) and self.can_be_log(name)
-        floor = (
-            (floor or float(self.cloud.x[:, k].min(where=self.cloud.x[:, k] > 0, initial=self.cloud.high[k])))
-            if is_log and low == 0
-            else None
-        )
+        if not (is_log and low == 0):
+            floor = None
+        elif not floor:  # the axis must reach zero, and the model does not say how
+            values = self.cloud.x[:, k]
+            floor = float(values.min(where=values > 0, initial=self.cloud.high[k]))
         return Quantity(name, is_log, name in self.data.dates, floor=floor)
 
     def can_be_log(self, name: str) -> bool:

@@ -9,8 +9,11 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QButtonGroup,
+    QCheckBox,
     QComboBox,
     QFrame,
+    QGridLayout,
     QHBoxLayout,
     QHeaderView,
     QLabel,
@@ -126,6 +129,25 @@ def toggle(text: str, toggled: Callable[[bool], Any], tip: str = "") -> QToolBut
     widget.setObjectName("toggle")
     widget.setCheckable(True)
     widget.toggled.connect(toggled)
+    return named(widget, text, tip)
+
+
+def exclusive_toggles(
+    owner: QWidget, texts: Mapping[str, str], chosen: Callable[[str], Any], tips: Mapping[str, str] | None = None
+) -> dict[str, QToolButton]:
+    """By name. One is checked at a time, and `chosen` hears only the user."""
+    group = QButtonGroup(owner)
+    buttons = {name: toggle(text, lambda _: None, tips[name] if tips else "") for name, text in texts.items()}
+    for name, widget in buttons.items():
+        group.addButton(widget)
+        widget.clicked.connect(lambda _, name=name: chosen(name))
+    return buttons
+
+
+def check_box(text: str, clicked: Callable[[bool], Any], tip: str = "") -> QCheckBox:
+    """`clicked` hears only the user."""
+    widget = QCheckBox(text)
+    widget.clicked.connect(lambda on: clicked(on))
     return named(widget, text, tip)
 
 
@@ -362,6 +384,14 @@ def column(
     *parts: Part | tuple[Part, int], spacing: int = 6, margin: int | tuple[int, int, int, int] = 0
 ) -> QVBoxLayout:
     return _fill(QVBoxLayout(), parts, spacing, margin)
+
+
+def tight_grid() -> QGridLayout:
+    """For plots, which bring their own margins."""
+    grid = QGridLayout()
+    grid.setSpacing(0)
+    grid.setContentsMargins(0, 0, 0, 0)
+    return grid
 
 
 def frame(layout: QLayout, style: Literal["card", "plain", "toolbar", "drop", "busy"] = "plain") -> QFrame:

@@ -135,7 +135,7 @@ class CheckDialog(QDialog):
 
     def _draw(self, check: Check) -> None:
 
-        model, output, tones = self.model, self.model.outputs.index(check.output), theme()
+        model, output = self.model, self.model.outputs.index(check.output)
         is_curve, name = len(model.inputs) == 1 and not model.categories, model.inputs[0]
 
         def along(x: Array) -> Array:
@@ -147,9 +147,9 @@ class CheckDialog(QDialog):
             old = np.array([along(self.old.inputs_at(rows)), self.old.y[rows, output]])
         is_log = is_curve and bool(model.support.scales[0].log_floor) and min(new[0].min(), model.support.low[0]) > 0
         across = Quantity(name, is_log, name in model.dates) if is_curve else Quantity(tr("predicted"))
-        places, heights = np.hstack(
-            [new, old, *[[[model.support.low[0], model.support.high[0]], [np.nan] * 2]] * is_curve]
-        )
+        places, heights = np.hstack([new, old])
+        if is_curve:  # the model's own range shows too
+            places = np.append(places, [model.support.low[0], model.support.high[0]])
         span = padded(np.nanmin(across.to_plot(places)), np.nanmax(across.to_plot(places)), 0.02)
         self.plot.label(Quantity("", across.log, across.date), Quantity(check.output))
         self.errors.label(across, Quantity(tr("error")))
@@ -167,11 +167,15 @@ class CheckDialog(QDialog):
         for line, sign in zip(self.limits, (-1, 1), strict=True):
             line.setVisible(check.tolerance is not None)
             line.setValue(sign * (check.tolerance or 0))
+        self._show_keys(has_band=is_curve and check.band is not None, has_failures=len(beyond) > 0)
+
+    def _show_keys(self, has_band: bool, has_failures: bool) -> None:
+        tones = theme()
         offered = [
             (self.old, ("dot", tones.faint, tr("fitted rows"))),
             (True, ("line", tones.accent, tr("The model"))),
-            (is_curve and check.band is not None, ("area", tones.accent, band_name(PREDICTION))),
+            (has_band, ("area", tones.accent, band_name(PREDICTION))),
             (True, ("dot", tones.unseen, self.table.name)),
-            (len(beyond), ("ring", tones.bad, tr("beyond the tolerance"))),
+            (has_failures, ("ring", tones.bad, tr("beyond the tolerance"))),
         ]
         self.legend.show_entries([key for is_drawn, key in offered if is_drawn])

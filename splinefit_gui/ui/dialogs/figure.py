@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
-from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 from shiboken6 import isValid
 
 from splinefit_gui.base.errors import InputError
@@ -16,12 +16,13 @@ from splinefit_gui.project.looks import Page
 from splinefit_gui.reporting.numbers import number
 from splinefit_gui.ui.dialogs.look import LookForm
 from splinefit_gui.ui.plotting.plot import Plot
-from splinefit_gui.ui.printing.files import Paint, image_of
+from splinefit_gui.ui.printing.files import INCH, Paint, image_of
 from splinefit_gui.ui.printing.panels import painting_of, panel_name
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.widgets import (
     Choice,
     button,
+    check_box,
     clear,
     column,
     frame,
@@ -39,6 +40,7 @@ PRESETS = {
     phrase("Paper, full width"): Page(175, 100, 600, 9),
     phrase("Slide"): Page(338.667, 190.5, 144, 22, in_pixels=True),
 }
+_PREVIEW_PIXELS = 1300  # along its longer side
 _RANGES = {"width": (20, 2000), "height": (20, 2000), "dpi": (30, 2400), "text_points": (3, 100)}
 
 
@@ -82,14 +84,9 @@ class FigureDialog(QDialog):
         self.entries: dict[str, QLineEdit] = {
             key: line_edit(name, partial(self._typed, key)) for key, name in names.items()
         }
-        self.strip = named(QCheckBox(tr("With the strip beneath")), tr("With the strip beneath"))
-        self.strip.clicked.connect(lambda on: self._change(with_residuals=on))
-        self.size_note, form, entries = label("", "muted"), QFormLayout(), self.entries
-        form.addRow(tr("Panel"), self.panels)
-        form.addRow("", self.strip)
-        form.addRow(tr("Made for"), self.presets)
-        form.addRow(tr("Page size"), row(entries["width"], label("×"), entries["height"], self.unit))
-        form.addRow(tr("Text size"), row(entries["text_points"], label(tr("pt")), entries["dpi"], label("dpi")))
+        self.strip = check_box(tr("With the strip beneath"), lambda on: self._change(with_residuals=on))
+        self.size_note = label("", "muted")
+        form = self._page_form()
         side = scrolled(
             frame(column(form, self.problem, label(tr("Look"), "heading"), self.looks, None, spacing=10, margin=10))
         )
@@ -111,6 +108,15 @@ class FigureDialog(QDialog):
         self.panels.select(first)
         self._choose(first)
 
+    def _page_form(self) -> QFormLayout:
+        form, entries = QFormLayout(), self.entries
+        form.addRow(tr("Panel"), self.panels)
+        form.addRow("", self.strip)
+        form.addRow(tr("Made for"), self.presets)
+        form.addRow(tr("Page size"), row(entries["width"], label("×"), entries["height"], self.unit))
+        form.addRow(tr("Text size"), row(entries["text_points"], label(tr("pt")), entries["dpi"], label("dpi")))
+        return form
+
     @property
     def page(self) -> Page:
         return self.session.state.looks.page
@@ -131,7 +137,7 @@ class FigureDialog(QDialog):
             self.session.restyle(page=replace(PRESETS[name], with_residuals=self.page.with_residuals))
 
     def _units_in_a_millimetre(self, key: str) -> float:
-        return self.page.dpi / 25.4 if self.page.in_pixels and key in ("width", "height") else 1.0
+        return self.page.dpi / INCH if self.page.in_pixels and key in ("width", "height") else 1.0
 
     def _typed(self, key: str) -> None:
         page, factor, (low, high) = self.page, self._units_in_a_millimetre(key), _RANGES[key]
@@ -164,5 +170,7 @@ class FigureDialog(QDialog):
             set_text(entry, number(round(getattr(page, key) * factor, 1 if factor == 1 else 0), 6))
         sizes = {"width": page.width, "height": page.height, "across": page.pixels[0], "up": page.pixels[1]}
         self.size_note.setText(tr("{width:.4g} × {height:.4g} mm. As PNG or TIFF, {across} × {up} pixels.", **sizes))
-        self.preview.image = image_of(replace(page, dpi=1300 * 25.4 / max(page.width, page.height)), self._painting())
+        self.preview.image = image_of(
+            replace(page, dpi=_PREVIEW_PIXELS * INCH / max(page.width, page.height)), self._painting()
+        )
         self.preview.update()

@@ -24,15 +24,31 @@ from splinefit_gui.ui.plotting.maps import MapPlot
 from splinefit_gui.ui.plotting.plot import Plot, companion
 from splinefit_gui.ui.scene import Quantity
 from splinefit_gui.ui.session import Session
-from splinefit_gui.ui.widgets import Choice, Section, button, column, label, line_edit, named, row, set_text, show_text
+from splinefit_gui.ui.widgets import (
+    Choice,
+    Section,
+    button,
+    check_box,
+    column,
+    label,
+    line_edit,
+    row,
+    set_text,
+    show_text,
+)
 
-_WIDTHS = (0.5, 0.75, 1.0, 1.5, 2.0, 3.0)
+_SIZES = (0.5, 0.75, 1.0, 1.5, 2.0, 3.0)  # of lines and points, against the usual
 _MOST_LEVELS = 60
 _MOST_NAMES = 12
 
 
 def _replaced(pair: tuple[Any, Any], k: int, value: Any) -> tuple[Any, Any]:
     return (value, pair[1]) if k == 0 else (pair[0], value)
+
+
+def _quantity(plot: Plot, k: int) -> Quantity:
+    """Axis 0 runs across, and axis 1 up."""
+    return plot.up if k else (plot.shown_strip or plot).across
 
 
 class LookForm(QWidget):
@@ -46,8 +62,8 @@ class LookForm(QWidget):
         bar, scene = companion(panel, "bar", ColourBar), session.scene
         if isinstance(panel, Plot):
             self._add_plot(panel)
-        is_map = isinstance(panel, MapPlot) or not isinstance(panel, Plot)
-        if is_map and bar and scene and bar.scale == ColourScale.of_output(scene):
+        may_have_colours = isinstance(panel, MapPlot) or not isinstance(panel, Plot)  # a 3-D view, too
+        if may_have_colours and bar and scene and bar.scale == ColourScale.of_output(scene):
             self._add_colours(scene.column)
         if self.form.rowCount():
             self.form.addRow("", row(button(tr("Reset the look"), self._reset), None))
@@ -57,12 +73,15 @@ class LookForm(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        for refresh in self._refreshers if isValid(self.panel) and self.session.scene else ():
-            refresh()
+        if isValid(self.panel) and self.session.scene:
+            for refresh in self._refreshers:
+                refresh()
 
     def _entry(
         self, name: str, text: Callable[[], str], usual: Callable[[], str], entered: Callable[[str], None]
     ) -> QLineEdit:
+        """`text` gives what it holds, and `usual` its placeholder. `entered` may raise InputError."""
+
         def enter() -> None:
             try:
                 entered(entry.text())
@@ -109,44 +128,39 @@ class LookForm(QWidget):
         styles = {**self.session.state.looks.styles, self.panel.style_key: replace(self.panel.look, **changes)}
         self.session.restyle(styles={key: style for key, style in styles.items() if style != Style()})
 
+    def _add_style_choice(self, plot: Plot, name: str, field: str, options: dict[Any, str]) -> None:
+        self._add_choice(name, options, lambda: getattr(plot.look, field), lambda value: self._change(**{field: value}))
+
+    def _log_box(self, plot: Plot, k: int, name: str) -> QCheckBox:
+        session, scene = self.session, self.session.scene
+        column_name = _quantity(plot, k).name or plot.hidden_label
+        tip = tr("Changes every plot of this column, and not the model.")
+        box = check_box(tr("Log"), lambda on: session.restyle(logs={**session.state.looks.logs, column_name: on}), tip)
+        box.setAccessibleName(tr("{name} log", name=name))
+        self._refreshers.append(lambda: box.setChecked(_quantity(plot, k).log))
+        is_output_of_map = isinstance(plot, MapPlot) and k == 1 and scene and column_name == scene.column
+        box.setEnabled(bool(scene and scene.can_be_log(column_name) and not is_output_of_map))
+        return box
+
     def _add_axis(self, plot: Plot, k: int, name: str) -> None:
-        def quantity() -> Quantity:
-            return ((plot.strip or plot).across if plot.strip and not plot.strip.isHidden() else plot.across, plot.up)[
-                k
-            ]
 
         title = self._entry(
             tr("{name} label", name=name),
             lambda: plot.look.labels[k],
-            lambda: quantity().name or plot.hidden_label,
+            lambda: _quantity(plot, k).name or plot.hidden_label,
             lambda text: self._change(labels=_replaced(plot.look.labels, k, text)),
         )
         self.form.addRow(name, title)
-        if quantity().levels:
+        if _quantity(plot, k).levels:
             return
         ends = self._ends(
             name,
-            quantity(),
+            _quantity(plot, k),
             lambda: plot.look.limits[k],
-            lambda: quantity().from_plot(np.array(plot.box.viewRange()[k])),
+            lambda: _quantity(plot, k).from_plot(np.array(plot.box.viewRange()[k])),
             lambda ends: self._change(limits=_replaced(plot.look.limits, k, ends)),
         )
-        scene, column_name = self.session.scene, quantity().name or plot.hidden_label
-        log = named(
-            QCheckBox(tr("Log")),
-            tr("{name} log", name=name),
-            tr("Changes every plot of this column, and not the model."),
-        )
-        log.clicked.connect(lambda on: self.session.restyle(logs={**self.session.state.looks.logs, column_name: on}))
-        self._refreshers.append(lambda: log.setChecked(quantity().log))
-        log.setEnabled(
-            bool(
-                scene
-                and scene.can_be_log(column_name)
-                and not (k and column_name == scene.column and isinstance(plot, MapPlot))
-            )
-        )
-        self.form.addRow("", row(ends[0], label("–"), ends[1], log))
+        self.form.addRow("", row(ends[0], label("–"), ends[1], self._log_box(plot, k, name)))
 
     def _add_names(self, plot: Plot, texts: list[str]) -> None:
         def shown(old: str) -> str:
@@ -174,26 +188,18 @@ class LookForm(QWidget):
                 **{name: tr(text) for name, text in CORNERS.items()},
                 "none": tr("None"),
             }
-            self._add_choice(tr("Legend"), places, lambda: plot.look.legend, lambda place: self._change(legend=place))
+            self._add_style_choice(plot, tr("Legend"), "legend", places)
             self._add_names(plot, [text for _, _, text in legend.entries[:_MOST_NAMES]])
         if plot.has_error_bars and (scene := self.session.scene):
             kinds = {name: tr(text) for name, text in error_bars.KINDS.items()}
             if scene.data.sigma is None:
                 kinds = {"": tr("None"), "deviation": kinds["deviation"], "error": kinds["error"]}
-            self._add_choice(
-                tr("Error bars"), kinds, lambda: plot.look.error_bars, lambda kind: self._change(error_bars=kind)
-            )
-        widths = {width: f"{width:.0%}" for width in _WIDTHS}
-        self._add_choice(
-            tr("Line width"), widths, lambda: plot.look.line_width, lambda width: self._change(line_width=width)
-        )
-        self._add_choice(
-            tr("Points on paper"), widths, lambda: plot.look.point_size, lambda size: self._change(point_size=size)
-        )
+            self._add_style_choice(plot, tr("Error bars"), "error_bars", kinds)
+        sizes = {size: f"{size:.0%}" for size in _SIZES}
+        self._add_style_choice(plot, tr("Line width"), "line_width", sizes)
+        self._add_style_choice(plot, tr("Points on paper"), "point_size", sizes)
         grids = {None: tr("On screen only"), True: tr("Always"), False: tr("Never")}
-        self._add_choice(
-            tr("Grid lines"), grids, lambda: plot.look.has_grid, lambda shown: self._change(has_grid=shown)
-        )
+        self._add_style_choice(plot, tr("Grid lines"), "has_grid", grids)
 
     def _add_colours(self, name: str) -> None:
         session = self.session

@@ -80,16 +80,22 @@ class LookupDialog(QDialog):
 
     def _show(self, task: Task) -> None:
         self.lookup = lookup = task.value
-        self.notes.setText(describe(task.error) if task.error else "\n".join(lookup.notes) if lookup else "")
+        notes = lookup.notes if lookup else ()
+        self.notes.setText(describe(task.error) if task.error else "\n".join(notes))
         self.save.setEnabled(lookup is not None)
         if lookup is None:
             return
         if self._is_awaited:
             QTimer.singleShot(0, self, self._save)
+        self._show_cells(lookup)
+
+    def _show_cells(self, lookup: Lookup) -> None:
+        """Over the first two inputs, at the first breakpoint of any other."""
         model, shape = self.run.result.model, [len(axis) for axis in lookup.axes]
         self.breakpoints.setPlaceholderText("x".join(map(str, shape)))
+        columns = shape[1] if len(shape) > 1 else 1
         values, supported = (
-            np.reshape(table, (shape[0], (*shape, 1)[1], -1))[:_PREVIEW_LINES, :_PREVIEW_LINES, 0]
+            np.reshape(table, (shape[0], columns, -1))[:_PREVIEW_LINES, :_PREVIEW_LINES, 0]
             for table in (lookup.values, lookup.supported)
         )
         self.cells.setRowCount(values.shape[0])
@@ -109,6 +115,6 @@ class LookupDialog(QDialog):
             tr(
                 "Down: {down}. Across: {across}. Tinted cells have no data to support them.",
                 down=model.inputs[0],
-                across=(*model.inputs, model.outputs[0])[1],
+                across=model.inputs[1] if len(model.inputs) > 1 else model.outputs[0],
             )
         )

@@ -92,17 +92,14 @@ class ModelDialog(QDialog):
 
     def _show(self) -> None:
         try:
-            point = np.array(
-                [
-                    [
-                        self.levels[k].value if k in self.levels else parse_value(entry.text())
-                        for k, entry in enumerate(self.entries)
-                    ]
-                ]
-            )
+            values = [
+                self.levels[k].value if k in self.levels else parse_value(entry.text())
+                for k, entry in enumerate(self.entries)
+            ]
         except InputError as error:
             show_text(self.problem, str(error))
             return
+        point = np.array([values])
         model, output = self.model, self.output.value
         value, bounds = model.predict_columns(point)[0, output], model.band_columns(point, PREDICTION)
         self.value.setText(number(value, 6))
@@ -118,7 +115,8 @@ class ModelDialog(QDialog):
         model, along, output, tones = self.model, self.along.value, self.output.value, theme()
         quantity, points = self.quantities[along], np.tile(point, (_POINTS, 1))
         start, end = quantity.to_plot(np.array([model.support.low[along], model.support.high[along]]))
-        places = np.linspace(start - 0.45 * bool(quantity.codes), end + 0.45 * bool(quantity.codes), _POINTS)
+        room = 0.45 if quantity.codes else 0.0  # beside the first level and the last
+        places = np.linspace(start - room, end + room, _POINTS)
         points[:, along] = np.clip(quantity.from_plot(places), model.support.low[along], model.support.high[along])
         curve = model.predict_columns(points)[:, output]
         for item in self._drawn:

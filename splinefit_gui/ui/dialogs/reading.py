@@ -1,5 +1,6 @@
 """How a file is read, with a preview that follows each choice."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -58,7 +59,9 @@ def _option_words() -> dict[str, dict[str | None, str]]:
 
 
 def _text(value: Any, is_date: bool) -> str:
-    return value if isinstance(value, str) else "" if value != value else Quantity("", date=is_date).text(value, 10)
+    if isinstance(value, str):
+        return value
+    return "" if math.isnan(value) else Quantity("", date=is_date).text(value, 10)
 
 
 def _texts(table: Table) -> dict[str, list[str]]:
@@ -97,6 +100,18 @@ class ReadingDialog(QDialog):
         self._pair: Pair | None = None
         self._task: Task | None = None
         self.tables = Choice(tr("Table"), lambda name: self._change(table=name))
+        form = self._build_form(options)
+        self._build_pages()
+        self.pages.setCurrentIndex(int(on_plots))
+        self.status = label("", "muted", wrap=True)
+        self.ok = button(tr("Use this table"), self.accept, "primary")
+        buttons = row((self.status, 1), button(tr("Cancel"), self.reject), self.ok)
+        self.setLayout(column((row(form, (self.pages, 1), spacing=14), 1), buttons, margin=14, spacing=10))
+        self.resize(1040, 660)
+        self.finished.connect(self._finish)
+        self._change()
+
+    def _build_form(self, options: ReadOptions) -> QFormLayout:
         self.header = spin_box(tr("Header row"), -1, 10**6, tr("The line with the column names; 0 for none."))
         self.header.setSpecialValueText(tr("auto"))
         self.header.setValue(-1 if options.header_row is None else options.header_row)
@@ -121,6 +136,9 @@ class ReadingDialog(QDialog):
         for widget in (self.tables, self.header, *self.choices.values(), self.missing):
             widget.setFixedWidth(11 * self.fontMetrics().height())
             form.addRow(widget.accessibleName(), widget)
+        return form
+
+    def _build_pages(self) -> None:
         self.raw = named(
             QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap, tabChangesFocus=True),
             tr("The file's first lines"),
@@ -139,20 +157,7 @@ class ReadingDialog(QDialog):
             frame(column((self.raw, 2), (self.cells, 3), (self.answers, 3), margin=(0, 8, 0, 0))), tr("Table")
         )
         self.pages.addTab(self.gallery, tr("Likely pairs"))
-        self.pages.addTab(frame(column(self.left_out, margin=(0, 8, 0, 0))), "")
-        self.pages.setCurrentIndex(int(on_plots))
-        self.status, self.ok = label("", "muted", wrap=True), button(tr("Use this table"), self.accept, "primary")
-        self.setLayout(
-            column(
-                (row(form, (self.pages, 1), spacing=14), 1),
-                row((self.status, 1), button(tr("Cancel"), self.reject), self.ok),
-                margin=14,
-                spacing=10,
-            )
-        )
-        self.resize(1040, 660)
-        self.finished.connect(self._finish)
-        self._change()
+        self.pages.addTab(frame(column(self.left_out, margin=(0, 8, 0, 0))), "")  # its title comes with the count
 
     def _choose(self, name: str, value: Any) -> None:
         self._change(**{name: value})
@@ -214,8 +219,9 @@ class ReadingDialog(QDialog):
         clear(self._cards)
         self.answers.setVisible(question is not None)
         self.cells.setVisible(question is None)
-        for value, words in question.choices.items() if question else ():
-            assert question
+        if question is None:
+            return
+        for value, words in question.choices.items():
             cells = cell_table(tr("The table as read"))
             _fill(cells, _texts(alternatives.get(value, Table("", {}))))
             choose = button(words.replace("&", "&&"), partial(self._answer, question.option, value))

@@ -124,7 +124,7 @@ class ModelCurve:
     def _point_beyond(self, lines: Sequence[tuple[str, Array, Array]]) -> None:
         """Arrows at the edge, along any long stretch of a curve that lies off the scale."""
         (low, high), spots = self.plot.box.viewRange()[1], []
-        inset = 9 * self.plot.dot_scale * self.plot.box.viewPixelSize()[1]
+        inset = 9 * self.plot.text_scale * self.plot.box.viewPixelSize()[1]
         for tone, across, up in lines:
             parts = len(up) // _ARROWS * _ARROWS
             for places, heights in zip(
@@ -164,10 +164,6 @@ def steady_limit(values: Array, before: float, room: float = 1.0) -> float:
     """A symmetric range for `values`, which keeps its size while that will do: moving axes distract, and cost time."""
     sizes = np.abs(values[np.isfinite(values)])
     needed = float(sizes.max()) * 1.1 if len(sizes) else 0.0
-    return (
-        before
-        if 0.3 / room * before < needed <= before
-        else min(max(needed * 1.15 * room**0.5, 1e-300), 1e300)
-        if needed
-        else 1.0
-    )
+    if 0.3 / room * before < needed <= before:
+        return before
+    return min(max(needed * 1.15 * room**0.5, 1e-300), 1e300) if needed else 1.0

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from splinefit_gui.base.language import phrase
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.project.looks import Style
 from splinefit_gui.ui.theme import colour, theme
 
@@ -19,6 +19,10 @@ CORNERS = {
     "bottom right": phrase("Bottom right"),
 }
 _AREAS = {"area": 0.25, "dark area": 0.32, "pale area": 0.12}  # their opacity
+
+
+def no_data_key() -> Key:
+    return "area", theme().faint, tr("no data")
 
 
 def _paint_mark(painter: QPainter, mark: str, tone: str, middle: QPointF, unit: float) -> None:

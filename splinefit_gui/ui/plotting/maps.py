@@ -107,19 +107,25 @@ class _Contours(pg.GraphicsObject):
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
 
+def filled_path(tracer: Any, low: float, high: float) -> QPainterPath:
+    """The ground between two levels, from a contourpy generator whose fill type is OuterOffset."""
+    path = QPainterPath()
+    for points, offsets in zip(*tracer.filled(low, high), strict=True):
+        for ring in np.split(points, offsets[1:-1]):
+            path.addPath(pg.arrayToQPath(*ring.T))
+    return path
+
+
 def _unsupported_path(sheet: Sheet) -> QPainterPath:
     """The ground that the data does not support. Its outline is traced between the nodes, so it is smooth."""
     from contourpy import contour_generator
 
-    path = QPainterPath()
-    if sheet.depths is not None and (sheet.depths < 0).any():
-        # The image reaches half a step beyond the outer nodes.
-        across, up = (np.concatenate([[1.5 * v[0] - 0.5 * v[1]], v, [1.5 * v[-1] - 0.5 * v[-2]]]) for v in sheet[:2])
-        tracer: Any = contour_generator(across, up, np.pad(sheet.depths.T, 1, "edge"), fill_type="OuterOffset")
-        for points, offsets in zip(*tracer.filled(-np.inf, -1e-12), strict=True):
-            for ring in np.split(points, offsets[1:-1]):
-                path.addPath(pg.arrayToQPath(*ring.T))
-    return path
+    if sheet.depths is None or not (sheet.depths < 0).any():
+        return QPainterPath()
+    # The image reaches half a step beyond the outer nodes.
+    across, up = (np.concatenate([[1.5 * v[0] - 0.5 * v[1]], v, [1.5 * v[-1] - 0.5 * v[-2]]]) for v in sheet[:2])
+    tracer = contour_generator(across, up, np.pad(sheet.depths.T, 1, "edge"), fill_type="OuterOffset")
+    return filled_path(tracer, -np.inf, -1e-12)
 
 
 class _Image(pg.ImageItem):

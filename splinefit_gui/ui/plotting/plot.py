@@ -73,7 +73,8 @@ class Plot(pg.PlotWidget):
         self.setCacheMode(self.CacheModeFlag.CacheNone)  # a cached background would put a bitmap into every SVG
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumSize(60, 50)
-        self.dot_scale = self.fontMetrics().height() / 15  # points grow with the text
+        self.text_scale = self.fontMetrics().height() / 15  # against the usual height of a line
+        self.dot_scale = self.text_scale**0.7  # points grow with the text, but less
         self.plotItem.hideButtons()
         self.plotItem.layout.setContentsMargins(2, 8, RIGHT_MARGIN, 2)
         self.box.disableAutoRange()
@@ -100,6 +101,11 @@ class Plot(pg.PlotWidget):
     def up(self) -> Quantity:
         return self.axes["left"].quantity
 
+    @property
+    def shown_strip(self) -> "Plot | None":
+        """While it shows, it carries the horizontal axis of both plots."""
+        return self.strip if self.strip and not self.strip.isHidden() else None
+
     def label(self, across: Quantity, up: Quantity) -> None:
         self._follow_style()
         own = (self.leader or self).look.labels[0], self.look.labels[1]
@@ -124,7 +130,7 @@ class Plot(pg.PlotWidget):
                 item.opts["pen"].setWidthF(item.opts["pen"].widthF() * look.line_width / before.line_width)
         for plot in filter(None, (self, self.strip)):
             for axis in plot.axes.values():
-                axis.setGrid(GRID_OPACITY * (look.has_grid is not False) or False)
+                axis.setGrid(False if look.has_grid is False else GRID_OPACITY)
         if legend := companion(self, "legend", Legend):
             legend.follow(look, self._show_keys)
         self.heading(self._heading)
@@ -168,7 +174,8 @@ class Plot(pg.PlotWidget):
         """Shortened to fit, since a wider one would push the plot out of its frame."""
         self._heading, room = text, self.width() - self.axes["left"].width() - RIGHT_MARGIN - 12
         text = self.fontMetrics().elidedText(self.title, Qt.TextElideMode.ElideRight, max(int(room), 1))
-        text = text or " " * bool(self.title)
+        if self.title and not text:  # the heading keeps its line, however narrow the plot
+            text = " "
         if self.plotItem.titleLabel.text != html.escape(text):
             self.plotItem.titleLabel.text = ""
             self.plotItem.setTitle(html.escape(text) or None, color=theme().text, size=f"{self.font().pointSizeF()}pt")
@@ -177,12 +184,13 @@ class Plot(pg.PlotWidget):
     def _limited(self, k: int, span: Span) -> Span:
         """With the ends that the user has set."""
         quantity, ends = (self.across, self.up)[k], self.look.limits[k]
-        low, high = (
-            own
-            if end is None or (quantity.log and not quantity.floor and end <= 0)
-            else float(quantity.to_plot(np.array([end]))[0])
-            for own, end in zip(span, ends, strict=True)
-        )
+
+        def placed(usual: float, end: float | None) -> float:
+            if end is None or (quantity.log and not quantity.floor and end <= 0):
+                return usual
+            return float(quantity.to_plot(np.array([end]))[0])
+
+        low, high = map(placed, span, ends)
         return (low, high) if low < high else span
 
     def home(self, across: Span, up: Span, reset: bool = False) -> None:
@@ -232,7 +240,9 @@ class Plot(pg.PlotWidget):
         """Which of these places is under the pointer."""
         width, height = self.box.viewPixelSize()
         distances = np.nan_to_num(np.hypot((across - point.x()) / width, (up - point.y()) / height), nan=np.inf)
-        return int(distances.argmin()) if len(distances) and distances.min() <= _REACH_PIXELS * self.dot_scale else None
+        return (
+            int(distances.argmin()) if len(distances) and distances.min() <= _REACH_PIXELS * self.text_scale else None
+        )
 
     def coordinates(self, point: QPointF) -> str:
         return "\n".join(
@@ -270,7 +280,7 @@ class Plot(pg.PlotWidget):
         self, tone: str, size: float = 6, alpha: float = 1.0, symbol: str = "o", hollow: bool = False, depth: float = 2
     ) -> pg.ScatterPlotItem:
         style = {"pen": pen(tone, 1.6), "brush": None} if hollow else {"pen": None, "brush": colour(tone, alpha)}
-        item = pg.ScatterPlotItem(size=size * self.dot_scale**0.7, symbol=symbol, antialias=True, **style)
+        item = pg.ScatterPlotItem(size=size * self.dot_scale, symbol=symbol, antialias=True, **style)
         item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         return self.add(item, depth)
 

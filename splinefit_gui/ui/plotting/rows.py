@@ -114,7 +114,7 @@ class RowMarks:
             places, alpha = level_places(scene)[kept], 0.85 if count < 600 else 0.6
             brushes = np.array([pg.mkBrush(colour(tone, alpha)) for tone in theme().levels])
             style["brush"] = brushes[places % len(brushes)]
-        self.kept.setData(across[kept], up[kept], size=(size + 2.5 * bool(tint)) * self.plot.dot_scale**0.7, **style)
+        self.kept.setData(across[kept], up[kept], size=(size + 2.5 * bool(tint)) * self.plot.dot_scale, **style)
         self.excluded.setData(across[shown & scene.excluded], up[shown & scene.excluded])
         for item, ids in (
             (self.outliers, outliers[~among(outliers, scene.problem.excluded)]),

@@ -10,6 +10,8 @@ from PySide6.QtGui import QFontMetrics
 from splinefit_gui.ui.plotting.ticks import Span, is_calendar, tick_places, tick_texts
 from splinefit_gui.ui.scene import Quantity
 
+_FEWEST_DECADES, _MOST_DECADES = 0.8, 40  # of a log axis with minor ticks
+_MOST_DIVIDED_DECADES = 9  # beyond this, its minor ticks mark whole decades only
 _MOST_TICKS = 7
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -17,6 +19,10 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 class Ticks(NamedTuple):
     labelled: list[tuple[float, str]]
     minor: list[float]
+
+    @property
+    def major(self) -> list[float]:
+        return [place for place, _ in self.labelled]
 
 
 def typeset(text: str) -> str:
@@ -40,8 +46,9 @@ def _calendar(span: Span, length: float, metrics: QFontMetrics) -> Ticks:
 
 
 def _minor(quantity: Quantity, places: list[float], span: Span) -> list[float]:
-    if quantity.log and 0.8 <= span[1] - span[0] < 40:
-        steps = np.log10(np.arange(1, 10)) if span[1] - span[0] < 9 else np.zeros(1)
+    decades = span[1] - span[0]
+    if quantity.log and _FEWEST_DECADES <= decades < _MOST_DECADES:
+        steps = np.log10(np.arange(1, 10)) if decades < _MOST_DIVIDED_DECADES else np.zeros(1)
         values = (np.arange(math.floor(span[0]), math.ceil(span[1]))[:, None] + steps).ravel()
         return list(values[values >= math.log10(quantity.floor or 1e-300)].tolist())
     if quantity.log or quantity.levels or quantity.whole or len(places) < 2:

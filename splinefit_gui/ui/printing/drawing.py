@@ -16,7 +16,7 @@ from splinefit_gui.project.looks import Style
 from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale
 from splinefit_gui.ui.plotting.curves import Unsupported
 from splinefit_gui.ui.plotting.legend import Key, Legend, renamed
-from splinefit_gui.ui.plotting.maps import MapPlot, Sheet
+from splinefit_gui.ui.plotting.maps import MapPlot, Sheet, filled_path
 from splinefit_gui.ui.plotting.plot import Plot, companion
 from splinefit_gui.ui.plotting.ticks import Span
 from splinefit_gui.ui.scene import Quantity
@@ -94,19 +94,16 @@ def band_edges(scale: ColourScale, has_contours: bool) -> list[float]:
     """Between the contours; or else in even steps of colour."""
     if has_contours:
         return [scale.low, *(level for level in scale.contours if scale.low < level < scale.high), scale.high]
-    values = (
-        np.sinh(np.linspace(-1, 1, _SHADES + 1) * np.arcsinh(scale.high / scale.knee)) * scale.knee
-        if scale.knee
-        else None
-    )
-    return list((np.linspace(scale.low, scale.high, _SHADES + 1) if values is None else values).tolist())
+    if scale.knee:
+        even = np.linspace(-1, 1, _SHADES + 1) * np.arcsinh(scale.high / scale.knee)
+        return list((np.sinh(even) * scale.knee).tolist())
+    return list(np.linspace(scale.low, scale.high, _SHADES + 1).tolist())
 
 
 def band_colour(scale: ColourScale, low: float, high: float) -> QColor:
+    middle = float(np.clip(scale.share(np.array([low, high])), 0, 1).mean())
     with paper_theme():
-        return QColor(
-            *scale.table[round(255 * float(np.clip(scale.share(np.array([low, high])), 0, 1).mean()))].tolist()
-        )
+        return QColor(*scale.table[round(255 * middle)].tolist())
 
 
 def _sheet_shapes(plot: MapPlot, sheet: Sheet) -> Iterator[Shape]:
@@ -117,16 +114,13 @@ def _sheet_shapes(plot: MapPlot, sheet: Sheet) -> Iterator[Shape]:
         width, height = (np.ptp(axis) / (len(axis) - 1) if len(axis) > 1 else 1 for axis in sheet[:2])
         for i, j in np.argwhere(np.isfinite(sheet.values)).tolist():
             cell = QRectF(sheet.across[i] - width / 2, sheet.up[j] - height / 2, width, height)
-            yield Fill(_box(cell), band_colour(scale, sheet.values[i, j], sheet.values[i, j]), True)
+            yield Fill(_box(cell), band_colour(scale, sheet.values[i, j], sheet.values[i, j]), is_seamless=True)
         return
     tracer: Any = contour_generator(sheet.across, sheet.up, sheet.values.T, fill_type="OuterOffset")
     edges = band_edges(scale, plot.has_contours)
-    for (low, high), ends in zip(pairwise(edges), pairwise([-np.inf, *edges[1:-1], np.inf]), strict=True):
-        path = QPainterPath()
-        for points, offsets in zip(*tracer.filled(*ends), strict=True):
-            for ring in np.split(points, offsets[1:-1]):
-                path.addPath(pg.arrayToQPath(*ring.T))
-        yield Fill(path, band_colour(scale, low, high), True)
+    open_ended = [-np.inf, *edges[1:-1], np.inf]  # values beyond the scale take its outermost colours
+    for (low, high), ends in zip(pairwise(edges), pairwise(open_ended), strict=True):
+        yield Fill(filled_path(tracer, *ends), band_colour(scale, low, high), is_seamless=True)
 
 
 def _dots(plot: Plot, item: pg.ScatterPlotItem) -> Iterator[Dot]:
@@ -134,7 +128,7 @@ def _dots(plot: Plot, item: pg.ScatterPlotItem) -> Iterator[Dot]:
         brush = spot.brush()
         fill = None if brush.style() == Qt.BrushStyle.NoBrush else on_paper(brush.color())
         if np.isfinite([spot.pos().x(), spot.pos().y()]).all():
-            yield Dot(spot.pos(), round(spot.size() / plot.dot_scale**0.7, 1), spot.symbol(), fill, _ink(spot.pen()))
+            yield Dot(spot.pos(), round(spot.size() / plot.dot_scale, 1), spot.symbol(), fill, _ink(spot.pen()))
 
 
 def _rule(item: pg.InfiniteLine, area: QRectF) -> QPainterPath:
@@ -148,7 +142,7 @@ def _map_shapes(plot: MapPlot, item: Any) -> Iterator[Shape]:
     if item is plot.image and plot.sheet:
         yield from _sheet_shapes(plot, plot.sheet)
     elif item is plot.contours:
-        yield Stroke(plot.contours.path, Ink(colour("#10151f", 0.55), 0.6), True)
+        yield Stroke(plot.contours.path, Ink(colour("#10151f", 0.55), 0.6), is_contour=True)
     elif item is plot.veil:
         yield Fill(plot.veil.path(), QColor(_VEIL))
 
@@ -197,14 +191,12 @@ def _keys(widget: QWidget, look: Style, tones: set[str]) -> list[Key]:
         (mark, on_paper(colour(tone or theme().muted)).name(), text)
         for mark, tone, text in renamed(legend.entries if legend else (), look)
     ]
-    return [
-        key
-        for key in keys
-        if tones is None
-        or key[1] in tones
-        or not key[0]
-        or (key[0].endswith("area") and key[1] == THEMES["light"].data)
-    ]
+
+    def is_drawn(mark: str, tone: str) -> bool:
+        is_for_any_colour = mark.endswith("area") and tone == THEMES["light"].data  # as the levels' bands are
+        return tone in tones or not mark or is_for_any_colour
+
+    return [(mark, tone, text) for mark, tone, text in keys if is_drawn(mark, tone)]
 
 
 def _with_bar(drawing: Drawing, widget: QWidget, has_contours: bool) -> Drawing:
@@ -230,40 +222,33 @@ def _filled_spans(plot: MapPlot, spans: tuple[Span, Span]) -> tuple[Span, Span]:
     return (left, right), (low, high)
 
 
+def _of_widget(widget: QWidget) -> Drawing:
+    tones = {on_paper(colour(tone)).name() for tone in getattr(widget, "tones", ())}
+    return _with_bar(Drawing(keys=_keys(widget, Style(), tones), widget=widget), widget, has_contours=False)
+
+
 def drawing_of(panel: QWidget, with_strip: bool = False) -> Drawing:
     if not isinstance(panel, Plot):
-        return _with_bar(
-            Drawing(
-                keys=_keys(panel, Style(), {on_paper(colour(tone)).name() for tone in getattr(panel, "tones", ())}),
-                widget=panel,
-            ),
-            panel,
-            False,
-        )
+        return _of_widget(panel)
     items = panel.box.childGroup.childItems()  # in the order in which they are painted
-    shapes = [
-        shape
-        for item in items
-        if item.isVisible() and QGraphicsItem.data(item, 0) != SCREEN_ONLY
-        for shape in _shapes(panel, item)
-    ]
-    strip = panel.strip if panel.strip and not panel.strip.isHidden() else None
+    printed = [item for item in items if item.isVisible() and QGraphicsItem.data(item, 0) != SCREEN_ONLY]
+    shapes = [shape for item in printed for shape in _shapes(panel, item)]
+    strip = panel.shown_strip
     across, up = (strip or panel).axes["bottom"], panel.axes["left"]
-    quantities = replace(across.quantity, name=across.title), replace(up.quantity, name=up.title or panel.hidden_label)
     (left, right), (low, high) = panel.box.viewRange()
-    keys = [] if panel.leader or not panel.prints_legend else _keys(panel, panel.look, _tones_of(shapes))
+    has_legend = panel.prints_legend and not panel.leader
     drawing = Drawing(
-        quantities,
-        ((left, right), (low, high)),
-        shapes,
-        panel.title if panel.prints_heading else panel.look.title.strip(),
-        keys,
-        panel.look,
+        quantities=(
+            replace(across.quantity, name=across.title),
+            replace(up.quantity, name=up.title or panel.hidden_label),
+        ),
+        spans=((left, right), (low, high)),
+        shapes=shapes,
+        title=panel.title if panel.prints_heading else panel.look.title.strip(),
+        keys=_keys(panel, panel.look, _tones_of(shapes)) if has_legend else [],
+        look=panel.look,
     )
     if isinstance(panel, MapPlot):
-        drawing = _with_bar(
-            replace(drawing, spans=_filled_spans(panel, drawing.spans)),
-            panel,
-            panel.has_contours and panel.sheet is not None,
-        )
+        drawing = replace(drawing, spans=_filled_spans(panel, drawing.spans))
+        drawing = _with_bar(drawing, panel, panel.has_contours and panel.sheet is not None)
     return replace(drawing, strip=drawing_of(strip)) if strip and with_strip else drawing

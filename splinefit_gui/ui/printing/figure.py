@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
@@ -25,15 +26,18 @@ from splinefit_gui.ui.plotting.colours import is_dark, rgb
 from splinefit_gui.ui.plotting.legend import CORNERS, corner_box, lines_of, paint_in_corner, paint_in_lines
 from splinefit_gui.ui.printing.axes import Ticks, ticks_for, typeset
 from splinefit_gui.ui.printing.drawing import Dot, Drawing, Fill, Ink, Stroke, Words, band_colour
+from splinefit_gui.ui.printing.files import INCH
 from splinefit_gui.ui.theme import line_scale, paper_theme, set_line_scale
 
 EM = 100
 FAMILIES = ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"]
-_POINTS_A_MILLIMETRE = 72 / 25.4
+_POINTS_A_MILLIMETRE = 72 / INCH
 _PIXEL, _DOT_PIXEL = 7.0, 8.0  # what a pixel of the screen becomes, in a line and in a point
 _TICK, _GAP, _AXIS_WIDTH = 40, 25, 8
 _LABEL = 0.85 * EM  # within a map
 _STRIP_SHARE = 0.24
+_SMALLEST_TEXT = 0.7  # of the usual size, for a name that is too long
+_MOST_RENDERED_PIXELS = 4096  # along either side of a 3-D view
 _BLACK = "#111111"
 _CENTRE, _RIGHT = Qt.AlignmentFlag.AlignCenter, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -59,6 +63,23 @@ def _placing(drawing: Drawing, area: QRectF) -> QTransform:
     return QTransform(across, 0, 0, -up, area.left() - left * across, area.bottom() + low * up)
 
 
+def _columns(placing: QTransform, places: list[float]) -> list[float]:
+    return [placing.map(QPointF(place, 0)).x() for place in places]
+
+
+def _rows(placing: QTransform, places: list[float]) -> list[float]:
+    return [placing.map(QPointF(0, place)).y() for place in places]
+
+
+class _Frame(NamedTuple):
+    """A plot or its strip, as laid out."""
+
+    drawing: Drawing
+    area: QRectF
+    across: Ticks
+    up: Ticks
+
+
 class _Figure:
     def __init__(self, painter: QPainter, drawing: Drawing, size: QSizeF) -> None:
         self.painter, self.drawing = painter, drawing
@@ -79,7 +100,7 @@ class _Figure:
             self.painter.translate(centre)
             self.painter.rotate(angle)
             self.painter.setFont(paper_font(bold=bold))
-            shrink = np.clip(room / (self.painter.fontMetrics().horizontalAdvance(text) + _GAP), 0.7, 1)
+            shrink = np.clip(room / (self.painter.fontMetrics().horizontalAdvance(text) + _GAP), _SMALLEST_TEXT, 1)
             self.painter.setFont(paper_font(EM * shrink, bold))
             self.painter.setPen(QColor(_BLACK))
             text = self.painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, round(room))
@@ -107,8 +128,9 @@ class _Figure:
         painter.drawRect(bar)
         written: list[float] = []
         for value, text in scale.ticks[::-1]:
-            if all(abs(height(value) - other) > 0.8 * self.line for other in written):
-                written.append(y := height(value))
+            y = height(value)
+            if all(abs(y - other) > 0.8 * self.line for other in written):
+                written.append(y)
                 painter.drawLine(QLineF(bar.right(), y, bar.right() + _GAP, y))
                 painter.drawText(QPointF(bar.right() + 1.7 * _GAP, y + self.metrics.capHeight() / 2), typeset(text))
         self._write(
@@ -120,7 +142,9 @@ class _Figure:
 
     def _labels(self, drawing: Drawing, area: QRectF) -> list[tuple[Words, QRectF]]:
         """Those that there is room for."""
-        metrics, placing, kept = QFontMetrics(paper_font(_LABEL)), _placing(drawing, area), list[tuple[Words, QRectF]]()
+        metrics = QFontMetrics(paper_font(_LABEL))
+        placing = _placing(drawing, area)
+        kept: list[tuple[Words, QRectF]] = []
         for words in (shape for shape in drawing.shapes if isinstance(shape, Words)):
             box = QRectF(0, 0, metrics.horizontalAdvance(typeset(words.text)) + _GAP, _LABEL)
             box.moveCenter(placing.map(words.place))
@@ -135,12 +159,10 @@ class _Figure:
         painter.drawPath(QTransform(size, 0, 0, size, place.x(), place.y()).map(Symbols[dot.symbol]))
 
     def _paint_shapes(self, drawing: Drawing, area: QRectF) -> None:
-        painter, placing, labels, between = (
-            self.painter,
-            _placing(drawing, area),
-            self._labels(drawing, area),
-            QPainterPath(),
-        )
+        painter = self.painter
+        placing = _placing(drawing, area)
+        labels = self._labels(drawing, area)
+        between = QPainterPath()  # the area, with a hole for each label
         for box in (area, *(box for _, box in labels)):
             between.addRect(box)
         with self._saved():
@@ -163,44 +185,46 @@ class _Figure:
                 painter.setPen(QColor("white" if is_dark(rgb(words.ground.name())) else _BLACK))
                 painter.drawText(box.adjusted(-EM, -EM, EM, EM), _CENTRE, typeset(words.text))
 
-    def _paint_axes(self, drawing: Drawing, area: QRectF, ticks: tuple[Ticks, Ticks], has_numbers: bool) -> None:
-        painter, placing, (across, up) = self.painter, _placing(drawing, area), ticks
-        xs, ys = (
-            (placing.map(QPointF(p, 0)).x() for p, _ in across.labelled),
-            (placing.map(QPointF(0, p)).y() for p, _ in up.labelled),
-        )
-        columns, rows = list(xs), list(ys)
-        if self.drawing.look.has_grid:
-            painter.setPen(QPen(QColor("#dfe3ea"), _AXIS_WIDTH / 2))
-            painter.drawLines(
-                [QLineF(x, area.top(), x, area.bottom()) for x in columns]
-                + [QLineF(area.left(), y, area.right(), y) for y in rows]
-            )
-        self._paint_shapes(drawing, area)
+    def _paint_grid(self, area: QRectF, columns: list[float], rows: list[float]) -> None:
+        lines = [QLineF(x, area.top(), x, area.bottom()) for x in columns]
+        lines += [QLineF(area.left(), y, area.right(), y) for y in rows]
+        self.painter.setPen(QPen(QColor("#dfe3ea"), _AXIS_WIDTH / 2))
+        self.painter.drawLines(lines)
+
+    def _paint_axes(self, frame: _Frame) -> None:
+        area, placing = frame.area, _placing(frame.drawing, frame.area)
         left, bottom = area.left(), area.bottom()
         lines = [QLineF(area.topLeft(), area.bottomLeft()), QLineF(area.bottomLeft(), area.bottomRight())]
-        lines += [QLineF(area.topLeft(), area.topRight()), QLineF(area.topRight(), area.bottomRight())] * bool(
-            drawing.scale
-        )
-        lines += [QLineF(x, bottom, x, bottom + _TICK) for x in columns] + [
-            QLineF(left - _TICK, y, left, y) for y in rows
-        ]
-        lines += [
-            QLineF(x, bottom, x, bottom + _TICK / 2) for x in (placing.map(QPointF(p, 0)).x() for p in across.minor)
-        ]
-        lines += [QLineF(left - _TICK / 2, y, left, y) for y in (placing.map(QPointF(0, p)).y() for p in up.minor)]
-        painter.setPen(QPen(QColor(_BLACK), _AXIS_WIDTH))
-        painter.drawLines(lines)
+        if frame.drawing.scale:  # a map is framed all round
+            lines += [QLineF(area.topLeft(), area.topRight()), QLineF(area.topRight(), area.bottomRight())]
+        for across, up, length in (
+            (frame.across.major, frame.up.major, _TICK),
+            (frame.across.minor, frame.up.minor, _TICK / 2),
+        ):
+            lines += [QLineF(x, bottom, x, bottom + length) for x in _columns(placing, across)]
+            lines += [QLineF(left - length, y, left, y) for y in _rows(placing, up)]
+        self.painter.setPen(QPen(QColor(_BLACK), _AXIS_WIDTH))
+        self.painter.drawLines(lines)
+
+    def _paint_frame(self, frame: _Frame, is_lowest: bool) -> None:
+        """Only the lowest has numbers along the bottom."""
+        drawing, area, across, up = frame
+        placing = _placing(drawing, area)
+        columns, rows = _columns(placing, across.major), _rows(placing, up.major)
+        if self.drawing.look.has_grid:
+            self._paint_grid(area, columns, rows)
+        self._paint_shapes(drawing, area)
+        self._paint_axes(frame)
         for y, (_, text) in zip(rows, up.labelled, strict=True):
-            box = QRectF(QPointF(0, y - self.line), QPointF(left - _TICK - _GAP, y + self.line))
-            painter.drawText(
-                box, _RIGHT, self.metrics.elidedText(text, Qt.TextElideMode.ElideRight, round(box.width()))
-            )
-        for x, (_, text) in zip(columns, across.labelled if has_numbers else (), strict=False):
-            painter.drawText(QRectF(x - 20 * EM, bottom + _TICK + _GAP / 2, 40 * EM, self.line), _CENTRE, text)
-        self._write(
-            drawing.quantities[1].name, QPointF(_GAP + self.line / 2, area.center().y()), area.height() + self.line, -90
-        )
+            box = QRectF(QPointF(0, y - self.line), QPointF(area.left() - _TICK - _GAP, y + self.line))
+            shortened = self.metrics.elidedText(text, Qt.TextElideMode.ElideRight, round(box.width()))
+            self.painter.drawText(box, _RIGHT, shortened)
+        if is_lowest:
+            top = area.bottom() + _TICK + _GAP / 2
+            for x, (_, text) in zip(columns, across.labelled, strict=True):
+                self.painter.drawText(QRectF(x - 20 * EM, top, 40 * EM, self.line), _CENTRE, text)
+        middle = QPointF(_GAP + self.line / 2, area.center().y())
+        self._write(drawing.quantities[1].name, middle, area.height() + self.line, angle=-90)
 
     def _corner(self, area: QRectF) -> str:
         """The user's; or else one that is empty, if there is any."""
@@ -214,54 +238,55 @@ class _Figure:
                 return corner
         return ""
 
-    def _lay_out(self, right: float) -> list[tuple[Drawing, QRectF, tuple[Ticks, Ticks]]]:
+    def _overhang(self, across: Ticks, left: float, right: float) -> float:
+        """How far the numbers along the bottom would stick out of the page."""
+        low, high = self.drawing.spans[0]
+        ends = [
+            right - (high - place) / (high - low) * (right - left) + self.metrics.horizontalAdvance(text) / 2
+            for place, text in across.labelled
+        ]
+        return max([0.0, *(end - self.free.right() for end in ends)])
+
+    def _lay_out(self, right: float) -> list[_Frame]:
         """The plot, and its strip if it has one."""
         drawing, free, line = self.drawing, self.free, self.line
-        bottom = free.bottom() - _TICK - _GAP - line * (1 + bool(drawing.quantities[0].name))
-        split = bottom - _STRIP_SHARE * (bottom - free.top())
-        parts = (
-            [(drawing, free.top(), split - 0.9 * line), (drawing.strip, split, bottom)]
-            if drawing.strip
-            else [(drawing, free.top(), bottom)]
-        )
-        ups = [
-            ticks_for(part.quantities[1], part.spans[1], end - start, self.metrics, False) for part, start, end in parts
-        ]
+        lines_below = 2 if drawing.quantities[0].name else 1
+        bottom = free.bottom() - _TICK - _GAP - line * lines_below
+        parts = [(drawing, free.top(), bottom)]
+        if drawing.strip:
+            split = bottom - _STRIP_SHARE * (bottom - free.top())
+            parts = [(drawing, free.top(), split - 0.9 * line), (drawing.strip, split, bottom)]
+
+        ups = [ticks_for(part.quantities[1], part.spans[1], end - top, self.metrics, False) for part, top, end in parts]
         widest = max((self.metrics.horizontalAdvance(text) for up in ups for _, text in up.labelled), default=0)
-        left = (
-            free.left()
-            + min(widest, 0.4 * free.width())
-            + _TICK
-            + _GAP
-            + 1.25 * line * any(part.quantities[1].name for part, _, _ in parts)
-        )
+        left = free.left() + min(widest, 0.4 * free.width()) + _TICK + _GAP
+        if any(part.quantities[1].name for part, _, _ in parts):
+            left += 1.25 * line
+
         across = ticks_for(drawing.quantities[0], drawing.spans[0], right - left, self.metrics, True)
-        (low, high), overhangs = drawing.spans[0], [0.0]
-        for place, text in across.labelled:
-            overhangs.append(
-                right
-                - (high - place) / (high - low) * (right - left)
-                + self.metrics.horizontalAdvance(text) / 2
-                - free.right()
-            )
-        right = max(right - max(overhangs), left + line)
-        areas = [QRectF(QPointF(left, start), QPointF(right, max(end, start + 1))) for _, start, end in parts]
-        return [(part[0], area, (across, up)) for part, area, up in zip(parts, areas, ups, strict=True)]
+        right = max(right - self._overhang(across, left, right), left + line)
+        return [
+            _Frame(part, QRectF(QPointF(left, top), QPointF(right, max(end, top + 1))), across, up)
+            for (part, top, end), up in zip(parts, ups, strict=True)
+        ]
 
     def _paint_widget(self, widget: QWidget, area: QRectF) -> None:
-        painter, before, lines = self.painter, widget.size(), line_scale()
+        painter = self.painter
+        size_on_screen, lines_on_screen = widget.size(), line_scale()
         scale = self.line / QFontMetrics(QApplication.font()).height()
         widget.resize(QSize(round(area.width() / scale), round(area.height() / scale)))
         scale = min(area.width() / widget.width(), area.height() / widget.height())
         with self._saved():
             painter.translate(area.topLeft())
             painter.scale(scale, scale)
-            set_line_scale(sharpness := abs(painter.deviceTransform().m11()))
-            setattr(widget, "sharpness", min(sharpness, 4096 / max(widget.width(), widget.height())))  # noqa: B010
+            sharpness = abs(painter.deviceTransform().m11())
+            set_line_scale(sharpness)
+            sharpest = _MOST_RENDERED_PIXELS / max(widget.width(), widget.height())
+            setattr(widget, "sharpness", min(sharpness, sharpest))  # noqa: B010
             widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
         setattr(widget, "sharpness", 0.0)  # noqa: B010
-        set_line_scale(lines)
-        widget.resize(before)
+        set_line_scale(lines_on_screen)
+        widget.resize(size_on_screen)
 
     def paint(self) -> None:
         drawing, free, line = self.drawing, self.free, self.line
@@ -269,18 +294,19 @@ class _Figure:
             self._write(drawing.title, QPointF(free.center().x(), free.top() + line / 2), free.width(), bold=True)
         free.setTop(free.top() + (1.4 if drawing.title else 0.4) * line)
         right = free.right() - (self._bar_width() or _GAP)
-        corner = "" if drawing.widget else self._corner(self._lay_out(right)[0][1])
+        corner = "" if drawing.widget else self._corner(self._lay_out(right)[0].area)
         if drawing.keys and corner not in CORNERS:
             paint_in_lines(self.painter, drawing.keys, free.adjusted(0, -0.3 * line, 0, 0), _BLACK, 0.5)
             free.setTop(free.top() + (len(lines_of(drawing.keys, self.metrics, free.width())) + 0.2) * line)
         if drawing.widget:
-            self._paint_widget(drawing.widget, area := QRectF(free.topLeft(), QPointF(right, free.bottom())))
-            area.adjust(0, 0.12 * area.height(), 0, -0.12 * area.height())
+            area = QRectF(free.topLeft(), QPointF(right, free.bottom()))
+            self._paint_widget(drawing.widget, area)
+            area.adjust(0, 0.12 * area.height(), 0, -0.12 * area.height())  # for a shorter colour bar
         else:
-            parts = self._lay_out(right)
-            for part in parts:
-                self._paint_axes(*part, has_numbers=part is parts[-1])
-            area = parts[0][1]
+            frames = self._lay_out(right)
+            for frame in frames:
+                self._paint_frame(frame, is_lowest=frame is frames[-1])
+            area = frames[0].area
             self._write(drawing.quantities[0].name, QPointF(area.center().x(), free.bottom() - line / 2), area.width())
         if drawing.scale:
             self._paint_bar(area)

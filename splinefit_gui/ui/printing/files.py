@@ -16,6 +16,7 @@ from splinefit_gui.project.looks import Page
 Paint = Callable[[QPainter, QRectF], None]
 
 KINDS = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG", ".tif": "TIFF"}
+INCH = 25.4  # millimetres
 _MOST_PIXELS = 100_000_000
 _VECTOR_DPI = 1270  # fifty to the millimetre
 _METRE_IN_INCHES = 1 / 0.0254
@@ -32,9 +33,8 @@ def image_of(page: Page, paint: Paint) -> QImage:
         raise InputError(
             tr("A picture may have up to {most:,} pixels. Lower the dpi, or save it as PDF or SVG.", most=_MOST_PIXELS)
         )
-    image = QImage(
-        width, height, QImage.Format.Format_ARGB32_Premultiplied
-    )  # on an opaque one, text gets coloured fringes
+    # On an opaque image, text gets coloured fringes.
+    image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
     image.fill("white")
     _painted(image, QRectF(image.rect()), paint)
     image.setDotsPerMeterX(round(page.dpi * _METRE_IN_INCHES))
@@ -44,11 +44,12 @@ def image_of(page: Page, paint: Paint) -> QImage:
 
 def svg_of(page: Page, paint: Paint) -> bytes:
     buffer, svg = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the first version that can clip
-    size = QSize(round(page.width * _VECTOR_DPI / 25.4), round(page.height * _VECTOR_DPI / 25.4))
+    size = QSize(round(page.width * _VECTOR_DPI / INCH), round(page.height * _VECTOR_DPI / INCH))
     svg.setOutputDevice(buffer)
     svg.setResolution(_VECTOR_DPI)
     svg.setSize(size)
-    svg.setViewBox(area := QRectF(0, 0, size.width(), size.height()))
+    area = QRectF(0, 0, size.width(), size.height())
+    svg.setViewBox(area)
     svg.setTitle("SplineFit")
     _painted(svg, area, paint)
     return bytes(buffer.data().data())
@@ -71,7 +72,8 @@ def save_figure(path: str, page: Page, paint: Paint) -> None:
         if suffix == ".svg":
             scratch.write_bytes(svg_of(page, paint))
         elif suffix == ".pdf":
-            pdf = pdf_writer(buffer := QBuffer(), QSizeF(page.width, page.height))
+            buffer = QBuffer()
+            pdf = pdf_writer(buffer, QSizeF(page.width, page.height))
             _painted(pdf, QRectF(0, 0, pdf.width(), pdf.height()), paint)
             scratch.write_bytes(buffer.data().data())
         else:

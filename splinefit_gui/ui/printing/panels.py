@@ -27,7 +27,7 @@ def panels_in(view: QWidget) -> list[QWidget]:
 def panel_at(widget: QWidget | None) -> QWidget | None:
     while widget is not None and not isinstance(widget, _PANELS):
         widget = widget.parentWidget()
-    return widget.leader or widget if isinstance(widget, Plot) else widget
+    return widget.leader if isinstance(widget, Plot) and widget.leader else widget
 
 
 def main_panel(view: QWidget) -> QWidget:

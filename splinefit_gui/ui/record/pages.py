@@ -8,6 +8,7 @@ from PySide6.QtGui import (
     QFont,
     QGuiApplication,
     QPainter,
+    QPdfWriter,
     QTextBlock,
     QTextCursor,
     QTextDocument,
@@ -16,7 +17,7 @@ from PySide6.QtGui import (
 
 from splinefit_gui.reporting.blocks import STYLE, Block, Plots, to_html
 from splinefit_gui.ui.printing.figure import FAMILIES, paint_figure, paper_font
-from splinefit_gui.ui.printing.files import pdf_writer
+from splinefit_gui.ui.printing.files import INCH, pdf_writer
 from splinefit_gui.ui.record.studio import TEXT_WIDTH, Figure
 
 _PAPER = QSizeF(210, 297)
@@ -33,7 +34,7 @@ def _blocks(document: QTextDocument) -> Iterator[QTextBlock]:
 
 
 def _foot(block: QTextBlock) -> float:
-    """Of its first line."""
+    """The lower edge of its first line."""
     return block.document().documentLayout().blockBoundingRect(block).top() + block.layout().lineAt(0).rect().bottom()
 
 
@@ -44,7 +45,8 @@ def _last_to_keep_with(block: QTextBlock) -> QTextBlock:
     table = QTextCursor(block).currentTable()
     if table is None:
         return block
-    return table.cellAt(table.rows() - 1 if table.rows() <= _SHORT_TABLE else 2, 0).firstCursorPosition().block()
+    last_row = table.rows() - 1 if table.rows() <= _SHORT_TABLE else 2
+    return table.cellAt(last_row, 0).firstCursorPosition().block()
 
 
 def _break_pages(document: QTextDocument) -> None:
@@ -56,37 +58,70 @@ def _break_pages(document: QTextDocument) -> None:
         if not (starts_table or block.blockFormat().headingLevel()):
             continue
         document.pageCount()  # lays it out again
-        if (_foot(_last_to_keep_with(block)) + _LEAST_AFTER * height) // height == _foot(block) // height:
+        kept_until = _foot(_last_to_keep_with(block)) + _LEAST_AFTER * height
+        if kept_until // height == _foot(block) // height:  # on the same page
             continue
         if starts_table:
-            (own := table.format()).setPageBreakPolicy(before)
-            table.setFormat(own)
+            table_format = table.format()
+            table_format.setPageBreakPolicy(before)
+            table.setFormat(table_format)
         else:
-            (style := block.blockFormat()).setPageBreakPolicy(before)
-            QTextCursor(block).setBlockFormat(style)
+            block_format = block.blockFormat()
+            block_format.setPageBreakPolicy(before)
+            QTextCursor(block).setBlockFormat(block_format)
 
 
-def pdf_of(blocks: Sequence[Block], title: str, figures: Callable[[Plots], list[list[Figure]]]) -> bytes:
-    pdf, rows = pdf_writer(buffer := QBuffer(), _PAPER, title), list[list[Figure]]()
-    millimetre, pixels = pdf.resolution() / 25.4, QGuiApplication.primaryScreen().logicalDotsPerInchY() / 25.4
-
-    def places(plots: Plots) -> str:
-        rows.extend(own := figures(plots))
-        line = '<p style="line-height: {:.0f}px; -qt-line-height-type: minimum">&nbsp;</p>'
-        return "".join(line.format(row[0][1].height * pixels) for row in own)
-
-    document, font = QTextDocument(), QFont(FAMILIES, 9)
+def _laid_out(html: str, pdf: QPdfWriter) -> QTextDocument:
+    font = QFont(FAMILIES, 9)
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    document = QTextDocument()
     document.documentLayout().setPaintDevice(pdf)
     document.setUseDesignMetrics(True)
     document.setDefaultFont(font)
     document.setDocumentMargin(0)
     document.setDefaultStyleSheet(STYLE)
-    document.setHtml(f"<body>{to_html(blocks, places)}</body>")
-    document.setPageSize(size := QSizeF(TEXT_WIDTH, _PAPER.height() - _TOP - _BOTTOM) * millimetre)
+    document.setHtml(f"<body>{html}</body>")
+    document.setPageSize(QSizeF(TEXT_WIDTH, _PAPER.height() - _TOP - _BOTTOM) * (pdf.resolution() / INCH))
     _break_pages(document)
-    count = document.pageCount()
-    feet = [_foot(block) for block in _blocks(document) if block.blockFormat().lineHeight()]
+    return document
+
+
+def _place_for(row: list[Figure]) -> str:
+    """An empty line as high as the figures. Qt takes its height in pixels of the screen."""
+    _, page = row[0]
+    pixels = page.height * (QGuiApplication.primaryScreen().logicalDotsPerInchY() / INCH)
+    return f'<p style="line-height: {pixels:.0f}px; -qt-line-height-type: minimum">&nbsp;</p>'
+
+
+def _paint_row(painter: QPainter, row: list[Figure], foot: float, millimetre: float) -> None:
+    for k, (drawing, page) in enumerate(row):
+        corner = QPointF(k * (page.width + _GUTTER) * millimetre, foot - page.height * millimetre)
+        paint_figure(painter, drawing, page, QRectF(corner, QSizeF(page.width, page.height) * millimetre))
+
+
+def _paint_footer(painter: QPainter, above: QRectF, title: str, page_number: str, millimetre: float) -> None:
+    strip = QRectF(0, above.bottom() + 7 * millimetre, above.width(), 6 * millimetre)
+    painter.setFont(paper_font(2.6 * millimetre))
+    painter.setPen(QColor("#5b6678"))
+    shortened = painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, round(0.85 * strip.width()))
+    painter.drawText(strip, shortened)
+    painter.drawText(strip, Qt.AlignmentFlag.AlignRight, page_number)
+
+
+def pdf_of(blocks: Sequence[Block], title: str, figures: Callable[[Plots], list[list[Figure]]]) -> bytes:
+    buffer = QBuffer()
+    pdf = pdf_writer(buffer, _PAPER, title)
+    millimetre = pdf.resolution() / INCH
+    rows: list[list[Figure]] = []
+
+    def keep_places(plots: Plots) -> str:
+        own = figures(plots)
+        rows.extend(own)
+        return "".join(map(_place_for, own))
+
+    document = _laid_out(to_html(blocks, keep_places), pdf)
+    size, count = document.pageSize(), document.pageCount()
+    feet = [_foot(block) for block in _blocks(document) if block.blockFormat().lineHeight()]  # only the places have one
     with QPainter(pdf) as painter:
         for page in range(count):
             if page:
@@ -96,14 +131,7 @@ def pdf_of(blocks: Sequence[Block], title: str, figures: Callable[[Plots], list[
             painter.translate((_PAPER.width() - TEXT_WIDTH) / 2 * millimetre, _TOP * millimetre - area.top())
             document.drawContents(painter, area)
             for foot, row in zip(feet, rows, strict=True):
-                for k, (drawing, own) in enumerate(row if area.top() < foot <= area.bottom() + 1 else ()):
-                    corner = QPointF(k * (own.width + _GUTTER) * millimetre, foot - own.height * millimetre)
-                    paint_figure(painter, drawing, own, QRectF(corner, QSizeF(own.width, own.height) * millimetre))
-            painter.setFont(paper_font(2.6 * millimetre))
-            painter.setPen(QColor("#5b6678"))
-            strip = QRectF(0, area.bottom() + 7 * millimetre, size.width(), 6 * millimetre)
-            painter.drawText(
-                strip, painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, round(0.85 * strip.width()))
-            )
-            painter.drawText(strip, Qt.AlignmentFlag.AlignRight, f"{page + 1} / {count}")
+                if area.top() < foot <= area.bottom() + 1:
+                    _paint_row(painter, row, foot, millimetre)
+            _paint_footer(painter, area, title, f"{page + 1} / {count}", millimetre)
     return bytes(buffer.data().data())

@@ -23,11 +23,16 @@ from splinefit_gui.ui.widgets import column
 Figure = tuple[Drawing, Page]
 
 TEXT_WIDTH = 174.0  # millimetres
-WIDE, _LOW, _HALF, _THIRD = (
-    Page(width, height, text_points=8) for width, height in ((172, 98), (172, 72), (85, 66), (56, 42))
-)
+WIDE = Page(172, 98, text_points=8)
+_LOW = Page(172, 72, text_points=8)
+_HALF = Page(85, 66, text_points=8)
+_THIRD = Page(56, 42, text_points=8)
 _MOST_EFFECTS, _MOST_PARAMETERS = 12, 6
 _FEWEST_COMPARED = 3
+
+
+def _in_rows(figures: list[Figure], abreast: int) -> list[list[Figure]]:
+    return [figures[k : k + abreast] for k in range(0, len(figures), abreast)]
 
 
 class Studio(QWidget):
@@ -54,38 +59,47 @@ class Studio(QWidget):
 
     def _of_answer(self, scene: Scene, subject: Subject) -> list[list[Figure]]:
         assert subject.answer is not None
-        self._put_up(plots := AnswerPlots())
+        plots = AnswerPlots()
+        self._put_up(plots)
         plots.display(scene, subject.answer.marks)
         page = plots.pages.currentWidget()
         if page is plots.ranking:
             ranked = [(drawing_of(plot), _THIRD) for plot in plots.ranking.effects[:_MOST_EFFECTS]]
             shares = drawing_of(plots.ranking.plot), replace(_LOW, height=20 + 4.5 * len(plots.ranking.effects))
-            return [[shares], *(ranked[k : k + 3] for k in range(0, len(ranked), 3))]
+            return [[shares], *_in_rows(ranked, 3)]
         if page is plots.map:
             return [[(drawing_of(plots.map.plot), WIDE)]]
         return [[(drawing_of(plots.curve.slopes if subject.answer.marks.has_slopes else plots.curve.plot), _LOW)]]
 
     def _of_fit(self, scene: Scene) -> list[list[Figure]]:
-        session, rows = self.session, []
-        if len(scene.numbers) == 1 or scene.inputs == 1:
-            self._put_up(curve := LevelsView(session) if scene.data.levels else CurveView(session))
-            return [[(drawing_of(curve.plot, True), WIDE if session.group is None else replace(WIDE, height=80))]]
+        session = self.session
+        if scene.is_along_one_input:
+            curve = LevelsView(session) if scene.data.levels else CurveView(session)
+            self._put_up(curve)
+            page = WIDE if session.group is None else replace(WIDE, height=80)
+            return [[(drawing_of(curve.plot, with_strip=True), page)]]
+        rows = []
         if scene.inputs == 2 and not scene.data.levels:
-            self._put_up(surface := SurfaceView(session))
+            surface = SurfaceView(session)
+            self._put_up(surface)
             rows.append([(drawing_of(surface.maps[1]), WIDE)])
-        self._put_up(residuals := ResidualsTab(session, most_inputs=0))
+        residuals = ResidualsTab(session, most_inputs=0)
+        self._put_up(residuals)
         return [*rows, [(drawing_of(plot), _HALF) for plot in (residuals.parity.plot, residuals.against[0].plot)]]
 
     def _of_parameters(self, view: GroupsView) -> list[list[Figure]]:
         """Curves that differ by little lie on top of each other, where their parameters do not."""
-        groups, figures = self.session.groups, []
+        groups = self.session.groups
         assert groups
-        names: list[str | None] = [*groups.grouped.parameter_names[:_MOST_PARAMETERS]] or [None]
-        for name in names if len(groups.grouped.fitted) >= _FEWEST_COMPARED else ():
+        if len(groups.grouped.fitted) < _FEWEST_COMPARED:
+            return []
+        names: list[str | None] = [*groups.grouped.parameter_names[:_MOST_PARAMETERS]] or [None]  # None is the error
+        figures = []
+        for name in names:
             self.session.view.update({"groups": "parameter", "group parameter": name})
             view.refresh()
             figures.append((drawing_of(view.against.plot), replace(_HALF, height=52)))
-        return [figures[k : k + 2] for k in range(0, len(figures), 2)]
+        return _in_rows(figures, 2)
 
     def figures(self, subject: Subject) -> list[list[Figure]]:
         """Row by row."""
@@ -97,6 +111,7 @@ class Studio(QWidget):
         if subject.answer is not None:
             return self._of_answer(scene, subject)
         if self.session.shows_all_groups:
-            self._put_up(groups := GroupsView(self.session, {}))
+            groups = GroupsView(self.session, {})
+            self._put_up(groups)
             return [[(drawing_of(groups.overlay.plot), WIDE)], *self._of_parameters(groups)]
         return self._of_fit(scene)

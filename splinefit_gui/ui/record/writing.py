@@ -60,5 +60,5 @@ def write_record(state: State, blocks: Sequence[Block], path: str) -> None:
 def write_without_window(state: State, path: str) -> None:
     require_record_name(path)
     if QApplication.instance() is None:  # elsewhere than on Linux, only the system's own platform knows the fonts
-        QApplication(["splinefit", *["-platform", "offscreen"] * (sys.platform == "linux")])
+        QApplication(["splinefit", "-platform", "offscreen"] if sys.platform == "linux" else ["splinefit"])
     write_record(state, record_of(state), path)

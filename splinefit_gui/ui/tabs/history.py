@@ -69,7 +69,7 @@ class _ErrorPlot(Plot):
             if len(across) <= _FEW_POINTS and math.isfinite(place[1])
         ]
         if few or len(self.points.data):
-            self.points.setData(few, size=5 * self.dot_scale)
+            self.points.setData(few, size=5 * self.text_scale)
         self.threshold.setVisible(bool(level))
         self.threshold.setValue(math.log10(level or 1))
         heights = np.concatenate([np.empty(0), *(up[np.isfinite(up)] for _, _, up in lines)])

@@ -46,7 +46,7 @@ class LevelsView(View):
         self.setLayout(column(self.legend, (self.plot, 3), (self.errors, 1), spacing=0))
 
     def suits(self, scene: Scene) -> bool:
-        return bool(scene.data.levels) and (len(scene.numbers) == 1 or scene.inputs == 1)
+        return bool(scene.data.levels) and scene.is_along_one_input
 
     def _draw_curves(self, scene: Scene, k: int) -> list[Key]:
         """Each runs only as far as its level was measured, unless the user asks for more."""

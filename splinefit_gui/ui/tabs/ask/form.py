@@ -18,6 +18,11 @@ _TYPING_MILLISECONDS = 250
 _MOST_FIELDS = 40
 
 
+def takes_rows(scene: Scene, kind: str) -> bool:
+    """Whether a question of this kind needs a whole row of inputs, where one number would not do."""
+    return kind == "output" and (scene.inputs > 1 or bool(scene.data.levels))
+
+
 class _ValuesBox(QPlainTextEdit):
     """Takes a pasted column as readily as one number, and asks when the typing pauses."""
 
@@ -93,10 +98,7 @@ class QuestionForm(QWidget):
             self._add_field(scene, name, tr("any"), tip)
 
     def _build_line(self, scene: Scene, question: Question, along: int) -> None:
-        inputs, has_rows = (
-            scene.data.inputs,
-            question.kind == "output" and (scene.inputs > 1 or bool(scene.data.levels)),
-        )
+        inputs, has_rows = scene.data.inputs, takes_rows(scene, question.kind)
         if len(scene.numbers) > 1:
             title = tr("Plot along") if has_rows else tr("Along")
             self._add_choice("along", title, {inputs[k]: inputs[k] for k in scene.numbers})
@@ -108,13 +110,10 @@ class QuestionForm(QWidget):
         }
         if question.kind in prompts and not has_rows:
             self._add_values(*prompts[question.kind])
-        for k in [k for k in range(scene.inputs) if has_rows or k != along][:_MOST_FIELDS]:
-            self._add_field(
-                scene,
-                inputs[k],
-                scene.input(k).text(scene.cloud.centre[k], 7),
-                tr("If this is empty, a typical row's value is used."),
-            )
+        held = [k for k in range(scene.inputs) if has_rows or k != along]
+        for k in held[:_MOST_FIELDS]:
+            typical = scene.input(k).text(scene.cloud.centre[k], 7)
+            self._add_field(scene, inputs[k], typical, tr("If this is empty, a typical row's value is used."))
         if has_rows:
             self._add_values(tr("Or paste rows"), ", ".join(inputs))
         if KINDS[question.kind].needs_values:
@@ -127,35 +126,33 @@ class QuestionForm(QWidget):
                 )
             )
 
+    def _build(self, scene: Scene, question: Question, along: int) -> None:
+        kind = KINDS[question.kind]
+        clear(self.parts)
+        self.values = None
+        self.fields, self.choices = {}, {}
+        if kind.choices:
+            title = tr("Each value is") if question.kind == "input" else tr("Look for")
+            self._add_choice("choice", title, {name: tr(text) for name, text in kind.choices.items()})
+        if kind.is_along_a_line:
+            self._build_line(scene, question, along)
+        elif question.kind == "best":
+            self._build_best(scene, question)
+
     def display(self, scene: Scene, question: Question, along: int) -> None:
-        kind, self._question, self.along = KINDS[question.kind], question, scene.data.inputs[along]
-        shape = (
-            question.kind,
-            question.kind == "best" and question.along,
-            along,
-            scene.subject,
-            scene.column,
-            scene.cloud,
-        )
+        kind = KINDS[question.kind]
+        self._question = question
+        self.along = scene.data.inputs[along]
+        for_each = question.along if question.kind == "best" else ""
+        shape = question.kind, for_each, along, scene.subject, scene.column, scene.cloud
         if shape != self._shape:
-            clear(self.parts)
-            self._shape, self.values, self.fields, self.choices = shape, None, {}, {}
-            if kind.choices:
-                title = tr("Each value is") if question.kind == "input" else tr("Look for")
-                self._add_choice("choice", title, {name: tr(text) for name, text in kind.choices.items()})
-            if kind.is_along_a_line:
-                self._build_line(scene, question, along)
-            elif question.kind == "best":
-                self._build_best(scene, question)
+            self._shape = shape
+            self._build(scene, question, along)
         if self.values:
             self.values.show_text(question.values)
+        usual = {"along": self.along if kind.is_along_a_line else "", "choice": next(iter(kind.choices), "")}
         for name, choice in self.choices.items():
-            usual = (
-                scene.data.inputs[along]
-                if name == "along" and kind.is_along_a_line
-                else next(iter(kind.choices), "") * (name == "choice")
-            )
-            choice.select(getattr(question, name) or usual)
+            choice.select(getattr(question, name) or usual[name])
         for name, field in self.fields.items():
             if isinstance(field, Choice):
                 field.select(question.given.get(name, ""))

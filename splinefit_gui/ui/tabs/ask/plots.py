@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QPainterPath
-from PySide6.QtWidgets import QGridLayout, QStackedLayout, QWidget
+from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import phrase, tr
@@ -14,21 +14,34 @@ from splinefit_gui.models.questions.importance import Effect
 from splinefit_gui.reporting.answers.answer import Marks
 from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale
 from splinefit_gui.ui.plotting.curves import ModelCurve, add_band, band_keys, band_path
-from splinefit_gui.ui.plotting.legend import Key, Legend
+from splinefit_gui.ui.plotting.legend import Key, Legend, no_data_key
 from splinefit_gui.ui.plotting.maps import MapPlot, sheet_through
 from splinefit_gui.ui.plotting.plot import Plot, padded
 from splinefit_gui.ui.scene import Quantity, Scene
 from splinefit_gui.ui.theme import colour, theme
-from splinefit_gui.ui.widgets import clear, column, frame, row, scrolled
+from splinefit_gui.ui.widgets import clear, column, frame, row, scrolled, tight_grid
 
 MOST_RANKED = 16
 _POINTS = 400
+_EFFECTS_ABREAST = 3
 _SLOPE_POINTS = 200
 
 
 def _broken(pairs: Array) -> Array:
     """(lines, 2) as one line with gaps."""
     return np.column_stack([pairs, np.full(len(pairs), np.nan)]).ravel()
+
+
+def _is_ridge(marks: Marks) -> bool:
+    """Whether the answer is a best point for each value of an input."""
+    return marks.points is not None and len(marks.points) > 1
+
+
+def _taking_in(quantity: Quantity, span: tuple[float, float], values: Array, margin: float) -> tuple[float, float]:
+    """`span`, widened for those of `values` that its axis can show."""
+    values = values[np.isfinite(values)]
+    places = np.concatenate([span, quantity.to_plot(values[values > 0] if quantity.log else values)])
+    return padded(places.min(), places.max(), margin)
 
 
 class CurveAnswer(QWidget):
@@ -74,27 +87,23 @@ class CurveAnswer(QWidget):
         across, up = scene.input(k), scene.target
         x, y = np.reshape(marks.dots, (-1, 2)).T
         x = np.concatenate([x, marks.stretch or ()])
-        y = np.concatenate([y, np.reshape(marks.bars, (-1, 4))[:, 1::2].ravel(), [0] * bool(marks.stretch)])
-        spans = []
-        for quantity, span, values in ((across, scene.span(k), x), (up, scene.target_span(0), y)):
-            places = np.concatenate(
-                [span, quantity.to_plot(values[np.isfinite(values) & ((values > 0) | (not quantity.log))])]
-            )
-            spans.append(padded(places.min(), places.max(), 0.08 if quantity is up else 0.02))
+        y = np.concatenate([y, np.reshape(marks.bars, (-1, 4))[:, 1::2].ravel()])
+        if marks.stretch:  # an area reaches down to zero
+            y = np.append(y, 0)
         self.plot.part = across.name
         self.plot.label(across, up)
-        self.plot.home(spans[0], spans[1])
+        self.plot.home(_taking_in(across, scene.span(k), x, 0.02), _taking_in(up, scene.target_span(0), y, 0.08))
 
     def display(self, scene: Scene, marks: Marks) -> None:
         line, plot = marks.line, self.plot
         assert line
-        k, is_ridge = line.along, marks.points is not None and len(marks.points) > 1
+        k, is_ridge = line.along, _is_ridge(marks)
         self._set_axes(scene, marks, k)
         self.curve.show(replace(scene, model=None if is_ridge else line.model, compared=()), line.point, k, _POINTS)
         # Rows show only if they lie on this very line.
         is_on_line = (np.delete(scene.cloud.x, k, axis=1) == np.delete(line.point, k)).all(axis=1)
         x, y, _ = scene.measured(k, is_on_line & (not is_ridge))
-        self.rows.setData(plot.across.to_plot(x), plot.tame(y), size=(6 if len(x) < 200 else 3.5) * plot.dot_scale**0.7)
+        self.rows.setData(plot.across.to_plot(x), plot.tame(y), size=(6 if len(x) < 200 else 3.5) * plot.dot_scale)
         left, right = plot.box.viewRange()[0]
 
         def placed(values: Array) -> Array:
@@ -102,9 +111,10 @@ class CurveAnswer(QWidget):
 
         dots, bars = np.reshape(marks.dots, (-1, 2)), np.reshape(marks.bars, (-1, 4))
         self.dots.setData(placed(dots[:, 0]), plot.tame(dots[:, 1]))
-        self.joined.setData(
-            *((placed(dots[:, 0]), plot.tame(dots[:, 1])) if is_ridge and not plot.across.codes else ([], []))
-        )
+        if is_ridge and not plot.across.codes:
+            self.joined.setData(placed(dots[:, 0]), plot.tame(dots[:, 1]))
+        else:
+            self.joined.setData([], [])
         self.bars.setData(_broken(placed(bars[:, ::2])), _broken(plot.tame(bars[:, 1::2])))
         heights = plot.tame(np.repeat(marks.levels, 2)).reshape(-1, 2)
         self.levels.setData(_broken(np.tile([left, right], (len(heights), 1))), _broken(heights))
@@ -115,10 +125,19 @@ class CurveAnswer(QWidget):
         self.slopes.setVisible(marks.has_slopes)
         if marks.has_slopes:
             self._draw_slopes(scene, marks)
-        keys: list[Key] = [("dot", theme().data, tr("data"))] * bool(len(x))
-        keys += [("line", theme().accent, tr("fitted")), *band_keys() * self.curve.has_bands] * (not is_ridge)
-        keys += [("area" if marks.stretch else "dot", theme().mark, tr("answer"))] * bool(len(dots) or marks.stretch)
-        self.legend.show_entries(keys + [("area", theme().faint, tr("no data"))] * bool(self.curve.shade.stretches))
+        self.legend.show_entries(self._keys(marks, has_rows=len(x) > 0))
+
+    def _keys(self, marks: Marks, has_rows: bool) -> list[Key]:
+        keys: list[Key] = [("dot", theme().data, tr("data"))] if has_rows else []
+        if not _is_ridge(marks):
+            keys.append(("line", theme().accent, tr("fitted")))
+            if self.curve.has_bands:
+                keys += band_keys()
+        if len(marks.dots) or marks.stretch:
+            keys.append(("area" if marks.stretch else "dot", theme().mark, tr("answer")))
+        if self.curve.shade.stretches:
+            keys.append(no_data_key())
+        return keys
 
 
 class MapAnswer(QWidget):
@@ -131,7 +150,7 @@ class MapAnswer(QWidget):
 
     def display(self, scene: Scene, marks: Marks) -> None:
         assert marks.line and marks.points is not None
-        pair, scale, is_ridge = marks.free[:2], ColourScale.of_output(scene), len(marks.points) > 1
+        pair, scale, is_ridge = marks.free[:2], ColourScale.of_output(scene), _is_ridge(marks)
         self.plot.label(*map(scene.input, pair))
         self.plot.home(scene.span(pair[0], 0.015), scene.span(pair[1], 0.015))
         self.plot.show_sheet(sheet_through(scene, marks.line.point, pair, 150 if scene.inputs == 2 else 70), scale)
@@ -147,13 +166,14 @@ class MapAnswer(QWidget):
         for line in (self.edge, self.ridge):
             line.setData(across, up)
         for dots, size in ((self.halo, 7.5 if is_ridge else 14), (self.dots, 5.5 if is_ridge else 10)):
-            dots.setData(across, up, size=size * self.plot.dot_scale**0.7)
+            dots.setData(across, up, size=size * self.plot.dot_scale)
         name = tr("best for each {name}", name=scene.data.inputs[pair[0]]) if is_ridge else tr("best")
         keys = [("line" if is_ridge else "dot", theme().mark, name)]
-        keys += [("dash", theme().text, tr("your bounds"))] * is_bounded
-        self.legend.show_entries(
-            keys + [("area", theme().faint, tr("no data"))] * (not self.plot.veil.path().isEmpty())
-        )
+        if is_bounded:
+            keys.append(("dash", theme().text, tr("your bounds")))
+        if not self.plot.veil.path().isEmpty():
+            keys.append(no_data_key())
+        self.legend.show_entries(keys)
 
 
 class Ranking(QWidget):
@@ -161,14 +181,12 @@ class Ranking(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.plot, self.grid, self.effects = Plot(phrase("Inputs ranked")), QGridLayout(), list[Plot]()
+        self.plot, self.grid, self.effects = Plot(phrase("Inputs ranked")), tight_grid(), list[Plot]()
         self.plot.box.setMouseEnabled(False, False)
         self.shares = self.plot.add(
             pg.BarGraphItem(x0=0, y=[], height=0.66, width=[], brush=colour(theme().accent, 0.85), pen=pg.mkPen(None))
         )
         self.bars = self.plot.line(theme().text, 1.2)
-        self.grid.setSpacing(0)
-        self.grid.setContentsMargins(0, 0, 0, 0)
         self.setLayout(row((self.plot, 2), (scrolled(frame(self.grid)), 3), spacing=0))
 
     def _add_effect(self, scene: Scene, effect: Effect, span: tuple[float, float], position: int) -> None:
@@ -176,12 +194,12 @@ class Ranking(QWidget):
             scene.input(effect.position),
             Plot(phrase("Effect of {name}"), scene.data.inputs[effect.position]),
         )
-        self.grid.addWidget(plot, *divmod(position, 3))
+        self.grid.addWidget(plot, *divmod(position, _EFFECTS_ABREAST))
         plot.box.setMouseEnabled(False, False)
         plot.setMinimumHeight(7 * self.fontMetrics().height())
         plot.hidden_label = tr("mean {name}", name=scene.column)
         plot.label(across, Quantity(""))
-        if position % 3:
+        if position % _EFFECTS_ABREAST:
             plot.axes["left"].go_without_numbers()
         plot.home(scene.span(effect.position, 0.03), span)
         marks = plot.dots(theme().accent, 8) if across.codes else plot.line(theme().accent)
@@ -200,8 +218,9 @@ class Ranking(QWidget):
         heights, self.effects = np.concatenate([each.heights for each in ranked]), []
         for position, effect in enumerate(ranked):
             self._add_effect(scene, effect, padded(heights.min(), heights.max(), 0.1), position)
-        for k in range(3):
-            self.grid.setColumnStretch(k, (4 if k == 0 else 3) * (k < len(ranked)))
+        for k in range(_EFFECTS_ABREAST):
+            stretch = 4 if k == 0 else 3  # the first column also holds the numbers
+            self.grid.setColumnStretch(k, stretch if k < len(ranked) else 0)
 
 
 class AnswerPlots(QWidget):
@@ -217,8 +236,11 @@ class AnswerPlots(QWidget):
             self.pages.setCurrentWidget(self.blank)
             return
         # With more free inputs than two, a line of best points would lie in no one map.
-        is_ridge = marks.points is not None and len(marks.points) > 1
-        has_map = (len(marks.free) == 2 if is_ridge else len(marks.free) >= 2) and marks.free[0] in scene.numbers
-        page = self.ranking if marks.effects else self.map if has_map else self.curve
+        fills_a_plane = len(marks.free) == 2 if _is_ridge(marks) else len(marks.free) >= 2
+        page: CurveAnswer | MapAnswer | Ranking = self.curve
+        if marks.effects:
+            page = self.ranking
+        elif fills_a_plane and marks.free[0] in scene.numbers:
+            page = self.map
         self.pages.setCurrentWidget(page)
         page.display(scene, marks)

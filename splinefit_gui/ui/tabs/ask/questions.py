@@ -1,12 +1,13 @@
 """One kind of question: its form, its plot and its answer. What is asked is kept in the document, for the report."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QCheckBox, QSplitter
+from PySide6.QtWidgets import QSplitter
 
 from splinefit_gui.base.language import tr
 from splinefit_gui.export.tables.writing import table_text
@@ -18,24 +19,25 @@ from splinefit_gui.ui.background import Latest
 from splinefit_gui.ui.flow import Flow
 from splinefit_gui.ui.scene import Scene
 from splinefit_gui.ui.session import Session
-from splinefit_gui.ui.tabs.ask.form import QuestionForm
+from splinefit_gui.ui.tabs.ask.form import QuestionForm, takes_rows
 from splinefit_gui.ui.tabs.ask.plots import AnswerPlots
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.widgets import (
     Choice,
     button,
     cell_table,
+    check_box,
     column,
     fill_table,
     frame,
     label,
-    named,
     row,
     scrolled,
     show_text,
 )
 
 _MOST_ROWS = 200  # on screen; a copy or a file has them all
+_MOST_ROWS_IN_SIGHT = 8
 _MOST_ABREAST = 6
 _CLICKED_DIGITS = 4
 
@@ -58,10 +60,8 @@ class QuestionView(View):
         )
         self.table = cell_table(tr("Answer"))
         self.kept = Choice(tr("Questions asked"), lambda k: session.choose_view("question", k)).roomy()
-        self.in_report = named(QCheckBox(tr("In the report")), tr("In the report"))
-        self.in_report.clicked.connect(lambda on: self.change(in_report=on))
-        self.each_group = named(QCheckBox(tr("For every group")), tr("For every group"))
-        self.each_group.clicked.connect(lambda on: self.change(group=None if on else session.group))
+        self.in_report = check_box(tr("In the report"), lambda on: self.change(in_report=on))
+        self.each_group = check_box(tr("For every group"), lambda on: self.change(group=None if on else session.group))
         self.buttons = [
             button(
                 tr("Ask another"),
@@ -108,25 +108,32 @@ class QuestionView(View):
     @property
     def position(self) -> int | None:
         own, chosen = self._positions(), self.session.view.get("question")
-        return chosen if chosen in own else own[-1] if own else None
+        if chosen in own:
+            return chosen
+        return own[-1] if own else None
 
     @property
     def question(self) -> Question:
         return self._blank() if self.position is None else self.session.state.questions[self.position]
 
     @property
+    def _is_answered(self) -> bool:
+        """Whether the last answer, or failure, is for this kind of question and this fit."""
+        run = self.session.run_on_show
+        if self.latest.key is None or run is None:
+            return False
+        question, result = self.latest.key
+        return question.kind == self.kind and result is run.result
+
+    @property
     def answer(self) -> Answer | None:
-        """Never that of another kind of question or another fit."""
-        key, run = self.latest.key, self.session.run_on_show
-        is_current = key and run and key[0].kind == self.kind and key[1] is run.result
-        return self.latest.value if is_current else None
+        return self.latest.value if self._is_answered else None
 
     def change(self, **changes: Any) -> None:
         questions, position = list(self.session.state.questions), self.position
         question = replace(self.question, **{"in_report": True, "output": self._blank().output, **changes})
-        if (
-            "given" in changes and KINDS[question.kind].is_along_a_line and self.form.along
-        ):  # it must not move on to the next
+        if "given" in changes and KINDS[question.kind].is_along_a_line and self.form.along:
+            # Left unsaid, the line would move on to the next input that has no value.
             question = replace(question, along=question.along or self.form.along)
         if "along" in changes and question.kind not in ("output", "input"):  # the values were of the input before
             question = replace(question, values="")
@@ -155,12 +162,11 @@ class QuestionView(View):
 
     def _clicked(self, point: QPointF) -> None:
         scene, name = self.session.scene, self.marked.curve.plot.across.name
-        if self.kind == "output" and scene and (scene.inputs > 1 or scene.data.levels):
+        is_pasted_list = len(self.question.values.split()) > 2
+        if scene and takes_rows(scene, self.kind):
             self.change(given={**self.question.given, name: self._typed(0, point)})
-        elif (
-            self.kind in ("output", "input", "slope") and len(self.question.values.split()) <= 2
-        ):  # never over a pasted list
-            self.change(values=self._typed(self.kind == "input", point))
+        elif self.kind in ("output", "input", "slope") and not is_pasted_list:
+            self.change(values=self._typed(1 if self.kind == "input" else 0, point))
 
     def _dragged(self, point: QPointF, start: bool, finish: bool) -> bool:
         if start:
@@ -170,32 +176,42 @@ class QuestionView(View):
             self.change(values=f"{low} … {high}")
         else:
             self._clicked(point)
-        self._gesture = None if finish else self._gesture
+        if finish:
+            self._gesture = None
         return True
 
     def _show_answer(self, scene: Scene, found: Answer | None, problem: str) -> None:
         self.marked.display(scene, found.marks if found is not None else None)
         if not self.changed("answer", found, problem, self.height()):
             return
-        rows = found.rows(_MOST_ROWS) if found is not None else []
-        notes = list(found.notes) if found is not None else []
-        if found is not None and len(found) > _MOST_ROWS:
-            notes.append(tr("These are the first {most:,} of {count:,} rows.", most=_MOST_ROWS, count=len(found)))
-        show_text(self.title, found.title if found is not None else "")
         show_text(self.problem, problem)
+        if found is None:
+            show_text(self.title, "")
+            show_text(self.notes, "")
+            self._show_table([], [])
+            return
+        notes = list(found.notes)
+        if len(found) > _MOST_ROWS:
+            notes.append(tr("These are the first {most:,} of {count:,} rows.", most=_MOST_ROWS, count=len(found)))
+        show_text(self.title, found.title)
         show_text(self.notes, " ".join(notes))
-        headings = found.headings if found is not None else []
-        if len(rows) == 1 and len(headings) > _MOST_ABREAST:  # it would run out of sight
+        self._show_table(found.headings, found.rows(_MOST_ROWS))
+
+    def _show_table(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        if len(rows) == 1 and len(headings) > _MOST_ABREAST:  # it would run out of sight, so it wraps
             cells = [text for pair in zip(headings, rows[0], strict=True) for text in pair]
-            headings, rows = [""] * 6, [cells[k : k + 6] for k in range(0, len(cells), 6)]
+            headings = [""] * _MOST_ABREAST
+            rows = [cells[k : k + _MOST_ABREAST] for k in range(0, len(cells), _MOST_ABREAST)]
         self.table.clearContents()
         self.table.horizontalHeader().setVisible(any(headings))
         fill_table(self.table, headings, rows)
         for each in self.buttons:
             each.setEnabled(bool(rows))
-        if self.changed("height", self.kind, min(len(rows), 8), self.height()):
-            height = min((self.fontMetrics().height() + 6) * (max(min(len(rows), 8), 2) + 5), 2 * self.height() // 5)
-            self.halves.setSizes([self.height() - height - 8, height])
+        in_sight = min(len(rows), _MOST_ROWS_IN_SIGHT)
+        if self.changed("height", self.kind, in_sight, self.height()):
+            lines = max(in_sight, 2) + 5  # with the title, the headings, the notes and the buttons
+            height = min((self.fontMetrics().height() + 6) * lines, 2 * self.height() // 5)
+            self.halves.setSizes([self.height() - height - self.halves.handleWidth(), height])
 
     def draw(self, scene: Scene) -> None:
         session, question, run = self.session, self.question, self.session.run_on_show
@@ -219,7 +235,5 @@ class QuestionView(View):
             return
         fit, group = session.groups if session.group is not None and session.groups else run, session.group
         self.latest.ask((replace(question, in_report=True), run.result), lambda: answer_of(question, fit, group))
-        is_ready = (
-            self.latest.key is not None and self.latest.key[0].kind == self.kind and self.latest.key[1] is run.result
-        )
-        self._show_answer(replace(scene, model=run.result.model), self.answer, self.latest.failure * is_ready)
+        failure = self.latest.failure if self._is_answered else ""
+        self._show_answer(replace(scene, model=run.result.model), self.answer, failure)

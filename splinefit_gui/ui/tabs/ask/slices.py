@@ -1,18 +1,20 @@
 """Slices: a curve for each input through a movable point, a map over any two, and the extremes."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QLineEdit
+from PySide6.QtWidgets import QLineEdit
 from shiboken6 import isValid
 
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.typing_in import parse_value
+from splinefit_gui.models.model import Model
 from splinefit_gui.reporting.answers.kinds import KINDS
 from splinefit_gui.reporting.numbers import number
 from splinefit_gui.ui.flow import Flow
@@ -37,7 +39,25 @@ from splinefit_gui.ui.widgets import (
     row,
     scrolled,
     set_text,
+    tight_grid,
 )
+
+_SENSES = ("max", "min")
+_MOST_SLICES = 40
+
+
+class _Extreme(NamedTuple):
+    point: Array
+    value: float
+    row: int  # where the measured values have theirs
+
+
+def _extreme_of(scene: Scene, model: Model, sense: str) -> _Extreme:
+    data = scene.data
+    y = np.where(among(data.row_ids(), scene.problem.excluded), np.nan, data.y[:, scene.output])
+    row = int(np.argmax(np.nan_to_num(y if sense == "max" else -y, nan=-np.inf)))
+    best = model.optimum(sense, output=scene.column)
+    return _Extreme(best.point, best.value, row)
 
 
 class _Slice:
@@ -70,16 +90,12 @@ class SlicesView(View):
         self.point = np.empty(0)
         self.slices: list[_Slice] = []
         self.prediction, self.detail = label("", "heading", wrap=True), label("", "muted", wrap=True)
-        self.extremes = {sign: label("", "muted", wrap=True) for sign in (1, -1)}
-        self._found: dict[int, Array] = {}
+        self.extremes = {sense: label("", "muted", wrap=True) for sense in _SENSES}
+        self._found: dict[str, Array] = {}
         self._search: Task | None = None
         self.jumps = {
-            sign: button(
-                text,
-                partial(self._jump, sign),
-                tip=tr("Moves the point there."),
-            )
-            for sign, text in ((1, tr("Maximum")), (-1, tr("Minimum")))
+            sense: button(text, partial(self._jump, sense), tip=tr("Moves the point there."))
+            for sense, text in (("max", tr("Maximum")), ("min", tr("Minimum")))
         }
         self.map, self.bar = MapPlot(phrase("Surface over two inputs")), ColourBar()
         self.marker = self.map.dots(theme().mark, 13, hollow=True, depth=12)
@@ -94,13 +110,13 @@ class SlicesView(View):
                 spacing=0,
             )
         )
-        self.grid = QGridLayout()
-        self.grid.setSpacing(0)
-        self.grid.setContentsMargins(0, 0, 0, 0)
+        self.grid = tight_grid()
         self.halves = row((scrolled(frame(self.grid)), 1), (self.surface, 1), spacing=0)
         self.plots = frame(self.halves)
         ends = frame(
-            Flow(*(part for sign in (1, -1) for part in (self.jumps[sign], self.extremes[sign])), margin=(6, 2, 6, 0))
+            Flow(
+                *(part for sense in _SENSES for part in (self.jumps[sense], self.extremes[sense])), margin=(6, 2, 6, 0)
+            )
         )
         self.setLayout(
             column(
@@ -119,8 +135,8 @@ class SlicesView(View):
         self.session.view["point"] = self.point.tolist()
         self.refresh()
 
-    def _jump(self, sign: int) -> None:
-        self.move_to(dict(enumerate(self._found[sign])))
+    def _jump(self, sense: str) -> None:
+        self.move_to(dict(enumerate(self._found[sense])))
 
     def typed(self, k: int) -> None:
         try:
@@ -134,14 +150,14 @@ class SlicesView(View):
 
     def _rebuild(self, scene: Scene, columns: int) -> None:
         clear(self.grid)
-        kept = (
-            self.session.view.get("point", ()) if self.session.view.get("point for") == list(scene.data.inputs) else ()
-        )
+        view = self.session.view
+        kept = view.get("point", ()) if view.get("point for") == list(scene.data.inputs) else ()
         self.point = np.array(kept, float) if len(kept) == scene.inputs else scene.cloud.centre.copy()
         for k, levels in scene.data.levels.items():
-            self.point[k] = self.point[k] if self.point[k] in levels.values() else scene.cloud.centre[k]
+            if self.point[k] not in levels.values():
+                self.point[k] = scene.cloud.centre[k]
         self.session.view.update({"point": self.point.tolist(), "point for": list(scene.data.inputs)})
-        self.slices = [_Slice(self, k, scene.input(k)) for k in range(min(scene.inputs, 40))]
+        self.slices = [_Slice(self, k, scene.input(k)) for k in range(min(scene.inputs, _MOST_SLICES))]
         for k, part in enumerate(self.slices):
             self.grid.addLayout(part.layout, *divmod(k, columns))
         for k in range(20):
@@ -162,18 +178,28 @@ class SlicesView(View):
             self._rebuild(scene, columns)
         has_map = len(scene.numbers) > 1 and is_wide
         self.surface.setVisible(has_map)
-        model, point, target = scene.model, self.point[None], scene.target
-        value = scene.predict(point)
-        slopes = model.gradient(point).reshape(-1, scene.inputs)[scene.output] if model else None
+        value = scene.predict(self.point[None])
+        self._draw_slices(scene, value, columns)
+        self._show_prediction(scene, value[0])
+        if has_map:
+            self._draw_map(scene)
+        settled = scene.model.core if scene.model and not scene.running else None
+        if self.changed("extremes", settled, scene.output):
+            self._find_extremes(scene)
+
+    def _draw_slices(self, scene: Scene, value: Array, columns: int) -> None:
+        """`value` holds the one prediction at the point."""
+        model, target = scene.model, scene.target
+        slopes = model.gradient(self.point[None]).reshape(-1, scene.inputs)[scene.output] if model else None
         low, high = scene.target_span()
         if np.isfinite(height := float(target.to_plot(value)[0])):  # the point may lie beyond every measured value
             low, high = min(low, height - 0.08 * (high - height)), max(high, height + 0.08 * (height - low))
-        heights = low, high
         for k, part in enumerate(self.slices):
-            quantity, place = scene.input(k), scene.input(k).to_plot(self.point[k : k + 1])
+            quantity = scene.input(k)
+            place = quantity.to_plot(self.point[k : k + 1])
             part.plot.hidden_label = target.name
             part.plot.label(quantity, target if k % columns == 0 else Quantity("", target.log))
-            part.plot.home(scene.span(k, 0.03), heights)
+            part.plot.home(scene.span(k, 0.03), (low, high))
             part.curve.show(scene, self.point, k, 160 if scene.inputs > 1 else 600)
             part.line.setValue(place[0])
             part.dot.setData(*((place, part.plot.tame(value)) if model else ([], [])))
@@ -182,15 +208,14 @@ class SlicesView(View):
             if quantity.date:
                 part.entry.setFixedWidth(11 * self.fontMetrics().height())
             part.slope.setText("" if slopes is None else tr("slope {value}", value=number(slopes[k], 3)))
-        self.prediction.setText(f"{target.name} = {number(value[0], 7)}" if model else "")
+
+    def _show_prediction(self, scene: Scene, value: float) -> None:
+        model, point = scene.model, self.point[None]
+        self.prediction.setText(f"{scene.target.name} = {number(value, 7)}" if model else "")
         details = intervals_at(model, point, scene.output) if model else []
         if model and not model.in_range(point)[0]:
             details.append(tr("No data supports this point."))
         self.detail.setText("   ".join(details))
-        if has_map:
-            self._draw_map(scene)
-        if self.changed("extremes", None if scene.running else model and model.core, scene.output):
-            self._find_extremes(scene)
 
     def _draw_map(self, scene: Scene) -> None:
         pair, scale = [choice.value for choice in self.pair], ColourScale.of_output(scene)
@@ -212,30 +237,27 @@ class SlicesView(View):
     def _find_extremes(self, scene: Scene) -> None:
         self.session.abandon(self._search)
         self._found = {}
-        for sign in (1, -1):
-            self.jumps[sign].setEnabled(False)
+        for sense in _SENSES:
+            self.jumps[sense].setEnabled(False)
         model, data = scene.model, scene.data
         if model is None or scene.running:
             return
 
-        def search(_: Task) -> dict[int, tuple[Array, float, int]]:
-            y = np.where(among(data.row_ids(), scene.problem.excluded), np.nan, data.y[:, scene.output])
-            rows = {sign: int(np.argmax(np.nan_to_num(sign * y, nan=-np.inf))) for sign in (1, -1)}
-            found = {sign: model.optimum(sense, output=scene.column) for sign, sense in ((1, "max"), (-1, "min"))}
-            return {sign: (best.point, best.value, rows[sign]) for sign, best in found.items()}
+        def search(_: Task) -> dict[str, _Extreme]:
+            return {sense: _extreme_of(scene, model, sense) for sense in _SENSES}
 
         def show(task: Task) -> None:
-            for sign, (where, value, best) in (task.value if task.value and isValid(self) else {}).items():
-                self._found[sign] = where
-                self.jumps[sign].setEnabled(True)
-                measured = number(data.y[best, scene.output], 5)
-                self.extremes[sign].setText(
-                    tr(
-                        "{value} (measured: {measured}, row {row})",
-                        value=number(value, 5),
-                        measured=measured,
-                        row=data.row_ids([best])[0] + 1,
-                    )
+            if not (task.value and isValid(self)):
+                return
+            for sense, extreme in task.value.items():
+                self._found[sense] = extreme.point
+                self.jumps[sense].setEnabled(True)
+                text = tr(
+                    "{value} (measured: {measured}, row {row})",
+                    value=number(extreme.value, 5),
+                    measured=number(data.y[extreme.row, scene.output], 5),
+                    row=data.row_ids([extreme.row])[0] + 1,
                 )
+                self.extremes[sense].setText(text)
 
         self._search = self.session.start(search, show)

@@ -84,7 +84,7 @@ class Overlay(QWidget):
         dots, count = _plotted(plot, np.hstack([each.dots for each in sketches.values()])), len(sketches)
         brushes = {tone: pg.mkBrush(colour(tone, 0.75 if dots.shape[1] < 600 else 0.25)) for tone in order}
         owners = [name for name, each in sketches.items() for _ in each.dots.T]
-        size = (6 if len(owners) < 200 else 4) * plot.dot_scale**0.7
+        size = (6 if len(owners) < 200 else 4) * plot.dot_scale
         self.dots.setData(*dots, brush=[brushes[tones[name]] for name in owners], size=size)
         self.bars.show([(tones[name], each.dots[0], each.dots[1], each.sigma) for name, each in sketches.items()])
         self.picking.names = owners + [name for name, each in sketches.items() for _ in each.line.T]
@@ -176,7 +176,7 @@ class AgainstGroup(QWidget):
         heights = padded(up.to_plot(known).min() - reach, up.to_plot(known).max() + reach, 0.08)
         plot.home(span, heights, True)
         values = np.clip(up.to_plot(values), *heights)
-        self.dots.setData(places, values, size=(8 if len(names) < 100 else 4) * plot.dot_scale**0.7)
+        self.dots.setData(places, values, size=(8 if len(names) < 100 else 4) * plot.dot_scale)
         self.bars.setData(np.repeat(places, 3), plot.tame(np.column_stack([low, high, low * np.nan]).ravel()))
         is_odd = np.array([name in grouped.odd for name in names], bool)
         self.odd.setData(places[is_odd], values[is_odd])
