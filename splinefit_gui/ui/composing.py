@@ -87,7 +87,10 @@ def compose(state: State, moment: Moment, before: Scene | None, output: int) -> 
     scene = Scene(problem, cloud_of(problem.all_rows()), output, request=state.request)
     if carried and carried.problem.source != problem.source:
         carried = None
-    if task and update and not (carried and carried.followed and not update.result and not task.paused):
+    # A curve that has followed the hand stays up until the new fit is done, unless the user pauses that.
+    is_under_way = task and update and not (update.result or task.paused)
+    stays_up = carried and carried.followed and is_under_way
+    if task and update and not stays_up:
         scene = replace(
             scene,
             model=update.model,

@@ -29,8 +29,10 @@ class Flow(QLayout):
         for position, part in enumerate(parts):
             if part is not None:
                 widget = part[0] if isinstance(part, tuple) else part
-                self._growing += [widget] if isinstance(part, tuple) else []
-                self._right += [widget] if None in parts[:position] else []
+                if isinstance(part, tuple):
+                    self._growing.append(widget)
+                if None in parts[:position]:
+                    self._right.append(widget)
                 self.addWidget(widget)
 
     def addWidget(self, widget: QWidget) -> None:
@@ -98,7 +100,7 @@ class Flow(QLayout):
             ]
             left = inner.left()
             for (item, width), height in zip(line if place else [], heights, strict=False):
-                shift = spare * (item.widget() in self._right)
+                shift = spare if item.widget() in self._right else 0
                 item.setGeometry(QRect(left + shift, top + (max(heights) - height) // 2, width, height))
                 left += width + self._gap
             top += max(heights) + min(self._gap, 3)

@@ -78,7 +78,9 @@ class Cloud:
         self.y_high: Array
         self.low, self.high = (extent.low, extent.high) if extent else column_ranges(data.x)
         self.y_low, self.y_high = (extent.y_low, extent.y_high) if extent else column_ranges(data.y)
-        self.x, self.y, self.ids = data.x[self.rows], data.y[self.rows], data.row_ids(self.rows)
+        self.x = data.x[self.rows]
+        self.y = data.y[self.rows]
+        self.ids = data.row_ids(self.rows)
 
     @cached_property
     def centre(self) -> Array:

@@ -384,7 +384,10 @@ class Session(TaskRunner):
     def begin_anew(self, state: State, view: dict[str, Any], path: str | None = None) -> None:
         """With nothing left of the work before, not even its undo."""
         self.abandon(self.batch)
-        self.view, self.pace, self.tool, self.compared = view, view.get("pace"), "", ()
+        self.view = view
+        self.pace = view.get("pace")
+        self.tool = ""
+        self.compared = ()
         self.batch = self.canvas = self.scene = None
         self.travel(lambda: self.document.reset(state, path))
 

@@ -117,7 +117,8 @@ class FitTask(Task):
 
     def steer(self, *, paused: bool, pace: float | None, steps: int = 0) -> None:
         with self._gate:
-            self.paused, self.pace, self._steps_allowed = paused, pace, (self._steps_allowed + steps) * paused
+            self.paused, self.pace = paused, pace
+            self._steps_allowed = self._steps_allowed + steps if paused else 0
             self._gate.notify()
 
     def stop(self) -> None:
@@ -131,10 +132,16 @@ class FitTask(Task):
                 parts[:] = [np.concatenate(parts)]
             return {name: parts[0] for name, parts in self._series.items()}
 
+    @property
+    def _iteration(self) -> int:
+        return self.newest.step.iteration if self.newest else 0
+
     def _stride(self) -> int:
         """Short steps at first, so that the scrubber has something to show of the start."""
-        done = self.newest.step.iteration if self.newest else 0
-        return 1 if self.paused else max(1, round(self.pace / 60) if self.pace else done // 10)
+        if self.paused:
+            return 1
+        pace = self.pace
+        return max(1, round(pace / 60) if pace else self._iteration // 10)
 
     def _keep(self, update: Update) -> None:
         with self._gate:
@@ -142,40 +149,42 @@ class FitTask(Task):
                 self._series.setdefault(name, []).append(rows)
         if update.model is None:
             return
-        first, self.newest, self.progress = self.newest is None, update, update.step.progress
-        if (first and self.pace) or update.result or self.paused:  # at full speed the end may be nearer than a frame
+        is_first = self.newest is None
+        self.newest, self.progress = update, update.step.progress
+        if (is_first and self.pace) or update.result or self.paused:  # at full speed the end may be nearer than a frame
             self.wake()
-        iteration, kept = update.step.iteration, self.checkpoints
+        self._keep_checkpoint(update.step.iteration, update.model)
+
+    def _keep_checkpoint(self, iteration: int, model: Model) -> None:
+        """The list is replaced and never changed, since the GUI thread reads it."""
+        kept = self.checkpoints
         if not kept or iteration >= kept[-1][0] + min(self._spacing, 1 + iteration // 8):
-            self.checkpoints = kept = [*kept, (iteration, update.model)]
-        if len(kept) > min(MOST_CHECKPOINTS, max(8, _CHECKPOINT_WEIGHTS // update.model.core.size)):
+            self.checkpoints = kept = [*kept, (iteration, model)]
+        if len(kept) > min(MOST_CHECKPOINTS, max(8, _CHECKPOINT_WEIGHTS // model.core.size)):
             start = len(kept) // 6  # where most happens, so none of it is dropped
-            self.checkpoints, self._spacing = (
-                [*kept[:start], *kept[start:][::-2][::-1]],
-                2 * max(self._spacing, iteration // len(kept)),
-            )
+            every_other = kept[start:][::-2][::-1]  # ending with the newest
+            self.checkpoints = [*kept[:start], *every_other]
+            self._spacing = 2 * max(self._spacing, iteration // len(kept))
 
     def _wait(self, since: float, iterations: int) -> None:
         with self._gate:
             while not self.signal.is_set():
-                if self.paused and self._steps_allowed:
+                if not self.paused:
+                    left = since + iterations / self.pace - time.perf_counter() if self.pace else 0.0
+                    if left <= 0:
+                        return
+                    self._gate.wait(left)
+                elif self._steps_allowed:
                     self._steps_allowed -= 1
                     return
-                left = (
-                    None if self.paused else since + iterations / self.pace - time.perf_counter() if self.pace else 0.0
-                )
-                if left is not None and left <= 0:
-                    return
-                self._gate.wait(left)
+                else:
+                    self._gate.wait()
 
     def _fit(self) -> Result:
         updates = run(self.problem.dataset(), self.request, self._stride)
         while True:
-            since, stride, before = (
-                time.perf_counter(),
-                self._stride(),
-                self.newest.step.iteration if self.newest else 0,
-            )
+            since = time.perf_counter()
+            stride, before = self._stride(), self._iteration
             try:
                 update = next(updates)
             except StopIteration as end:
@@ -206,10 +215,8 @@ class GroupsTask(Task):
         assert self.problem.by
         known = {}
         if last and self.gesture and (last.problem.source, last.request) == (self.problem.source, self.request):
-            changed, rows = (
-                np.setxor1d(last.problem.excluded, self.problem.excluded),
-                usable_groups(self.problem.source),
-            )
+            changed = np.setxor1d(last.problem.excluded, self.problem.excluded)
+            rows = usable_groups(self.problem.source)
             fitted = last.grouped.fitted.items()
             known = {name: result for name, result in fitted if not np.isin(rows[name].row_ids(), changed).any()}
         self.fitting = GroupFit(self.problem.groups(), self.problem.by, self.request, known)

@@ -17,10 +17,8 @@ def open_example(session: Session, example: Example) -> None:
 
 def try_out(session: Session, example: Example, experiment: Experiment) -> None:
     problem, (request, *others) = experiment.problem(example), experiment.requests(example)
-    view, state = (
-        {**_START, **LESSONS[example.name].view, **experiment.view, "experiment": experiment.label},
-        session.state,
-    )
+    view = {**_START, **LESSONS[example.name].view, **experiment.view, "experiment": experiment.label}
+    state = session.state
     is_on_show = (
         state.problem
         and state.problem.same_rows(problem)

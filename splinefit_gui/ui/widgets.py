@@ -297,7 +297,8 @@ class Choice(QComboBox):
 
     def offer(self, options: Mapping[Any, str]) -> None:
         if list(options) != self._values:
-            kept, self._values = self.value, list(options)
+            kept = self.value
+            self._values = list(options)
             self.clear()
             self.addItems(list(options.values()))
             self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)

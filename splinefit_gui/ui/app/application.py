@@ -21,8 +21,12 @@ def _require_display() -> None:
 
 def _collect_garbage() -> None:
     young, middle, old = gc.get_count()
-    if young > 2000:
-        gc.collect(2 if old > 10 else 1 if middle > 10 else 0)
+    if young <= 2000:
+        return
+    if old > 10:
+        gc.collect(2)
+    else:
+        gc.collect(1 if middle > 10 else 0)
 
 
 def prepare_application() -> QApplication:
@@ -30,7 +34,8 @@ def prepare_application() -> QApplication:
     if not isinstance(application, QApplication):
         _require_display()
         # macOS sends back, as files to open, any argument that Qt has not been told of.
-        application = QApplication(["splinefit", *sys.argv[1:] * (sys.platform == "darwin")])
+        arguments = sys.argv[1:] if sys.platform == "darwin" else []
+        application = QApplication(["splinefit", *arguments])
     application.setApplicationName("SplineFit")
     application.setDesktopFileName("splinefit")
     application.setStyle("Fusion")

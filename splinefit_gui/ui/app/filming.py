@@ -15,8 +15,12 @@ from splinefit_gui.ui.session import Session
 class Filming(QObject):
     def __init__(self, picture: QWidget, session: Session, path: str) -> None:
         super().__init__(picture)  # it ends with the view that it films
-        self.picture, self.session, self.path, self.size = picture, session, path, picture.size()
-        self.run, kept = session.state.run, [iteration for iteration, _ in session.checkpoints]
+        self.picture = picture
+        self.session = session
+        self.path = path
+        self.size = picture.size()
+        self.run = session.state.run
+        kept = [iteration for iteration, _ in session.checkpoints]
         picks = np.linspace(0, len(kept) - 1, min(len(kept), MOST_FRAMES - 1)).round().astype(int)
         self.stops: list[int | None] = [*(kept[k] for k in picks), None]
         self.frames: list[QImage] = []

@@ -17,7 +17,8 @@ from splinefit_gui.ui.widgets import button, clear, frame, icon_button, label, r
 
 _QUICK_MILLISECONDS = 250
 _CHOOSING_MILLISECONDS = 10_000
-_READ_MILLISECONDS = 3000, 60  # for any good news, and for each of its characters
+_GLANCE_MILLISECONDS = 3000  # for any good news
+_CHARACTER_MILLISECONDS = 60
 
 
 def _origin(problem: Problem | None) -> object:
@@ -78,7 +79,8 @@ class NoticeBar(QFrame):
         is_complaint = self._shown and self._shown.style == "bad" and not self._shown.actions
         is_offer = self._shown and self._shown.style == "info" and not self._shown.lasting
         now = self._subject(self.session)
-        has_moved_on = now[1].method != self._about[1].method or _origin(now[0]) != _origin(self._about[0])
+        (problem, request), (old_problem, old_request) = now, self._about
+        has_moved_on = request.method != old_request.method or _origin(problem) != _origin(old_problem)
         if (is_complaint and now != self._about) or (is_offer and has_moved_on):
             self._show(None)
 
@@ -109,7 +111,7 @@ class NoticeBar(QFrame):
             self._appear()
         if notice.style in ("good", "info") and not notice.lasting:  # it covers controls, so even an offer ends
             self._fading.start(
-                _READ_MILLISECONDS[0]
-                + _READ_MILLISECONDS[1] * len(notice.text)
+                _GLANCE_MILLISECONDS
+                + _CHARACTER_MILLISECONDS * len(notice.text)
                 + _CHOOSING_MILLISECONDS * len(notice.actions)
             )

@@ -10,10 +10,22 @@ from splinefit_gui.fitting.core.steps import BETWEEN_NODES, TRAINING, VALIDATION
 from splinefit_gui.reporting.numbers import number
 from splinefit_gui.ui.app.stage import Stage
 from splinefit_gui.ui.panels.progress import Timeline
+from splinefit_gui.ui.scene import Scene
 from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.space.graphics import Graphics
 from splinefit_gui.ui.tabs.history import HistoryView
 from splinefit_gui.ui.widgets import action_button, column, frame, icon_button, label, row
+
+
+def _error_of(scene: Scene) -> float | None:
+    """At the iteration on show, on unseen points if there are any; or else that of the finished fit."""
+    name = next((name for name in (VALIDATION, BETWEEN_NODES, TRAINING) if name in scene.history), None)
+    if name and scene.iteration is not None:
+        iterations, errors = scene.history[name].T
+        if len(so_far := errors[iterations <= scene.iteration]):
+            return float(so_far[-1])
+    is_finished = not (scene.midway or scene.held or scene.compared)
+    return scene.result.error if scene.result and is_finished else None
 
 
 class Presentation(QWidget):
@@ -23,7 +35,7 @@ class Presentation(QWidget):
         self.session, self.error = session, label("", "heading")
         self.stage, self.history = Stage(session, graphics, actions, bare=True), HistoryView(session)
         buttons = [
-            action_button(actions[name], "primary" * (name == "fit"), text=False)
+            action_button(actions[name], "primary" if name == "fit" else "", text=False)
             for name in ("fit", "pause", "step", "draw")
         ]
         swap = icon_button("swap", tr("Show the error curve, or the plot"), self._swap)
@@ -41,18 +53,7 @@ class Presentation(QWidget):
         scene, shows_errors = self.session.scene, self.session.view.get("progress") == "large"
         self.stage.setHidden(shows_errors)
         self.history.setVisible(shows_errors)
-        error = (
-            scene.result.error
-            if scene and scene.result and not (scene.midway or scene.held or scene.compared)
-            else None
-        )
-        if (
-            scene
-            and scene.iteration is not None
-            and (name := next(filter(scene.history.__contains__, (VALIDATION, BETWEEN_NODES, TRAINING)), None))
-        ):
-            so_far = scene.history[name][scene.history[name][:, 0] <= scene.iteration, 1]
-            error = so_far[-1] if len(so_far) else error
+        error = _error_of(scene) if scene else None
         self.error.setText("" if error is None else f"RMSE {number(error, 3)}")
         self.error.setMinimumWidth(self.fontMetrics().horizontalAdvance("RMSE 0.0000000"))
 

@@ -66,7 +66,8 @@ class _Trial:
             raise FitError(f"self-test failed: {claim}. {self.session.failure}")
 
     def fitted(self, start: Callable[[], object]) -> Run:
-        before, self.frames = self.session.state.run, 0
+        before = self.session.state.run
+        self.frames = 0
         start()
         wait_until(lambda: not self.session.tasks)
         run = self.session.state.run

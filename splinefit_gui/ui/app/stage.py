@@ -56,12 +56,10 @@ class Stage(QWidget):
         self.top = row(
             self.bar, self.list, None, self.group, self.output, *self.tools.values(), margin=(4, 0, 0, 0), spacing=3
         )
-        self.blank, self.nothing, self.comparison, top = (
-            BlankView(session),
-            QWidget(),
-            Comparison(session),
-            frame(self.top),
-        )
+        self.blank = BlankView(session)
+        self.nothing = QWidget()
+        self.comparison = Comparison(session)
+        top = frame(self.top)
         self.pages.addWidget(self.nothing)
         self.pages.addWidget(self.blank)
         self.setLayout(column(top, (self.pages, 1), self.comparison, spacing=2))
@@ -103,7 +101,9 @@ class Stage(QWidget):
         if len(outputs) > 1:
             self.output.offer(dict(enumerate(outputs)))
             self.output.select(session.output)
-        name = session.view["tab"] = session.view["tab"] if session.view.get("tab") in TABS else "Fit"
+        if session.view.get("tab") not in TABS:
+            session.view["tab"] = "Fit"
+        name = session.view["tab"]
         self.bar.setCurrentIndex(list(TABS).index(name))
         self.list.select(name)
         self._show_groups()

@@ -20,6 +20,8 @@ from splinefit_gui.ui.widgets import (
     row,
 )
 
+# How hard the strip must be squeezed for each button to lose its text.
+_LOSES_TEXT_AT = {"pause": 1, "step": 1, "stop": 1, "open": 2, "examples": 2, "export": 2}
 _PACE_STEPS = 41  # ten to a decade from one iteration a second, and then full speed
 
 
@@ -52,7 +54,7 @@ class Toolbar(QWidget):
         )
         self.live.clicked.connect(actions["live"].trigger)
         self.buttons = {
-            name: action_button(actions[name], "primary" * (name == "fit"))
+            name: action_button(actions[name], "primary" if name == "fit" else "")
             for name in ("open", "fit", "pause", "step", "stop")
         }
         self.buttons |= {name: action_button(actions[name], text=False) for name in ("undo", "redo", "present")}
@@ -60,37 +62,37 @@ class Toolbar(QWidget):
             self.buttons[name] = action_button(QAction(icon(name), text, self), "menu")
             self.buttons[name].setMenu(menus[name])
             self.buttons[name].setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        b, self.pace_name = self.buttons, label(tr("Pace"))
-        pace = row(self.pace_name, self.pace, self.speed, self.live, spacing=8, margin=(6, 0, 0, 0))
-        groups = (
-            b["open"],
-            b["examples"],
+        self.pace_name = label(tr("Pace"))
+        self.strip = row(
+            *self._buttons_named("open", "examples"),
             _divider(),
-            b["fit"],
-            b["pause"],
-            b["step"],
-            b["stop"],
+            *self._buttons_named("fit", "pause", "step", "stop"),
             _divider(),
-            pace,
+            row(self.pace_name, self.pace, self.speed, self.live, spacing=8, margin=(6, 0, 0, 0)),
             None,
-        )
-        self.strip = strip = row(
-            *groups, b["undo"], b["redo"], _divider(), b["present"], b["export"], spacing=5, margin=(8, 3, 8, 6)
+            *self._buttons_named("undo", "redo"),
+            _divider(),
+            *self._buttons_named("present", "export"),
+            spacing=5,
+            margin=(8, 3, 8, 6),
         )
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.progress = named(QProgressBar(textVisible=False, maximum=100), tr("Progress"))
-        self.setLayout(column(frame(strip, "toolbar"), self.progress, spacing=0))
+        self.setLayout(column(frame(self.strip, "toolbar"), self.progress, spacing=0))
         session.activity_changed.connect(self._show)
         session.ticked.connect(self._show_progress)
         self._show()
+
+    def _buttons_named(self, *names: str) -> list[QToolButton]:
+        return [self.buttons[name] for name in names]
 
     def resizeEvent(self, _: QResizeEvent) -> None:
         """What does not fit gives up its text first, and then its place. The menus have it all."""
         styles, pause = Qt.ToolButtonStyle, self.buttons["pause"]
         words = max(map(self.fontMetrics().horizontalAdvance, (tr("Pause"), tr("Resume"))))
         for squeeze in range(4):
-            for name in ("pause", "step", "stop", "open", "examples", "export"):
-                has_text = squeeze <= (name in ("open", "examples", "export"))
+            for name, limit in _LOSES_TEXT_AT.items():
+                has_text = squeeze < limit
                 self.buttons[name].setToolButtonStyle(
                     styles.ToolButtonTextBesideIcon if has_text else styles.ToolButtonIconOnly
                 )

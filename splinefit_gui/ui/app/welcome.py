@@ -20,11 +20,15 @@ from splinefit_gui.ui.teaching import open_example
 from splinefit_gui.ui.theme import colour, icon, pen, theme
 from splinefit_gui.ui.widgets import button, column, frame, label, named, row, scrolled
 
+_NODES = 110  # of a card's picture, along each input
+_BANDS = 14  # of colour, on a surface
+
 
 class ExampleCard(QPushButton):
     def __init__(self, example: Example, session: Session) -> None:
         super().__init__()
-        self.example, line = example, self.fontMetrics().height()
+        self.example = example
+        line = self.fontMetrics().height()
         self.setObjectName("example")
         self.setAutoDefault(True)  # so that Enter opens it
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -49,22 +53,20 @@ class ExampleCard(QPushButton):
         data = self.example.source.dataset()
         assert data.truth
         low, high = data.x.min(axis=0), data.x.max(axis=0)
-        x = grid_points(list(np.linspace(low, high, 110).T))
+        x = grid_points(list(np.linspace(low, high, _NODES).T))
         y = data.truth(x)[:, 0]
         if len(low) == 2:
-            bands = np.floor((y - y.min()) / np.ptp(y) * 13.99).reshape(110, 110).T[::-1]
-            pixels = np.ascontiguousarray(ColourScale(0, 13).colours(bands))
-            return QImage(pixels.data, 110, 110, 330, QImage.Format.Format_RGB888).copy()
+            bands = np.floor((y - y.min()) / np.ptp(y) * (_BANDS - 0.01)).reshape(_NODES, _NODES).T[::-1]
+            pixels = np.ascontiguousarray(ColourScale(0, _BANDS - 1).colours(bands))
+            return QImage(pixels.data, _NODES, _NODES, 3 * _NODES, QImage.Format.Format_RGB888).copy()
         corner, size = np.array([low[0], data.y.min()]), np.array([high[0] - low[0], np.ptp(data.y)])
-        dots = np.hstack([data.x, data.y])[: len(data) * bool(data.noise)]
+        dots = np.hstack([data.x, data.y]) if data.noise else np.empty((0, 2))
         return (np.column_stack([x, y]) - corner) / size, (dots - corner) / size
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        area, outline = (
-            QRectF(8, 8, self.width() - 16, self.height() - 4.3 * self.fontMetrics().height() - 22),
-            QPainterPath(),
-        )
+        area = QRectF(8, 8, self.width() - 16, self.height() - 4.3 * self.fontMetrics().height() - 22)
+        outline = QPainterPath()
         outline.addRoundedRect(area, 6, 6)
         with QPainter(self) as painter:
             painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)

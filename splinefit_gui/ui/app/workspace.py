@@ -23,6 +23,7 @@ from splinefit_gui.ui.widgets import column, frame, named, scrolled
 
 _SIDE_LINES = 15.5  # a side panel's least width, in heights of a line of text
 _THREE_COLUMNS_LINES = 60
+_ROOMY_LINES, _ROOMY_SIDE_LINES = 75, (16.5, 19)  # from this width of the window on, the sides get more
 _PROGRESS_LINES = 13
 _PICTURE_ACTIONS = ("edit plot", "picture", "copy picture", "animation")
 
@@ -69,7 +70,9 @@ class Workspace(QWidget):
     def __init__(self, session: Session, actions: Mapping[str, QAction], panels: Sequence[Any]) -> None:
         """`panels` are those of `panels_of`."""
         super().__init__()
-        self.session, self._actions, line = session, actions, self.fontMetrics().height()
+        self.session = session
+        self._actions = actions
+        line = self.fontMetrics().height()
         self.data, self.method, self.result, self.lesson, self.runs, self.stage, self.progress = panels
         self.left, self.lesson_card = _card(self.data, self.method, None), _card(self.lesson)
         self.progress_card = frame(column(self.progress, margin=5), "card")
@@ -121,22 +124,30 @@ class Workspace(QWidget):
         self._arrange()
 
     def _arrange(self) -> None:
-        line, is_narrow, scene = self.fontMetrics().height(), self._is_narrow, self.session.scene
-        if self._is_new("columns", is_narrow, self.sides.currentIndex()):
-            self.sides.setVisible(is_narrow)
-            self.columns.insertWidget(1 if is_narrow else 2, self.right)
-            for index, side in enumerate((self.left, self.right)):
-                side.setVisible(not is_narrow or index == self.sides.currentIndex())
-            left, right = (
-                round(share * line) for share in ((_SIDE_LINES,) * 2 if self.width() < 75 * line else (16.5, 19))
-            )
-            middle = self.width() - left - (0 if is_narrow else right) - 32
-            self.columns.setSizes([left, right, middle] if is_narrow else [left, middle, right])
-            if not is_narrow:
-                self.columns.restoreState(preference(self._layout_name, QByteArray()))
+        if self._is_new("columns", self._is_narrow, self.sides.currentIndex()):
+            self._arrange_columns()
         self.lesson_card.setVisible(self.lesson.is_wanted)
         if self._is_new("lesson", self.session.state.lesson, self.lesson.is_writing, self.height()):
             QTimer.singleShot(0, self, self._share_right_column)
+        self._arrange_progress()
+
+    def _arrange_columns(self) -> None:
+        line, is_narrow = self.fontMetrics().height(), self._is_narrow
+        self.sides.setVisible(is_narrow)
+        self.columns.insertWidget(1 if is_narrow else 2, self.right)
+        for index, side in enumerate((self.left, self.right)):
+            side.setVisible(not is_narrow or index == self.sides.currentIndex())
+        lines = _ROOMY_SIDE_LINES if self.width() >= _ROOMY_LINES * line else (_SIDE_LINES, _SIDE_LINES)
+        left, right = (round(each * line) for each in lines)
+        beside_left = self.width() - left - 32  # less the margins and handles
+        if is_narrow:
+            self.columns.setSizes([left, right, beside_left])
+        else:
+            self.columns.setSizes([left, beside_left - right, right])
+            self.columns.restoreState(preference(self._layout_name, QByteArray()))
+
+    def _arrange_progress(self) -> None:
+        line, scene = self.fontMetrics().height(), self.session.scene
         self.progress_card.setHidden(self.session.group is not None)
         size, is_tall = self.progress.wanted_size, bool(scene and scene.chart.apart)
         if self._is_new(
@@ -166,7 +177,8 @@ class Workspace(QWidget):
             return
         line, height = self.fontMetrics().height(), self.right.height()
         needed = self.lesson.heightForWidth(self.right.width() - 24) + 2.8 * line
-        lesson, runs = min(round(needed), 2 * height // 5) * self.lesson.is_wanted, max(height // 5, 6 * line)
+        lesson = min(round(needed), 2 * height // 5) if self.lesson.is_wanted else 0
+        runs = max(height // 5, 6 * line)
         self.right.setSizes([height - lesson - runs, lesson, runs])
 
     def _offer_pictures(self, area: QWidget) -> None:

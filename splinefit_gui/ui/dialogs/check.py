@@ -40,19 +40,16 @@ class CheckDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(tr("Check against {name}", name=table.name))
         self.session, self.model, self.table, self.checks = session, model, table, checks
-        self.old, tones = fitted.dataset() if fitted else None, theme()
-        self.plot, self.errors, self.legend = (
-            Plot(phrase("The model and the new rows")),
-            Plot(phrase("Errors of the new rows")),
-            Legend(),
-        )
+        self.old = fitted.dataset() if fitted else None
+        tones = theme()
+        self.plot = Plot(phrase("The model and the new rows"))
+        self.errors = Plot(phrase("Errors of the new rows"))
+        self.legend = Legend()
         self.plot.stack_on(self.errors)
         self.errors.rule(0)
         self.band, self.curve = add_band(self.plot, tones.accent, 0.15), self.plot.line(tones.accent)
-        self.old_dots, self.limits = (
-            self.plot.dots(tones.faint, 5, 0.7, depth=1),
-            [self.errors.rule(0, 0, tones.bad) for _ in range(2)],
-        )
+        self.old_dots = self.plot.dots(tones.faint, 5, 0.7, depth=1)
+        self.limits = [self.errors.rule(0, 0, tones.bad) for _ in range(2)]
         self.dots = [plot.dots(tones.unseen, 6, 0.85, depth=6) for plot in (self.plot, self.errors)]
         self.failed = [plot.dots(tones.bad, 12, hollow=True, depth=7) for plot in (self.plot, self.errors)]
         self.sentence, self.problem = label(wrap=True), label("", "problem", wrap=True)

@@ -66,12 +66,10 @@ class FigureDialog(QDialog):
     ) -> None:  # fmt: skip
         super().__init__(parent)
         self.setWindowTitle(tr("Export a figure"))
-        self.session, self.preview, self.looks, self.problem = (
-            session,
-            _Preview(),
-            column(),
-            label("", "problem", wrap=True),
-        )
+        self.session = session
+        self.preview = _Preview()
+        self.looks = column()
+        self.problem = label("", "problem", wrap=True)
         self.panels = Choice(tr("Panel"), self._choose, {panel: panel_name(panel) for panel in panels})
         self.presets = Choice(
             tr("Made for"), self._use_preset, {**{name: tr(name) for name in PRESETS}, "": tr("Own size")}
@@ -140,7 +138,9 @@ class FigureDialog(QDialog):
         return self.page.dpi / INCH if self.page.in_pixels and key in ("width", "height") else 1.0
 
     def _typed(self, key: str) -> None:
-        page, factor, (low, high) = self.page, self._units_in_a_millimetre(key), _RANGES[key]
+        page = self.page
+        factor = self._units_in_a_millimetre(key)
+        low, high = _RANGES[key]
         try:
             value = read_cell(self.entries[key].text().strip().removesuffix("mm").removesuffix("px")) / factor
             if not low <= value <= high:

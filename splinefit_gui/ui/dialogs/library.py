@@ -68,7 +68,8 @@ class LibraryDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(tr("Library of equations"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.picked, body = picked, column(spacing=6, margin=4)
+        self.picked = picked
+        body = column(spacing=6, margin=4)
         self.cards = {entry.name: Card(entry) for entry in LIBRARY if entry.inputs == inputs}
         for name, card in self.cards.items():
             card.clicked.connect(partial(self._pick, name))

@@ -54,7 +54,9 @@ def _quantity(plot: Plot, k: int) -> Quantity:
 class LookForm(QWidget):
     def __init__(self, session: Session, panel: QWidget) -> None:
         super().__init__()
-        self.session, self.panel, self.form = session, panel, QFormLayout()
+        self.session = session
+        self.panel = panel
+        self.form = QFormLayout()
         self.form.setVerticalSpacing(5)
         self.form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self.problem = label("", "problem", wrap=True)

@@ -33,7 +33,8 @@ class ModelDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(name)
-        self.model, support = model, model.support
+        self.model = model
+        support = model.support
         self.quantities = [
             Quantity.of_levels(name, model.categories[name])
             if scale.codes
@@ -59,11 +60,9 @@ class ModelDialog(QDialog):
         for choice in (self.along, self.output):
             form.addRow(choice.accessibleName(), choice)
             form.setRowVisible(choice, choice.count() > 1)
-        self.value, self.interval, self.problem = (
-            label("", "figure"),
-            label("", "muted", wrap=True),
-            label("", "problem", wrap=True),
-        )
+        self.value = label("", "figure")
+        self.interval = label("", "muted", wrap=True)
+        self.problem = label("", "problem", wrap=True)
         self.plot = Plot(phrase("The model"))
         self._drawn: list[Any] = []
         export, menu = button(tr("Export"), lambda: None), QMenu(self)
@@ -112,7 +111,10 @@ class ModelDialog(QDialog):
         self._draw(point[0], value)
 
     def _draw(self, point: np.ndarray, value: float) -> None:
-        model, along, output, tones = self.model, self.along.value, self.output.value, theme()
+        model = self.model
+        along = self.along.value
+        output = self.output.value
+        tones = theme()
         quantity, points = self.quantities[along], np.tile(point, (_POINTS, 1))
         start, end = quantity.to_plot(np.array([model.support.low[along], model.support.high[along]]))
         room = 0.45 if quantity.codes else 0.0  # beside the first level and the last

@@ -37,7 +37,9 @@ def _with_formulas(source: TableSource, texts: list[str]) -> TableSource:
 class CalculatingForm(QWidget):
     def __init__(self, apply: Callable[[Callable[[], TableSource]], None]) -> None:
         super().__init__()
-        self.apply, self.entries, self.lines = apply, list[GrowingEdit](), column(spacing=4)
+        self.apply = apply
+        self.entries = list[GrowingEdit]()
+        self.lines = column(spacing=4)
         self.source: TableSource | None = None
         tip = tr("Fits only the rows that meet a condition, such as: state = treated and conc > 0.05")
         self.where = GrowingEdit(tr("Filter"), partial(apply, self._filtered), tip)

@@ -30,7 +30,9 @@ class ColumnList(QListWidget):
         self.itemEntered.connect(self._offer_only)
 
     def _offer_only(self, item: QListWidgetItem) -> None:
-        self._pointed, place, width = item.text(), self.visualItemRect(item), self.only.sizeHint().width()
+        self._pointed = item.text()
+        place = self.visualItemRect(item)
+        width = self.only.sizeHint().width()
         self.only.setGeometry(self.viewport().width() - width - 1, place.top(), width, place.height())
         self.only.setVisible(self.count() > 1)
 

@@ -1,5 +1,6 @@
 """Compared runs as a table: the settings that differ, and what came of them."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
@@ -25,7 +26,9 @@ def _outcome(run: Run, output: int) -> list[str]:
 class Comparison(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.table, self.remark = session, cell_table(tr("Compared runs")), hint()
+        self.session = session
+        self.table = cell_table(tr("Compared runs"))
+        self.remark = hint()
         self.table.setSelectionMode(self.table.SelectionMode.NoSelection)
         self.setLayout(column(self.table, self.remark, spacing=2, margin=(6, 0, 0, 0)))
         self._shown: object = None
@@ -59,7 +62,7 @@ class Comparison(QWidget):
         fill_table(self.table, headings, rows)
         for k, run in enumerate(runs):
             if run in drawn and (item := self.table.item(k, 0)):
-                item.setData(1, QColor(run_colour(drawn.index(run))))  # the decoration: its colour in the plots
+                item.setData(Qt.ItemDataRole.DecorationRole, QColor(run_colour(drawn.index(run))))  # as in the plots
         lines = min(len(runs), _MOST_ROWS_IN_SIGHT) * self.table.verticalHeader().defaultSectionSize()
         self.table.setFixedHeight(lines + self.table.horizontalHeader().sizeHint().height() + 10)
         if session.is_scrubbing or len(drawn) == len(runs):

@@ -133,7 +133,8 @@ class TableForm(QWidget):
         name, ranges = self.ranged.value, self.source.selection.ranges
         ends = next((span[1:] for span in ranges if span[0] == name), _OPEN)
         for entry, end in zip(self.ends, ends, strict=True):
-            set_text(entry, "" if end in _OPEN else moment(end) if name in self.source.table.dates else as_text(end))
+            as_typed = moment if name in self.source.table.dates else as_text
+            set_text(entry, "" if end in _OPEN else as_typed(end))
         where = self.source.selection.where
         if where:
             count = int(kept_rows(self.source.table, self.source.selection).sum())
@@ -153,7 +154,8 @@ class TableForm(QWidget):
     def _swap(self) -> None:
         assert self.source
         chosen = self.source.selection
-        for last in [name for name in chosen.inputs if not chosen.is_category(self.source.table, name)][-1:]:
+        if numbers := [name for name in chosen.inputs if not chosen.is_category(self.source.table, name)]:
+            last = numbers[-1]
             inputs = tuple(chosen.outputs[0] if name == last else name for name in chosen.inputs)
             self._select(inputs=inputs, outputs=(last, *chosen.outputs[1:]))
 
@@ -218,14 +220,7 @@ class TableForm(QWidget):
 
         self.apply(checked)
 
-    def display(self, source: TableSource) -> None:
-        fresh = self.source is None or self.source.table is not source.table
-        self.source, chosen = source, source.selection
-        names = list(dict.fromkeys([*source.table.columns, *chosen.inputs, *chosen.outputs]))
-        every, names = (
-            list(dict.fromkeys([*source.table.order, *names])),
-            [n for n in names if n not in source.table.texts],
-        )
+    def _show_file(self, source: TableSource) -> None:
         room = 13 * self.fontMetrics().height()
         self.name.setText(self.fontMetrics().elidedText(source.table.name, Qt.TextElideMode.ElideMiddle, room))
         self.name.setToolTip(plain_tip(source.path or source.table.name))
@@ -234,6 +229,15 @@ class TableForm(QWidget):
         )
         self.review.setVisible(not source.edited and not (source.table.stacked_by and source.path))
         self.reload.setVisible(bool(source.files))
+
+    def display(self, source: TableSource) -> None:
+        fresh = self.source is None or self.source.table is not source.table
+        self.source = source
+        chosen = source.selection
+        in_use = list(dict.fromkeys([*source.table.columns, *chosen.inputs, *chosen.outputs]))
+        every = list(dict.fromkeys([*source.table.order, *in_use]))
+        names = [name for name in in_use if name not in source.table.texts]  # those that hold numbers
+        self._show_file(source)
         self.inputs.display([name for name in every if name not in (*chosen.outputs, chosen.by)], chosen.inputs)
         self.categories.display(
             [name for name in source.table.columns if name not in chosen.outputs], chosen.categories

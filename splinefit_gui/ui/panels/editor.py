@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
@@ -16,6 +16,7 @@ from splinefit_gui.ui.widgets import (
     Choice,
     GrowingEdit,
     Slider,
+    check_box,
     column,
     frame,
     icon_button,
@@ -47,6 +48,12 @@ class Editor(QWidget):
     def display(self, value: Any, chosen: Any) -> None:
         """`chosen` is what the last fit made of `auto`."""
         raise NotImplementedError
+
+
+def _placeholder(value: Any, shown: Any) -> str:
+    if value is None:
+        return tr("none")
+    return tr("auto") if shown in (AUTO, None) else f"{tr('auto')}: {as_text(shown)}"
 
 
 class NumberEditor(Editor):
@@ -81,7 +88,9 @@ class NumberEditor(Editor):
         )
 
     def _slid(self, position: int) -> None:
-        (low, high), share, setting = self.setting.slider or (0, 1), position / SLIDER_STEPS, self.setting
+        low, high = self.setting.slider or (0, 1)
+        share = position / SLIDER_STEPS
+        setting = self.setting
         value = low * (high / low) ** share if setting.log else low + share * (high - low)
         values = [min(max(value * part, setting.limits[0]), setting.limits[1]) for part in self._shape]
         values = [round(part) if setting.kind == "int" else significant(part, 2) for part in values]
@@ -114,9 +123,7 @@ class NumberEditor(Editor):
         if self.problem.isVisibleTo(self) and not self.entry.hasFocus():
             self._complain("")
         set_text(self.entry, "" if open_ended else as_text(value))
-        self.entry.setPlaceholderText(
-            tr("none") if value is None else tr("auto") if shown in (AUTO, None) else f"{tr('auto')}: {as_text(shown)}"
-        )
+        self.entry.setPlaceholderText(_placeholder(value, shown))
         metrics = self.fontMetrics()
         needed = metrics.horizontalAdvance(self.entry.text() or self.entry.placeholderText()) + 20
         if needed > 11 * metrics.height() and shown not in (AUTO, None):
@@ -161,7 +168,7 @@ class ChoiceEditor(Editor):
         for choice in self.choices:
             choice.fits_its_text = True
         rows = [
-            frame(Flow(label(name, "muted" * (len(names) > 1), wrap=True), None, choice))
+            frame(Flow(label(name, "muted" if len(names) > 1 else "", wrap=True), None, choice))
             for name, choice in zip(names, self.choices, strict=True)
         ]
         heading = [label(self.title, wrap=True)] if len(names) > 1 else []
@@ -175,13 +182,12 @@ class ChoiceEditor(Editor):
 
     def display(self, value: Any, chosen: Any) -> None:
         count = len(self.choices)
-        values, self._settled = (
-            (as_list(part) * count)[:count]
-            for part in (value, chosen if value == AUTO and chosen is not None else value)
-        )
+        in_force = chosen if value == AUTO and chosen is not None else value
+        values = (as_list(value) * count)[:count]  # one value stands for every input
+        self._settled = (as_list(in_force) * count)[:count]
         for choice, own, settled in zip(self.choices, values, self._settled, strict=True):
             words = _words(self.setting)
-            if own == AUTO != settled:
+            if own == AUTO and settled != AUTO:
                 words[AUTO] += f": {words[settled]}"
             choice.offer(words)
             choice.select(own)
@@ -190,8 +196,7 @@ class ChoiceEditor(Editor):
 class SwitchEditor(Editor):
     def __init__(self, session: Session, setting: Setting) -> None:
         super().__init__(session, setting)
-        self.box = named(QCheckBox(self.title), self.title, self.help)
-        self.box.clicked.connect(lambda checked: self.commit(checked))
+        self.box = check_box(self.title, self.commit, self.help)
         self.setLayout(row(self.box))
 
     def display(self, value: Any, chosen: Any) -> None:
@@ -218,7 +223,8 @@ class ListEditor(Editor):
             self.problem.hide()
 
     def display(self, value: Any, chosen: Any) -> None:
-        set_text(
-            self.entry, value if isinstance(value, str) else "" if value is None else as_text(value).replace(",", ", ")
-        )
+        if value is None or isinstance(value, str):
+            set_text(self.entry, value or "")
+        else:
+            set_text(self.entry, as_text(value).replace(",", ", "))
         self.reset.setVisible(value != self.setting.default)

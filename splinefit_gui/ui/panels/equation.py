@@ -71,10 +71,8 @@ class EquationEditor(Editor):
         kept = {
             each: {name: value for name, value in (settings[each] or {}).items() if name in names} for each in _BY_NAME
         }
-        shared, derived = (
-            [name for name in settings["shared"] or () if name in names],
-            _still_derivable(settings["derived"], names),
-        )
+        shared = [name for name in settings["shared"] or () if name in names]
+        derived = _still_derivable(settings["derived"], names)
         self.session.configure({self.setting.name: given, "derived": derived, "shared": shared or None, **kept})
         self.display(given, None)
 

@@ -146,7 +146,8 @@ class FormulaForm(QWidget):
         self.apply(source, gesture)
 
     def display(self, source: FormulaSource) -> None:
-        self.source, (formula, domain) = source, source.read()
+        self.source = source
+        formula, domain = source.read()
         texts = (
             source.formula,
             ranges_text(source.domain),

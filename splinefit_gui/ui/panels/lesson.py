@@ -17,7 +17,9 @@ from splinefit_gui.ui.widgets import WrappingButton, clear, column, frame, icon_
 class LessonPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.heading, self.text = session, label("", "heading"), label(wrap=True)
+        self.session = session
+        self.heading = label("", "heading")
+        self.text = label(wrap=True)
         self.moral = label(wrap=True)
         self.moral_card = frame(column(self.moral, margin=6), "busy")
         self.experiments = column(spacing=3)
@@ -80,7 +82,8 @@ class LessonPanel(QWidget):
         state, tried = self.session.state, self._tried()
         if (shown := (state.lesson, tried, state.notes, self.is_writing)) == self._shown:
             return
-        self._shown, lesson = shown, LESSONS.get(state.lesson or "")
+        self._shown = shown
+        lesson = LESSONS.get(state.lesson or "")
         if state.notes != self.notes.toPlainText():
             self.notes.setPlainText(state.notes)
         if self.is_writing and self.notes.isHidden():
@@ -110,6 +113,7 @@ class LessonPanel(QWidget):
             widget.setChecked(name == tried)
 
     def _try(self, position: int) -> None:
-        name, self._shown = self.session.state.lesson or "", ()
+        name = self.session.state.lesson or ""
+        self._shown = ()
         try_out(self.session, EXAMPLES[name], LESSONS[name].experiments[position])
         self._show()

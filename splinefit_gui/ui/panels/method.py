@@ -73,10 +73,12 @@ class MethodPanel(QWidget):
             clear(layout)
         self.editors = {setting.name: editor_for(self.session, setting, inputs) for setting in settings_of(method)}
         for name, editor in self.editors.items():
-            advanced = editor.setting.advanced or name == "validation"
-            (
-                self.advanced if advanced else self.problem if editor.setting in PROBLEM_SETTINGS else self.main
-            ).addWidget(editor)
+            if editor.setting.advanced or name == "validation":
+                self.advanced.addWidget(editor)
+            elif editor.setting in PROBLEM_SETTINGS:
+                self.problem.addWidget(editor)
+            else:
+                self.main.addWidget(editor)
         order_tab_stops(self.method, self.body)
         self.method.select(method)
         self.about.setText(tr(METHODS[method].help))

@@ -91,7 +91,9 @@ class Timeline(QWidget):
 class ProgressPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.history, self.timeline = session, HistoryView(session), Timeline(session)
+        self.session = session
+        self.history = HistoryView(session)
+        self.timeline = Timeline(session)
         self.heading = toggle(tr("Progress"), lambda _: None)
         self.heading.setObjectName("section")
         self.heading.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)

@@ -29,10 +29,8 @@ from splinefit_gui.ui.widgets import WrappingButton, column, frame, label, plain
 
 def group_lines(grouped: Grouped) -> tuple[Line, list[Line]]:
     errors = {name: result.error for name, result in grouped.fitted.items()}
-    is_tested, worst = (
-        all(each.summary.validation_kind for each in grouped.fitted.values()),
-        max(errors, key=errors.__getitem__),
-    )
+    is_tested = all(each.summary.validation_kind for each in grouped.fitted.values())
+    worst = max(errors, key=errors.__getitem__)
     kind = tr("median RMSE on unseen points") if is_tested else tr("median RMSE, not all of it validated")
     lines = [
         (tr("Groups"), f"{len(grouped.results):,}"),
@@ -40,6 +38,12 @@ def group_lines(grouped: Grouped) -> tuple[Line, list[Line]]:
         ("", f"{grouped.by} = {worst}"),
     ]
     return (kind, number(median(errors.values()))), lines
+
+
+def _share_text(entry: Entry) -> str:
+    if entry.share:
+        return f"{entry.share:.0%}"
+    return tr("out") if entry.dropped else ""
 
 
 class ResultPanel(QWidget):
@@ -50,11 +54,9 @@ class ResultPanel(QWidget):
         self.remedy = WrappingButton(tr("Fit again"), self._apply_remedy)
         self.midway = Latest(session, self, self._show)
         self.verdict = frame(column(self.sentence, self.remedy, margin=8), "busy")
-        self.figure, self.kind, self.notes = (
-            label("", "figure"),
-            label("", "muted", wrap=True),
-            label("", "muted", wrap=True),
-        )
+        self.figure = label("", "figure")
+        self.kind = label("", "muted", wrap=True)
+        self.notes = label("", "muted", wrap=True)
         self.grid = column(spacing=2)
         self._lines: list[tuple[QWidget, QLabel, QLabel]] = []
         self.board = WrappingList(tr("Leaderboard"), [tr("Candidate"), "RMSE", tr("Share")], shows_all=True)
@@ -131,25 +133,42 @@ class ResultPanel(QWidget):
         return result
 
     def _show_stage(self, task: FitTask, scene: Scene | None) -> None:
-        stage = (
-            tr("Paused.")
-            if task.paused
-            else tr("Testing on unseen rows…")
-            if task.newest and task.newest.result
-            else tr("Fitting…")
-        )
+        if task.paused:
+            stage = tr("Paused.")
+        elif task.newest and task.newest.result:
+            stage = tr("Testing on unseen rows…")
+        else:
+            stage = tr("Fitting…")
         if scene and scene.running and task.pace:  # slow enough to read
             latest = [f"{tr(name)}: {number(rows[-1, 1])}" for name, rows in scene.history.items() if len(rows)]
             stage = "\n".join([stage, moment_text(scene, scene.iteration or 0), *latest])
         self._say("busy", stage)
 
     def _show(self) -> None:
+        session, scene = self.session, self.session.scene
+        result = self._show_verdict()
+        self._show_board(() if session.shows_all_groups else session.leaderboard)
+        grouped = None
+        if session.shows_all_groups and session.groups and session.groups.grouped.fitted and not session.failure:
+            grouped = session.groups.grouped
+        if (shown := (result, grouped, scene and scene.output)) == self._shown:
+            return
+        self._shown = shown
+        self.figures.setVisible(bool(result or grouped))
+        summary = grouped or (result and result.summary)
+        show_text(self.notes, "\n".join(note.sentence for note in summary.notes) if summary else "")
+        if grouped:
+            self._show_lines(*group_lines(grouped))
+        elif result and scene:
+            self._show_figures(result, scene)
+
+    def _show_verdict(self) -> Result | None:
+        """Returns the result whose figures go with it."""
         session, scene, task = self.session, self.session.scene, self.session.fitting
-        result = scene.result if scene and not session.failure else None
-        self._remedy = None
         groups, has_all = session.groups, session.shows_all_groups
+        result = scene.result if scene and not (session.failure or has_all) else None
         failed = groups.grouped.results.get(session.group or "") if groups and not has_all else None
-        result = None if has_all else result
+        self._remedy = None
         if session.failure or isinstance(failed, str):
             self._say("bad", session.failure or str(failed))
         elif (grouping := session.grouping) is not None:
@@ -173,17 +192,7 @@ class ResultPanel(QWidget):
             )
         else:
             self._say("busy", tr("Press Fit to begin.") if scene else tr("The fit appears with the first point."))
-        self._show_board(() if has_all else session.leaderboard)
-        grouped = groups.grouped if groups and has_all and groups.grouped.fitted and not session.failure else None
-        if (shown := (result, grouped, scene and scene.output)) != self._shown:
-            self._shown = shown
-            self.figures.setVisible(bool(result or grouped))
-            notes = grouped.notes if grouped else result.summary.notes if result else ()
-            show_text(self.notes, "\n".join(note.sentence for note in notes))
-            if grouped:
-                self._show_lines(*group_lines(grouped))
-            elif result and scene:
-                self._show_figures(result, scene)
+        return result
 
     def _show_groups(self, groups: GroupRun) -> None:
         if not groups.is_whole:
@@ -216,10 +225,8 @@ class ResultPanel(QWidget):
             )
             self.board.setToolTip(plain_tip(tip))
             for entry in entries:
-                share = f"{entry.share:.0%}" if entry.share else tr("out") if entry.dropped else ""
-                item = QTreeWidgetItem(
-                    self.board, [entry.label, number(entry.error, 3), share if is_race else str(entry.size)]
-                )
+                last = _share_text(entry) if is_race else str(entry.size)
+                item = QTreeWidgetItem(self.board, [entry.label, number(entry.error, 3), last])
                 item.setToolTip(0, plain_tip(entry.label))
             self.board.fit_height()
 

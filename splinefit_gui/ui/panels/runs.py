@@ -46,19 +46,9 @@ class _Item(QTreeWidgetItem):
         self.setIcon(1, icon("pin", theme().accent) if run.pinned else QIcon())
         defaults = {setting.name: setting.default for setting in settings_of(run.request.method)}
         changed = [f"{key} = {as_text(value)}" for key, value in run.request.settings.items() if value != defaults[key]]
-        self.setToolTip(
-            1,
-            plain_tip(
-                "\n".join(
-                    [
-                        name,
-                        f"{', '.join(report.inputs)} → {', '.join(run.result.model.outputs)}",
-                        f"{tr('Size')} {report.size:,}, {seconds(report.seconds)}",
-                        *changed,
-                    ]
-                )
-            ),
-        )
+        columns = f"{', '.join(report.inputs)} → {', '.join(run.result.model.outputs)}"
+        cost = f"{tr('Size')} {report.size:,}, {seconds(report.seconds)}"
+        self.setToolTip(1, plain_tip("\n".join([name, columns, cost, *changed])))
         if not comparable:
             self.setForeground(2, colour(theme().muted))
             self.setToolTip(
@@ -147,7 +137,8 @@ class RunsPanel(QWidget):
             self.session.document.delete_runs([run.number for run in runs])
 
     def _show(self) -> None:
-        state, self._syncing = self.session.state, True
+        state = self.session.state
+        self._syncing = True
         names, is_grouped = listed_names(state.runs), bool(state.problem and state.problem.by)
         wanted = {run: (names[run], state.run is None or run.comparable_with(state.run)) for run in state.runs}
         for item in self.items():

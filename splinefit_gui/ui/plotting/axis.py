@@ -91,10 +91,8 @@ class Axis(pg.DateAxisItem):
             metrics = QFontMetrics(self.label.font())
             needed = max(max(map(metrics.horizontalAdvance, texts)) + 2.2 * metrics.height(), 4.3 * metrics.height())
             # In whole steps, so that the plot does not shift with every frame.
-            self.needed, together = (
-                math.ceil(needed / metrics.height() - 0.3) * metrics.height() + 0.3 * metrics.height(),
-                (self, *self.aligned),
-            )
+            self.needed = math.ceil(needed / metrics.height() - 0.3) * metrics.height() + 0.3 * metrics.height()
+            together = self, *self.aligned
             needed = max(axis.needed for axis in together)
             for axis in together:
                 if axis.fixedWidth != needed:

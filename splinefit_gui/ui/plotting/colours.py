@@ -100,13 +100,9 @@ class ColourScale:
         return list(self.levels or round_values(self.low, self.high, CONTOUR_LEVELS).tolist())
 
     def text(self, value: float) -> str:
-        return (
-            number(10.0**value, 2)
-            if self.log
-            else number(value, 12)
-            if self.levels
-            else tick_text(value, self.low, self.high)
-        )
+        if self.log:
+            return number(10.0**value, 2)
+        return number(value, 12) if self.levels else tick_text(value, self.low, self.high)
 
     @classmethod
     def around_zero(cls, values: Array) -> "ColourScale":
@@ -172,9 +168,8 @@ class ColourBar(QWidget):
             self.setAccessibleName(title)
             metrics = self.fontMetrics()
             widest = max(metrics.horizontalAdvance(text) for _, text in scale.ticks)
-            self.setFixedWidth(
-                math.ceil(widest / metrics.height() + 1.7) * metrics.height() + 12
-            )  # in steps, for a steady plot
+            lines = math.ceil(widest / metrics.height() + 1.7)  # in steps, for a steady plot
+            self.setFixedWidth(lines * metrics.height() + 12)
             self.update()
 
     def paintEvent(self, _: QPaintEvent) -> None:

@@ -63,7 +63,9 @@ class Diagram(QWidget):
     def places(self) -> list[dict[int, QPointF]]:
         """For each layer, by position. Of a long layer, the first neurons and the last are drawn, with a gap between."""
         assert self.wiring
-        (left, right), line, sizes = self._margins(), self.fontMetrics().height(), self.wiring.sizes
+        left, right = self._margins()
+        line = self.fontMetrics().height()
+        sizes = self.wiring.sizes
         most = max(int((self.height() - 12) / (1.35 * line)), 4) if self.wiring.captions else MOST_DRAWN_NEURONS
         layers = []
         for x, size in zip(np.linspace(left, self.width() - right, len(sizes)), sizes, strict=True):
@@ -105,10 +107,8 @@ class Diagram(QWidget):
                 side[list(layer).index(self.neuron[1])] = True
         for bright in (False, True):
             for grade in sorted(np.unique(grades[lit == bright]).tolist(), key=abs):
-                share, tone = (
-                    abs(grade) / _GRADES,
-                    theme().bad if grade > 0 else theme().accent if grade else theme().faint,
-                )
+                share = abs(grade) / _GRADES
+                tone = {1: theme().bad, 0: theme().faint, -1: theme().accent}[np.sign(grade)]
                 painter.setPen(pen(tone, 0.5 + 3 * share, alpha=(0.3 + 0.6 * share) * (1 if bright else 0.15)))
                 painter.drawLines(
                     [QLineF(starts[i], ends[j]) for i, j in np.argwhere((grades == grade) & (lit == bright)).tolist()]
@@ -123,15 +123,12 @@ class Diagram(QWidget):
         font.setPointSizeF(font.pointSizeF() * (1 if captions else np.clip(1.35 * radius / line, 0.62, 0.9)))
         painter.setFont(font)
         half = self._half_caption() if captions else radius
-        every = 1 if captions or 2 * radius > 0.72 * line else 5 if 5 * gap > 0.7 * line else 10
+        every = 5 if 5 * gap > 0.7 * line else 10  # neurons for each number
+        if captions or 2 * radius > 0.72 * line:
+            every = 1
         for k, place in layer.items():
             box = QRectF(place - QPointF(half, radius), place + QPointF(half, radius))
-            painter.setPen(
-                pen(
-                    theme().mark if (depth, k) == self.neuron else theme().muted,
-                    2.2 if (depth, k) == self.neuron else 1.1,
-                )
-            )
+            painter.setPen(pen(theme().mark, 2.2) if (depth, k) == self.neuron else pen(theme().muted, 1.1))
             painter.setBrush(colour(theme().surface))
             painter.drawRoundedRect(box, radius, radius)
             painter.setPen(colour(theme().text))
@@ -159,10 +156,8 @@ class Diagram(QWidget):
             painter.setFont(self.font())
             painter.setPen(colour(theme().text))
             for side, (layer, names) in enumerate(((places[0], self.wiring.inputs), (places[-1], self.wiring.outputs))):
-                width, align = (
-                    margins[side] - metrics.height(),
-                    Qt.AlignmentFlag.AlignLeft if side else Qt.AlignmentFlag.AlignRight,
-                )
+                width = margins[side] - metrics.height()
+                align = Qt.AlignmentFlag.AlignLeft if side else Qt.AlignmentFlag.AlignRight
                 for k, place in layer.items():
                     box = QRectF(place.x() + metrics.height() if side else 0, place.y() - 40, width, 80)
                     painter.drawText(

@@ -30,8 +30,10 @@ def _paint_mark(painter: QPainter, mark: str, tone: str, middle: QPointF, unit: 
         return middle + QPointF(across * unit, -up * unit)
 
     is_stroked = mark in ("line", "dash", "cross", "ring", "frame")
-    style = Qt.PenStyle.DashLine if mark == "dash" else Qt.PenStyle.SolidLine if is_stroked else Qt.PenStyle.NoPen
-    painter.setPen(QPen(colour(tone), unit * (1.5 if mark == "dash" else 2), style))
+    if mark == "dash":
+        painter.setPen(QPen(colour(tone), 1.5 * unit, Qt.PenStyle.DashLine))
+    else:
+        painter.setPen(QPen(colour(tone), 2 * unit, Qt.PenStyle.SolidLine if is_stroked else Qt.PenStyle.NoPen))
     painter.setBrush(Qt.BrushStyle.NoBrush if is_stroked else colour(tone, _AREAS.get(mark, 1)))
     if mark == "cross":
         for slope in (-3, 3):

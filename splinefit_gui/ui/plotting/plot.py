@@ -122,7 +122,8 @@ class Plot(pg.PlotWidget):
             self._session = session
             session.document_changed.connect(self._restyle)
         look = self._session.state.looks.styles.get(self.style_key, Style()) if self._session else Style()
-        before, self.look = self.look, look
+        before = self.look
+        self.look = look
         if look == before:
             return
         for item in self.box.childGroup.childItems():
@@ -172,7 +173,8 @@ class Plot(pg.PlotWidget):
 
     def heading(self, text: str) -> None:
         """Shortened to fit, since a wider one would push the plot out of its frame."""
-        self._heading, room = text, self.width() - self.axes["left"].width() - RIGHT_MARGIN - 12
+        self._heading = text
+        room = self.width() - self.axes["left"].width() - RIGHT_MARGIN - 12
         text = self.fontMetrics().elidedText(self.title, Qt.TextElideMode.ElideRight, max(int(room), 1))
         if self.title and not text:  # the heading keeps its line, however narrow the plot
             text = " "
@@ -196,7 +198,8 @@ class Plot(pg.PlotWidget):
     def home(self, across: Span, up: Span, reset: bool = False) -> None:
         """The range to show until the user zooms, and to return to."""
         self.zoomed &= not reset
-        changed, self._home = self._home != (across, up), (across, up)
+        changed = self._home != (across, up)
+        self._home = (across, up)
         if (changed or reset) and not self.zoomed and np.isfinite([across, up]).all():
             self.box.setRange(xRange=self._limited(0, across), yRange=self._limited(1, up), padding=0)
 

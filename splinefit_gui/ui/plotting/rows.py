@@ -1,5 +1,6 @@
 """The data's rows as points on a plot: excluded, outlying and selected ones marked; click or lasso to exclude."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -20,7 +21,15 @@ from splinefit_gui.ui.theme import colour, level_colour, pen, theme
 Placer = Callable[[Array, Array], tuple[Array, Array]]  # rows' inputs and output -> their places on the plot
 
 _MOVING_POINTS = 300
+_MOST_RINGED = 500
 _LASSO_CELLS = 1024
+
+
+def _dot_size(count: int) -> float:
+    for most, size in ((100, 7), (600, 5.5), (2000, 4)):
+        if count < most:
+            return size
+    return 3
 
 
 def level_places(scene: Scene) -> Array:
@@ -31,7 +40,9 @@ def level_places(scene: Scene) -> Array:
 def level_keys(names: Sequence[str], mark: str = "dot") -> list[Key]:
     most = len(theme().levels)
     keys = [(mark, level_colour(k), name) for k, name in enumerate(names[:most])]
-    return keys + [("", theme().muted, tr("and {count} more", count=len(names) - most))] * (len(names) > most)
+    if len(names) > most:
+        keys.append(("", theme().muted, tr("and {count} more", count=len(names) - most)))
+    return keys
 
 
 def inside_outline(outline: Array, across: Array, up: Array) -> Array:
@@ -79,7 +90,9 @@ class RowMarks:
         visible: bool = True,
     ) -> None:
         """`key` is whatever, beside the rows, decides the places and colours."""
-        self._scene, self._placer, cloud = scene, placer, scene.cloud
+        self._scene, self._placer = scene, placer
+        cloud = scene.cloud
+        is_moving = scene.moving and key is scene.model  # the places follow the model, and so change with every frame
         outliers = scene.result.outliers if scene.result else cloud.ids[:0]
         key = (
             cloud,
@@ -91,7 +104,7 @@ class RowMarks:
             self.plot.across,
             self.plot.up,
             visible,
-            scene.moving and key is scene.model,
+            is_moving,
             key,
         )
         if key == self._key:
@@ -100,33 +113,37 @@ class RowMarks:
         across, up = self._places
         shown = np.isfinite(across) & np.isfinite(up)
         kept, count = shown & ~scene.excluded & visible, len(across)
-        most = _MOVING_POINTS if scene.moving and key[-1] is scene.model else self.most  # these move with every frame
-        kept[np.arange(count) % -(-count // most) > 0] = False
-        size = 7 if count < 100 else 5.5 if count < 600 else 4 if count < 2000 else 3
-        style: dict[str, Any] = {"pen": None, "brush": colour(self.tone, 0.8 if count < 600 else 0.55)}
-        if tint:
-            brushes = np.array([pg.mkBrush(*entry) for entry in tint[0].table[4::8].tolist()])
-            style = {
-                "pen": pen(theme().text, 0.6, alpha=0.5) if count < 2000 else None,
-                "brush": brushes[tint[0].index(tint[1][kept]) // 8],
-            }
-        elif scene.data.levels:
-            places, alpha = level_places(scene)[kept], 0.85 if count < 600 else 0.6
-            brushes = np.array([pg.mkBrush(colour(tone, alpha)) for tone in theme().levels])
-            style["brush"] = brushes[places % len(brushes)]
-        self.kept.setData(across[kept], up[kept], size=(size + 2.5 * bool(tint)) * self.plot.dot_scale, **style)
+        most = _MOVING_POINTS if is_moving else self.most
+        kept[np.arange(count) % math.ceil(count / most) > 0] = False
+        self.kept.setData(across[kept], up[kept], **self._style(scene, kept, tint))
         self.excluded.setData(across[shown & scene.excluded], up[shown & scene.excluded])
-        for item, ids in (
-            (self.outliers, outliers[~among(outliers, scene.problem.excluded)]),
-            (self.selected, np.array(scene.selected, int)),
-        ):
-            rows = scene.rows_of(ids[:500])
-            places = (
-                np.array(placer(scene.data.x[rows], scene.data.y[rows, scene.output]))
-                if len(rows)
-                else np.empty((2, 0))
-            )
-            item.setData(*places[:, np.isfinite(places).all(axis=0)])
+        self._ring(self.outliers, scene, outliers[~among(outliers, scene.problem.excluded)])
+        self._ring(self.selected, scene, np.array(scene.selected, int))
+
+    def _style(self, scene: Scene, kept: Array, tint: tuple[ColourScale, Array] | None) -> dict[str, Any]:
+        """The more rows, the smaller and paler."""
+        count = len(kept)
+        size, outline = _dot_size(count), None
+        if tint:
+            scale, values = tint
+            brushes = np.array([pg.mkBrush(*entry) for entry in scale.table[4::8].tolist()])  # every eighth colour
+            brush = brushes[scale.index(values[kept]) // 8]
+            size += 2.5
+            outline = pen(theme().text, 0.6, alpha=0.5) if count < 2000 else None
+        elif scene.data.levels:
+            brushes = np.array([pg.mkBrush(colour(tone, 0.85 if count < 600 else 0.6)) for tone in theme().levels])
+            brush = brushes[level_places(scene)[kept] % len(brushes)]
+        else:
+            brush = colour(self.tone, 0.8 if count < 600 else 0.55)
+        return {"size": size * self.plot.dot_scale, "pen": outline, "brush": brush}
+
+    def _ring(self, item: pg.ScatterPlotItem, scene: Scene, ids: Array) -> None:
+        """These rows are marked whether or not they are among those drawn."""
+        rows = scene.rows_of(ids[:_MOST_RINGED])
+        places = np.empty((2, 0))
+        if len(rows):
+            places = np.array(self._placer(scene.data.x[rows], scene.data.y[rows, scene.output]))
+        item.setData(*places[:, np.isfinite(places).all(axis=0)])
 
     def legend(self) -> list[tuple[str, str, str]]:
         keys = (
@@ -149,7 +166,9 @@ class RowMarks:
             for i in range(min(scene.inputs, 8))
         ]
         lines.append(f"{scene.target.name} = {scene.target.text(scene.y[k], 7)}")
-        return "\n".join(lines + [f"{tr('fitted')} = {scene.target.text(scene.fitted[k], 7)}"] * bool(scene.model))
+        if scene.model:
+            lines.append(f"{tr('fitted')} = {scene.target.text(scene.fitted[k], 7)}")
+        return "\n".join(lines)
 
     def _clicked(self, point: QPointF) -> None:
         scene, k = self._scene, self.nearest(point)

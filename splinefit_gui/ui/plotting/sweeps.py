@@ -56,13 +56,8 @@ class _Values(pg.GraphicsObject):
         cell, texts = transform.mapRect(QRectF(0, 0, 1, 1)), {}
         for i, j in np.argwhere(np.isfinite(self.logs)).tolist():
             value = 10.0 ** self.logs[i, j]
-            texts[i, j] = (
-                number(value, 2)
-                if value >= 0.01
-                else f"{value:.0e}".replace("e-0", "e-")
-                if cell.width() < 60
-                else number(value, 2)
-            )
+            needs_shortening = value < 0.01 and cell.width() < 60
+            texts[i, j] = f"{value:.0e}".replace("e-0", "e-") if needs_shortening else number(value, 2)
         widest = max(map(painter.fontMetrics().horizontalAdvance, texts.values()), default=1)
         shrink = min((cell.width() - 4) / widest, cell.height() / painter.fontMetrics().height(), 1)
         font.setPointSizeF(font.pointSizeF() * max(shrink, 0.7))
@@ -98,10 +93,8 @@ class SweepPlots(QWidget):
     def __init__(self, clicked: Callable[[QPointF], None], hovered: Callable[[QPointF], str]) -> None:
         super().__init__()
         self.legend, self.bar = Legend(), ColourBar()
-        self.plot, self.training = (
-            _Panel(phrase("Validation error over the settings")),
-            _Panel(phrase("Training error over the settings")),
-        )
+        self.plot = _Panel(phrase("Validation error over the settings"))
+        self.training = _Panel(phrase("Training error over the settings"))
         for plot in (self.plot, self.training):
             plot.readout = hovered
             plot.clicked.connect(clicked)
@@ -119,9 +112,10 @@ class SweepPlots(QWidget):
         has_two = not is_curve and summary.is_validated and self.width() > 30 * self.fontMetrics().height()
         self.training.setVisible(has_two)
         self.bar.setVisible(not is_curve)
-        quantities = [Quantity(tr(declared[name].label)) for name in plan.values]
-        texts = [tuple(map(declared[name].shown, values)) for name, values in plan.values.items()]
-        quantities = [Quantity(quantity.name, levels=own) for quantity, own in zip(quantities, texts, strict=True)]
+        quantities = [
+            Quantity(tr(declared[name].label), levels=tuple(map(declared[name].shown, values)))
+            for name, values in plan.values.items()
+        ]
         marked = summary.best, summary.smallest, opened
         for item in (self.spread, *self.rings, *(item for pair in self.lines for item in pair)):
             item.setVisible(is_curve)
@@ -132,7 +126,9 @@ class SweepPlots(QWidget):
         )
         names = (theme().text, tr("best")), (theme().bad, tr("smallest adequate")), (theme().mark, tr("on show"))
         keys += [("ring" if is_curve else "frame", *name) for name, index in zip(names, marked, strict=True) if index]
-        self.legend.show_entries(keys + [("cross", theme().faint, tr("failed"))] * bool(np.isinf(summary.median).any()))
+        if np.isinf(summary.median).any():
+            keys.append(("cross", theme().faint, tr("failed")))
+        self.legend.show_entries(keys)
 
     def _draw_curves(self, across: Quantity, summary: Summary, marked: tuple[Index | None, ...]) -> list[Key]:
         plot, logs, training = self.plot, _logs(summary.median), _logs(summary.training)
@@ -158,10 +154,12 @@ class SweepPlots(QWidget):
         plot.failed.setData(failed, np.full(len(failed), high))
         for ring, index in zip(self.rings, marked, strict=True):
             ring.setData(*(([index[0]], [logs[index]]) if index and known[index] else ([], [])))
-        keys = [("line", theme().accent, tr("training")), ("line", theme().unseen, tr("validation"))][
-            : 1 + summary.is_validated
-        ]
-        return keys + [("area", theme().unseen, tr("spread over seeds"))] * bool(np.ptp(ends, axis=1).any())
+        keys = [("line", theme().accent, tr("training"))]
+        if summary.is_validated:
+            keys.append(("line", theme().unseen, tr("validation")))
+        if np.ptp(ends, axis=1).any():
+            keys.append(("area", theme().unseen, tr("spread over seeds")))
+        return keys
 
     def _draw_maps(self, quantities: list[Quantity], summary: Summary, marked: tuple[Index | None, ...]) -> list[Key]:
         logs = [_logs(summary.training), _logs(summary.median)]

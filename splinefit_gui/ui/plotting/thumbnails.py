@@ -27,7 +27,8 @@ class Thumbnail(QAbstractButton):
     def __init__(self, pair: Pair, names_its_table: bool) -> None:
         super().__init__()
         self.shares = np.column_stack([_shares(values) for values in pair.points.T])
-        self.pair, caption = pair, tr("{y} against {x}", y=pair.y, x=pair.x)
+        self.pair = pair
+        caption = tr("{y} against {x}", y=pair.y, x=pair.x)
         self.table_name = pair.table.name if names_its_table else ""
         named(self, caption, f"{caption}\n{pair.table.name}")
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
@@ -40,11 +41,9 @@ class Thumbnail(QAbstractButton):
     def paintEvent(self, _: QPaintEvent) -> None:
         tones, line, is_lit = theme(), self.fontMetrics().height(), self.underMouse() or self.hasFocus()
         card = QRectF(self.rect()).adjusted(1, 1, -1, -1)
-        texts = [
-            (f"↑ {self.pair.y}", tones.text),
-            (f"→ {self.pair.x}", tones.text),
-            *[(self.table_name, tones.muted)] * bool(self.table_name),
-        ]
+        texts = [(f"↑ {self.pair.y}", tones.text), (f"→ {self.pair.x}", tones.text)]
+        if self.table_name:
+            texts.append((self.table_name, tones.muted))
         plot = card.adjusted(12, 12, -12, -12 - line * len(texts))
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

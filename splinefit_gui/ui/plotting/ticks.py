@@ -28,8 +28,13 @@ def _log_places(low: float, high: float, count: int) -> Array:
     if high - low >= count:
         values = round_values(low, high, count)
         return values[values == values.round()]
-    steps = np.log10([1, 2, 5] if 3 * (high - low) <= count + 1 else [1, 3] if high - low < 2 else [1])
-    values = (np.arange(math.floor(low), math.ceil(high) + 1)[:, None] + steps).ravel()
+    if 3 * (high - low) <= count + 1:
+        multiples = [1, 2, 5]
+    elif high - low < 2:
+        multiples = [1, 3]
+    else:
+        multiples = [1]
+    values = (np.arange(math.floor(low), math.ceil(high) + 1)[:, None] + np.log10(multiples)).ravel()
     return values[(values >= low) & (values <= high)]
 
 
@@ -62,12 +67,12 @@ def tick_places(
 ) -> list[float]:
     """As plotted, about `lines_apart` heights of text from each other along an axis of this `length`."""
     (low, high), line = span, metrics.height()
-    ticks = _round_places(
-        quantity, low, high, max(2 + (length > 3.5 * line), round(length / line / lines_apart))
-    ).tolist()
+    fewest = 3 if length > 3.5 * line else 2
+    ticks = _round_places(quantity, low, high, max(fewest, round(length / line / lines_apart))).tolist()
     # Long labels, or the crowded end of a log axis, leave room for only some of the ticks.
     widest = max(map(metrics.horizontalAdvance, tick_texts(quantity, ticks, span)), default=0)
-    needed, kept = (widest + line if is_across else 1.05 * line) * (high - low) / max(length, 1), ticks[:1]
+    needed = (widest + line if is_across else 1.05 * line) * (high - low) / max(length, 1)
+    kept = ticks[:1]
     for tick in ticks[1:]:
         if tick - kept[-1] >= needed:
             kept.append(tick)

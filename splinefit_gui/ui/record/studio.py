@@ -39,7 +39,8 @@ class Studio(QWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-        self.session, fit = Session(), fit_of(state)
+        self.session = Session()
+        fit = fit_of(state)
         self.session.setParent(self)
         self.session.live = False
         self.session.document.reset(replace(state, problem=fit.problem, request=fit.request))

@@ -26,7 +26,8 @@ class Graphics(QObject):
 
     def probe(self) -> None:
         if not self._asked:
-            self._asked, platform = True, QGuiApplication.platformName()
+            self._asked = True
+            platform = QGuiApplication.platformName()
             self.session.start(lambda _: opengl_problem(platform), self._probed)
 
     def _probed(self, task: Task) -> None:

@@ -92,9 +92,8 @@ class SpacePlot(QWidget):
         scale = (
             max(min((self.width() - 4.8 * line) / 2.8, (self.height() - 4.8 * line) / 2.7), 10) * self.camera.pose[2]
         )
-        return self.camera.rotation() * [[scale], [-scale], [0.3]], np.array(
-            [self.width() / 2 + 1.5 * line, self.height() / 2 - 0.3 * line, 0]
-        )
+        matrix = self.camera.rotation() * [[scale], [-scale], [0.3]]
+        return matrix, np.array([self.width() / 2 + 1.5 * line, self.height() / 2 - 0.3 * line, 0])
 
     def _pixel(self, place: Array) -> QPointF:
         matrix, offset = self._current
@@ -109,10 +108,12 @@ class SpacePlot(QWidget):
         )
         if quantity.log and high - low > 1.5:
             places = np.arange(math.ceil(low), high, math.ceil((high - low) / 5), dtype=float)
-        texts = [
-            moment(p)[:10] if quantity.date else quantity.text(10.0**p, 2) if quantity.log else tick_text(p, low, high)
-            for p in places
-        ]
+        if quantity.date:
+            texts = [moment(place)[:10] for place in places]  # the day alone
+        elif quantity.log:
+            texts = [quantity.text(10.0**place, 2) for place in places]
+        else:
+            texts = [tick_text(place, low, high) for place in places]
         return list(zip(self.box.unit(k, places).tolist(), texts, strict=True))
 
     def _paint_walls(self, painter: QPainter, far: Array) -> None:
@@ -146,10 +147,8 @@ class SpacePlot(QWidget):
         painter.setPen(colour(theme().muted))
         depth = 0.0
         for place, text in self._ticks(k):
-            box, foot = (
-                QRectF(0, 0, metrics.horizontalAdvance(text), metrics.height()),
-                self._pixel(edge + direction * place),
-            )
+            box = QRectF(0, 0, metrics.horizontalAdvance(text), metrics.height())
+            foot = self._pixel(edge + direction * place)
             reach = abs(outward[0]) * box.width() / 2 + abs(outward[1]) * box.height() / 2
             box.moveCenter(foot + QPointF(*outward * (reach + 5)))
             painter.drawLine(foot, foot + QPointF(*outward * 3))
@@ -218,7 +217,8 @@ class SpacePlot(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons():
-            moved, self._grip = event.position() - self._grip, event.position()
+            moved = event.position() - self._grip
+            self._grip = event.position()
             self.camera.nudge(-0.45 * moved.x(), 0.45 * moved.y())
         else:
             text = self.readout(event.position())

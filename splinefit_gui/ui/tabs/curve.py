@@ -19,7 +19,7 @@ from splinefit_gui.ui.plotting.curves import (
 )
 from splinefit_gui.ui.plotting.error_bars import ErrorBars
 from splinefit_gui.ui.plotting.hands import Hands
-from splinefit_gui.ui.plotting.legend import Legend
+from splinefit_gui.ui.plotting.legend import Legend, no_data_key
 from splinefit_gui.ui.plotting.plot import Plot
 from splinefit_gui.ui.plotting.rows import RowMarks
 from splinefit_gui.ui.scene import Quantity, Scene
@@ -47,10 +47,8 @@ class CurveView(View):
         self.truth = self.plot.line(theme().truth, 2, depth=4)
         self.knots = self.plot.dots(theme().text, 10, symbol="d", hollow=True, depth=7)
         self.sample = self.plot.dots(theme().mark, 13, hollow=True, depth=10)
-        self.residuals, self.error_lines = (
-            RowMarks(self.errors, session, theme().bad, most=1500),
-            Lines(self.errors, 1.6),
-        )
+        self.residuals = RowMarks(self.errors, session, theme().bad, most=1500)
+        self.error_lines = Lines(self.errors, 1.6)
         self.errors.rule(0)
         self.error_here = self.plot.line(theme().bad, 1.6, dashed=True, depth=3)
         self.hands = Hands(self.plot, session, self.marks.nearest)
@@ -122,10 +120,8 @@ class CurveView(View):
         self.sample.clear()
         if scene.sample and scene.model:
             scaling = scene.model.scaling
-            x, y = (
-                scaling.inputs_to_user(scene.sample.u[None])[0],
-                scaling.to_user(scene.sample.target[None])[:, scene.output],
-            )
+            x = scaling.inputs_to_user(scene.sample.u[None])[0]
+            y = scaling.to_user(scene.sample.target[None])[:, scene.output]
             self.sample.setData(scene.input(0).to_plot(x), scene.target.to_plot(y))
 
     def _draw_errors(self, scene: Scene, places: Array, x: Array, fresh: bool) -> None:
@@ -161,7 +157,10 @@ class CurveView(View):
         self.residuals.show(scene, place, None if lines else scene.model, visible=not lines)
 
     def draw(self, scene: Scene) -> None:
-        data, across, up, fresh = scene.data, scene.input(0), scene.target, self._set_axes(scene)
+        data = scene.data
+        across = scene.input(0)
+        up = scene.target
+        fresh = self._set_axes(scene)
         count = 300 if scene.moving else 800
         self.curve.show(scene, np.zeros(1), 0, count, self.session.view.get("bands", True))
         places, x = self.curve.points(np.zeros(1), 0, count)
@@ -183,7 +182,7 @@ class CurveView(View):
             (self.curve.has_bands, band_keys()),
             (knots, [("ring", theme().text, tr("knots"))]),
             (len(self.curve.arrows.data), [("arrow", theme().accent, tr("off the scale"))]),
-            (self.curve.shade.stretches, [("area", theme().faint, tr("no data"))]),
+            (self.curve.shade.stretches, [no_data_key()]),
         ]
         if not scene.held:  # another line of keys would move the plot under the hand
             self.legend.show_entries(

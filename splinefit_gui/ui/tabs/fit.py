@@ -23,7 +23,7 @@ from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import theme
 from splinefit_gui.ui.widgets import Choice, column, frame, hint, show_text, toggle
 
-_LEVELS = 0  # beside the kinds of view that are named by their number of inputs
+_LEVELS, _CURVE, _SURFACE, _PARITY = range(4)  # kinds of view; a curve's and a surface's are their numbers of inputs
 _OPTIONS = {
     "bands": (
         phrase("Bands"),
@@ -36,6 +36,12 @@ _OPTIONS = {
     ),
     "beyond": (phrase("Beyond"), phrase("Shows what the model does outside the data.")),
 }
+
+
+def _kind_of(scene: Scene) -> int:
+    if scene.data.levels:
+        return _LEVELS if scene.is_along_one_input and not scene.compared else _PARITY
+    return min(scene.inputs, _PARITY)
 
 
 class ParityView(View):
@@ -112,13 +118,29 @@ class FitTab(View):
     def view_for(self, kind: int) -> View:
         is_new = kind not in self.views
         if is_new:
-            self.views[kind] = {1: CurveView, 2: SurfaceView, 3: ParityView, _LEVELS: LevelsView}[kind](self.session)
+            classes = {_LEVELS: LevelsView, _CURVE: CurveView, _SURFACE: SurfaceView, _PARITY: ParityView}
+            self.views[kind] = classes[kind](self.session)
         view = self.views[kind]
         if isinstance(view, SurfaceView) and not view.spaces and (renderer := self.graphics.renderer()):
             view.use_renderer(renderer)
         if is_new:  # only now, since this shows it and so draws it
             self.pages.addWidget(view)
         return view
+
+    def _options_that_apply(self, scene: Scene, kind: int, is_together: bool) -> dict[str, bool]:
+        has_room_for_bands = kind == _CURVE or (
+            kind == _LEVELS and (not scene.numbers or len(cells_of(scene)) <= MOST_BANDS)
+        )
+        ended_without_bands = scene.result and not scene.running and not scene.result.model.uncertainty
+        expects_bands = not (scene.compared or ended_without_bands) or self.session.tool == "draw"
+        model = scene.model if kind in (_CURVE, _SURFACE) else None
+        can_share_axes = kind == _CURVE and not (scene.target.log or scene.compared)
+        return {
+            "bands": has_room_for_bands and scene.method.has_bands and expects_bands,
+            "knots": model is not None and any(len(knots_of(model, k, scene.output)) for k in range(scene.inputs)),
+            "together": can_share_axes and (scene.data.truth is not None or is_together),
+            "beyond": kind != _PARITY and bool(scene.numbers),
+        }
 
     def _hint(self, scene: Scene, shows_knots: bool) -> str:
         if scene.data.levels:
@@ -132,9 +154,7 @@ class FitTab(View):
         return tr("Drag a knot to move it.") if shows_knots and scene.method.watching.with_knots else ""
 
     def draw(self, scene: Scene) -> None:
-        kind, model, is_excluding = min(scene.inputs, 3), scene.model, self.session.tool == "exclude"
-        if scene.data.levels:
-            kind = _LEVELS if (len(scene.numbers) == 1 or scene.inputs == 1) and not scene.compared else 3
+        kind, is_excluding = _kind_of(scene), self.session.tool == "exclude"
         self.colour_by.setVisible(len(scene.data.levels) > 1)
         self.colour_by.offer({name: tr("Colour by {name}", name=name) for name in scene.data.named_levels})
         self.colour_by.select(scene.coloured)
@@ -146,26 +166,12 @@ class FitTab(View):
             self.parameters.display(scene)
         mode = view.mode if isinstance(view, SurfaceView) else None
         states = {name: bool(self.session.view.get(name, name == "bands")) for name in self.options}
-        lacks_bands = bool(
-            scene.compared or (scene.result and not scene.running and not scene.result.model.uncertainty)
-        )
-        applies = {
-            "bands": (kind == 1 or (kind == _LEVELS and (not scene.numbers or len(cells_of(scene)) <= MOST_BANDS)))
-            and scene.method.has_bands
-            and (not lacks_bands or self.session.tool == "draw"),
-            "knots": kind in (1, 2)
-            and model is not None
-            and any(len(knots_of(model, k, scene.output)) for k in range(kind)),
-            "together": kind == 1
-            and not (scene.target.log or scene.compared)
-            and (scene.data.truth is not None or states["together"]),
-            "beyond": kind <= 2 and bool(scene.numbers),
-        }
+        applies = self._options_that_apply(scene, kind, states["together"])
         reason = self._hint(scene, applies["knots"] and states["knots"])
         if not scene.held and self.changed("controls", kind, mode, states, applies, reason, is_excluding):
             self._syncing = True
             for name, button in self.modes.items():
-                button.setVisible(kind == 2)
+                button.setVisible(kind == _SURFACE)
                 button.setEnabled(name not in SPATIAL_MODES or not (self.graphics.problem or is_excluding))
                 button.setChecked(name == mode)
             for name, button in self.options.items():

@@ -38,11 +38,9 @@ class _ErrorPlot(Plot):
         super().__init__(name)
         self.session = session
         self.lines, self.points = Lines(self, 1.6), self.dots(theme().accent)
-        self.threshold, self.marked, self.now = (
-            self.rule(0, tone=theme().bad),
-            self.rule(90, tone=theme().muted),
-            self.rule(90),
-        )
+        self.threshold = self.rule(0, tone=theme().bad)
+        self.marked = self.rule(90, tone=theme().muted)
+        self.now = self.rule(90)
         self.now.setPen(pen(theme().mark, 1.5))
         self.now.setData(0, SCREEN_ONLY)
         self.box.setMouseEnabled(False, False)
@@ -77,10 +75,8 @@ class _ErrorPlot(Plot):
             self.home((0, 10), (-2, 0))
             return
         first, last = min(across[0] for _, across, _ in lines), max(across[-1] for _, across, _ in lines)
-        low, high = (
-            max(float(heights.min()), float(np.nanmin(lines[-1][2], initial=np.inf)) - depth),
-            float(heights.max()),
-        )
+        low = max(float(heights.min()), float(np.nanmin(lines[-1][2], initial=np.inf)) - depth)
+        high = float(heights.max())
         if level:
             low, high = min(low, math.log10(level)), max(high, math.log10(level))
         least = 1 if self.across.log else 4
@@ -97,7 +93,7 @@ class _ErrorPlot(Plot):
 
 def _own_series(scene: Scene) -> list[Series]:
     """With the unseen points' last."""
-    spare = iter([theme().accent] * (TRAINING not in scene.history) + list(theme().series))
+    spare = iter(theme().series if TRAINING in scene.history else (theme().accent, *theme().series))
     fixed = {TRAINING: theme().accent, VALIDATION: theme().unseen, BETWEEN_NODES: theme().unseen}
     names = sorted(scene.history, key=lambda name: name == VALIDATION)
     return [(name, fixed.get(name) or next(spare), scene.history[name]) for name in names]
@@ -116,10 +112,8 @@ def _compared_series(scene: Scene) -> tuple[list[Series], str]:
 class HistoryView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.plot, self.beside = (
-            _ErrorPlot(session, phrase("Error against iteration")),
-            _ErrorPlot(session, phrase("Error between the nodes")),
-        )
+        self.plot = _ErrorPlot(session, phrase("Error against iteration"))
+        self.beside = _ErrorPlot(session, phrase("Error between the nodes"))
         self.legend, self.standings = Legend(), Standings()
         self.setLayout(
             column(self.legend, (row((self.plot, 3), (self.beside, 2), (self.standings, 1), spacing=0), 1), spacing=0)
@@ -157,28 +151,24 @@ class HistoryView(View):
             self._draw_curves(scene, across, has_two)
 
     def _draw_curves(self, scene: Scene, across: Quantity, has_two: bool) -> None:
-        chart, title, keys = (
-            scene.chart,
-            "RMSE" if scene.history.keys() <= {TRAINING, VALIDATION} else tr("error"),
-            list[Key](),
-        )
-        threshold, depth = (
-            chart.threshold,
-            2 if VALIDATION in scene.history else math.inf,
-        )  # rounding must not flatten it
+        chart = scene.chart
+        keys: list[Key] = []
         if scene.compared:
-            (series, kind), threshold, depth = _compared_series(scene), None, math.inf
-            title, keys = "RMSE" if kind else tr("error"), [("", "", tr(kind) + ":")] * bool(kind)
+            series, kind = _compared_series(scene)
+            title = "RMSE" if kind else tr("error")
+            threshold, depth = None, math.inf
+            if kind:
+                keys.append(("", "", tr(kind) + ":"))
         else:
             series = _own_series(scene)
-        if chart.half_squares and not scene.compared:
-            if len(scene.data.outputs) == 1:
-                series, title, depth = (
-                    [(name, tone, rows ** [1, 2] * [1, 0.5]) for name, tone, rows in series],
-                    "E = ½e²",
-                    2 * depth,
-                )
-            else:  # the outputs' errors are mixed in the RMSE, so E does not follow from it
+            title = "RMSE" if scene.history.keys() <= {TRAINING, VALIDATION} else tr("error")
+            threshold = chart.threshold
+            depth = 2 if VALIDATION in scene.history else math.inf  # a training error at rounding must not flatten it
+            if chart.half_squares and len(scene.data.outputs) == 1:
+                series = [(name, tone, rows ** [1, 2] * [1, 0.5]) for name, tone, rows in series]
+                title = "E = ½e²"
+                depth *= 2
+            elif chart.half_squares:  # the outputs' errors are mixed in the RMSE, so E does not follow from it
                 threshold = None
         series = [each for each in series if len(each[2])]
         apart = [each for each in series if each[0] in chart.apart]

@@ -56,10 +56,8 @@ class LevelsView(View):
             item.setPath(QPainterPath())
         for position, cell in enumerate(cells if model and scene.numbers else ()):
             assert model
-            x, tone = (
-                np.tile(cell, (_POINTS, 1)),
-                level_colour(int(scene.input(scene.colour_by).to_plot(cell[scene.colour_by :][:1])[0])),
-            )
+            x = np.tile(cell, (_POINTS, 1))
+            tone = level_colour(int(scene.input(scene.colour_by).to_plot(cell[scene.colour_by :][:1])[0]))
             x[:, k] = scene.input(k).from_plot(places)
             x[:, k] = x[:, k] if view.get("beyond") else np.clip(x[:, k], scene.cloud.low[k], scene.cloud.high[k])
             is_drawn = model.in_range(x) | bool(view.get("beyond"))
@@ -72,7 +70,7 @@ class LevelsView(View):
                 self.bands[position].setPath(band_path(places, low, high))
                 has_bands = True
         self.lines.show(lines)
-        return [("area", theme().data, band_name(CONFIDENCE))] * has_bands
+        return [("area", theme().data, band_name(CONFIDENCE))] if has_bands else []
 
     def draw(self, scene: Scene) -> None:
         k = scene.numbers[0] if scene.numbers else 0
@@ -90,7 +88,7 @@ class LevelsView(View):
             self.session.view.get("bands", True),
         )
         if not scene.numbers:
-            keys = band_keys() * self.bars.has_bands
+            keys = band_keys() if self.bars.has_bands else []
         self.marks.show(scene, lambda x, y: (across.to_plot(x[:, k]), up.to_plot(y)), None)
         places = level_places(scene)
         self.error_bars.show(

@@ -63,7 +63,8 @@ def share(session: Session, name: str, is_shared: bool, winner: str) -> None:
     settings = session.state.settings
     others = [each for each in settings["shared"] or () if each != name and settings["equation"] != AUTO]
     opened = {"equation": winner} if settings["equation"] == AUTO else {}
-    session.configure({**opened, "shared": [*others, *[name] * is_shared] or None}, always=True)
+    shared = [*others, name] if is_shared else others
+    session.configure({**opened, "shared": shared or None}, always=True)
 
 
 def _typed_text(value: float | None) -> str:
@@ -73,7 +74,9 @@ def _typed_text(value: float | None) -> str:
 class ParametersPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.equation, self.table = session, rich_label(), cell_table(tr("Parameters"))
+        self.session = session
+        self.equation = rich_label()
+        self.table = cell_table(tr("Parameters"))
         triggers = QTableWidget.EditTrigger
         self.table.setEditTriggers(triggers.DoubleClicked | triggers.EditKeyPressed | triggers.AnyKeyPressed)
         self.table.setShowGrid(False)
@@ -81,7 +84,8 @@ class ParametersPanel(QWidget):
             plain_tip(tr("Double-click a value to fix it, or an empty cell to give a start or a bound."))
         )
         self.table.itemChanged.connect(self._edited, Qt.ConnectionType.QueuedConnection)
-        self.copy, menu = button(tr("Copy"), lambda: None), QMenu(self)
+        self.copy = button(tr("Copy"), lambda: None)
+        menu = QMenu(self)
         for text, make in (
             (tr("The equation with its values, as text"), self.as_text),
             (tr("The equation and its parameters, as LaTeX"), self.as_latex),
@@ -218,9 +222,9 @@ class ParametersPanel(QWidget):
             for k, each in ((START, start.get(name)), (LEAST, least), (MOST, most)):
                 self._item(position, k).setText(_typed_text(each))
             low, high = self._spans.get(name, (np.inf, -np.inf))
-            if (
-                name not in fixed or not low <= value <= high or least is not None or most is not None
-            ):  # a slider that was just moved keeps its scale
+            is_bounded = least is not None or most is not None
+            keeps_scale = name in fixed and low <= value <= high and not is_bounded  # as one that was just moved does
+            if not keeps_scale:
                 reach = max(reach, 1e-12 * abs(value))
                 low = value - reach if least is None else max(value - reach, least)
                 high = value + reach if most is None else min(value + reach, most)
@@ -246,9 +250,11 @@ class ParametersPanel(QWidget):
             self._show_controls(scene, core)
         for position in range(self.table.rowCount()):
             texts = (shown[position].name, *parameter_texts(shown[position])) if position < len(shown) else ("",) * 3
-            for k in range(len(_HEADINGS)) if position >= len(self._names) else ():
-                self.table.setItem(position, k, derived := QTableWidgetItem())
-                derived.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
+            if position >= len(self._names):  # a derived quantity, which has no controls
+                for k in range(len(_HEADINGS)):
+                    item = QTableWidgetItem()
+                    item.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
+                    self.table.setItem(position, k, item)
             for k, text in enumerate(texts):
                 self._item(position, k).setText(text)
         self.table.blockSignals(False)
@@ -257,5 +263,6 @@ class ParametersPanel(QWidget):
     def _fit_height(self) -> None:
         step, header = self.table.verticalHeader().defaultSectionSize(), self.table.horizontalHeader()
         room = int(np.clip(self.window().height() / 4 // step, 2, _MOST_ROWS_IN_SIGHT))
-        bar = self.table.horizontalScrollBar().sizeHint().height() * (header.length() > self.table.viewport().width())
+        scrolls = header.length() > self.table.viewport().width()
+        bar = self.table.horizontalScrollBar().sizeHint().height() if scrolls else 0
         self.table.setFixedHeight(header.sizeHint().height() + step * min(self.table.rowCount(), room) + bar + 4)

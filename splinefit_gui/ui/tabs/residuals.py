@@ -3,7 +3,7 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.ui.plotting.curves import steady_limit
@@ -14,7 +14,7 @@ from splinefit_gui.ui.session import Session
 from splinefit_gui.ui.tabs.fit import ParityView
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import colour, theme
-from splinefit_gui.ui.widgets import column, frame, scrolled
+from splinefit_gui.ui.widgets import column, frame, scrolled, tight_grid
 
 
 class ResidualsTab(View):
@@ -27,9 +27,8 @@ class ResidualsTab(View):
             pg.BarGraphItem(x0=[], width=1, height=[], brush=colour(theme().bad, 0.6), pen=theme().surface)
         )
         self.against: list[RowMarks] = []  # the prediction, then each input
-        self.grid, self._limit = QGridLayout(), 0.0
-        self.grid.setSpacing(0)
-        self.grid.setContentsMargins(0, 0, 0, 0)
+        self._limit = 0.0
+        self.grid = tight_grid()
         self.plots = frame(self.grid)
         self.setLayout(column(scrolled(self.plots)))
 
@@ -52,10 +51,8 @@ class ResidualsTab(View):
         self.refresh()
 
     def draw(self, scene: Scene) -> None:
-        count, fresh = (
-            min(scene.inputs, self.most_inputs) + 1,
-            self.changed("axes", scene.subject, scene.output, scene.floors),
-        )
+        count = min(scene.inputs, self.most_inputs) + 1
+        fresh = self.changed("axes", scene.subject, scene.output, scene.floors)
         columns = int(np.clip(self.width() // (15 * self.fontMetrics().height()), 1, 2 if count <= 2 else 3))
         if self.changed("count", count, columns):
             self._arrange(count, columns)

@@ -12,7 +12,7 @@ from splinefit_gui.models.questions.lines import knots_of
 from splinefit_gui.models.support import Support
 from splinefit_gui.ui.plotting.colours import ColourBar, ColourScale, rgb
 from splinefit_gui.ui.plotting.curves import run_colour, run_keys
-from splinefit_gui.ui.plotting.legend import Key, Legend
+from splinefit_gui.ui.plotting.legend import Key, Legend, no_data_key
 from splinefit_gui.ui.plotting.maps import MapPlot, Sheet, grid_segments, in_step_with, lattice
 from splinefit_gui.ui.plotting.plot import padded
 from splinefit_gui.ui.plotting.rows import Placer, RowMarks
@@ -33,6 +33,7 @@ MODES = {
     "error": phrase("Error map"),
 }
 SPATIAL_MODES = ("side", "overlay")
+_MOST_DOTTED = 1500  # exact rows, beyond which their surface says it all
 _CUT_SHARE = 0.03  # of a surface, which must be cut off by the box for the legend to say so
 
 
@@ -50,6 +51,10 @@ def _uphill_azimuth(scene: Scene) -> float:
     """Looking from the lowest corner, the least of the surface hides behind itself."""
     rises = (scene.cloud.x - scene.cloud.x.mean(axis=0)).T @ (scene.y - scene.y.mean()) >= 0
     return HOME[0] + {(True, True): 0, (False, True): 90, (False, False): 180, (True, False): 270}[rises[0], rises[1]]
+
+
+def _in_space(scene: Scene, x: Array, heights: Array) -> tuple[Array, Array, Array]:
+    return scene.input(0).to_plot(x[:, 0]), scene.input(1).to_plot(x[:, 1]), heights
 
 
 class SurfaceView(View):
@@ -85,11 +90,8 @@ class SurfaceView(View):
     @property
     def mode(self) -> str:
         mode = self.session.view.get("surface", "side")
-        return (
-            "contours"
-            if mode not in MODES or (mode in SPATIAL_MODES and (not self.spaces or self.session.tool == "exclude"))
-            else mode
-        )
+        can_be_spatial = self.spaces and self.session.tool != "exclude"  # the lasso needs a map
+        return mode if mode in MODES and (can_be_spatial or mode not in SPATIAL_MODES) else "contours"
 
     def suits(self, scene: Scene) -> bool:
         return scene.inputs == 2 and not scene.data.levels
@@ -126,82 +128,73 @@ class SurfaceView(View):
         self._titles = [tr("True") if scene.data.truth else tr("Measured"), tr("Fitted")]
         if scene.compared:
             self._titles = scene.run_names[:2]
-        keys = (self._draw_spaces if self.mode in SPATIAL_MODES else self._draw_maps)(
-            scene, ColourScale.of_output(scene)
-        )
+        draw = self._draw_spaces if self.mode in SPATIAL_MODES else self._draw_maps
+        keys = draw(scene, ColourScale.of_output(scene))
         if self.mode == "error" and scene.data.truth:
             keys += [("dash", theme().text, tr("the domain"))] if margin else []
         elif scene.model and (
             scene.model.support.regions or scene.model.support.switches or margin or len(scene.problem.excluded)
         ):
-            keys.append(("area", theme().faint, tr("no data")))
+            keys.append(no_data_key())
         self.legend.show_entries(keys)
         for space in self.spaces:
             space.tones = [tone for mark, tone, _ in keys if mark != "dot" or self.mode == "overlay"]
 
-    def _draw_spaces(self, scene: Scene, scale: ColourScale) -> list[Key]:
-        count, overlay = 50 if scene.moving else 90, self.mode == "overlay"
+    def _place_camera(self, scene: Scene) -> None:
+        """Where the user left it, if that was for this data."""
         view, subject = self.session.view, [*scene.data.inputs, scene.target.name, *scene.y_span]
         if self.changed("subject", subject):
             self.camera.home = (_uphill_azimuth(scene), *HOME[1:])
-        pose = view.get("camera", ()) if view.get("camera for") == subject else ()
+        kept = view.get("camera", ()) if view.get("camera for") == subject else ()
         view["camera for"] = subject
-        if (pose := tuple(pose) if len(pose) == 3 else self.camera.home) != self.camera.pose:
+        pose = tuple(kept) if len(kept) == 3 else self.camera.home
+        if pose != self.camera.pose:
             self.camera.place(*pose)
         self._remember_camera()
+
+    def _draw_spaces(self, scene: Scene, scale: ColourScale) -> list[Key]:
+        self._place_camera(scene)
+        overlay = self.mode == "overlay"
         box = Box((*self._quantities, Quantity(scene.target.name)), (*self._spans, padded(*scene.y_span, 0.04)))
-        kept, known = ~scene.excluded, self._reference(scene, 90)
-        places = (
-            scene.input(0).to_plot(scene.cloud.x[kept, 0]),
-            scene.input(1).to_plot(scene.cloud.x[kept, 1]),
-            scene.y[kept],
-        )
-        dotted = not known or bool(scene.data.noise) or len(scene.data) <= 1500 or scene.own_grid
-        points = [point_shape(box, places, rgb("#2b3342"), 0.75)] * dotted
-        sheets = [self._sheet(scene, model, count) for model in scene.models] or [None]
-        keys = [("dot", theme().data, tr("data"))] * (dotted and not scene.compared)
-        right = sheets[0 if overlay or not scene.compared else 1]
+        known = self._reference(scene, 90)
+        places = _in_space(scene, scene.cloud.x[~scene.excluded], scene.y[~scene.excluded])
+        dotted = not known or bool(scene.data.noise) or len(scene.data) <= _MOST_DOTTED or scene.own_grid
+        points = [point_shape(box, places, rgb("#2b3342"), 0.75)] if dotted and not scene.compared else []
+        keys = [("dot", theme().data, tr("data"))] if points else []
+        sheets = [self._sheet(scene, model, 50 if scene.moving else 90) for model in scene.models] or [None]
+        right = sheets[1] if scene.compared and not overlay else sheets[0]
         shapes: list[Shape] = [surface_shape(box, right, scale)] if right else []
         if overlay and scene.compared:
             shapes += [wire_shape(box, sheet, run_colour(k)) for k, sheet in enumerate(sheets) if sheet]
             keys += run_keys(scene)
         elif overlay:
-            shapes += points + ([wire_shape(box, known, theme().truth)] if known else [])
-            keys += [("line", theme().truth, tr("true") if scene.data.truth else tr("measured"))] * bool(known)
+            shapes += points
+            if known:
+                shapes.append(wire_shape(box, known, theme().truth))
+                keys.append(("line", theme().truth, tr("true") if scene.data.truth else tr("measured")))
         elif self.changed("left", scene.cloud, scene.problem, scene.output, box, scene.compared, scale):
-            left = sheets[0] if scene.compared else known
-            beside = (
-                [surface_shape(box, left, scale), *points * (not scene.compared)]
-                if left
-                else [point_shape(box, places, scale.colours(places[2]), 0.25)]
-            )
+            if left := sheets[0] if scene.compared else known:
+                beside = [surface_shape(box, left, scale), *points]
+            else:
+                beside = [point_shape(box, places, scale.colours(places[2]), 0.25)]
             self.spaces[0].show_shapes(self._titles[0], box, beside, left)
         if right and scene.model and self.session.view.get("knots"):
             lines = [knots_of(scene.model, k, scene.output) for k in (0, 1)]
             if all(map(len, lines)):
                 x = grid_points(lines)
-                shapes.append(
-                    point_shape(
-                        box,
-                        (scene.input(0).to_plot(x[:, 0]), scene.input(1).to_plot(x[:, 1]), scene.predict(x)),
-                        rgb("white"),
-                        0.2,
-                    )
-                )
+                shapes.append(point_shape(box, _in_space(scene, x, scene.predict(x)), rgb("white"), 0.2))
         low, high = box.spans[2]
         if right and np.mean(((right.values < low) | (right.values > high))[right.supported]) > _CUT_SHARE:
             keys.append(("arrow", theme().accent, tr("flat where it is off the scale")))
         self.spaces[1].show_shapes("" if overlay else self._titles[1], box, shapes, right)
         self.bar.show_scale(scale, scene.target.name)
-        self._show_only(*self.spaces[overlay:])
+        self._show_only(*(self.spaces[1:] if overlay else self.spaces))
         return keys
 
     def _draw_maps(self, scene: Scene, scale: ColourScale) -> list[Key]:
-        count, (left, right), fresh = (
-            70 if scene.moving else 150,
-            self.maps,
-            self.changed("axes", scene.subject, self._quantities),
-        )
+        count = 70 if scene.moving else 150
+        left, right = self.maps
+        fresh = self.changed("axes", scene.subject, self._quantities)
         for plot in self.maps:
             plot.label(*self._quantities)
             plot.home(padded(*self._spans[0], 0.015), padded(*self._spans[1], 0.015), fresh)

@@ -113,7 +113,8 @@ class SweepTab(View):
         }
         is_new = self.changed("settings", state.request.method, list(declared), scene.subject)
         if is_new:
-            self._settings, labels = declared, {name: tr(setting.label) for name, setting in declared.items()}
+            self._settings = declared
+            labels = {name: tr(setting.label) for name, setting in declared.items()}
             for k, options in enumerate((labels, {None: tr("nothing else"), **labels})):
                 self.names[k].offer(options)
                 self.names[k].setCurrentIndex(0)
@@ -164,14 +165,17 @@ class SweepTab(View):
             self.glimpse.hide()
             return cell.failure if cell else ""
         if cell is not self._glimpsed:
-            self._glimpsed, plan, data = cell, swept.plan, swept.problem.dataset()
+            self._glimpsed = cell
+            plan = swept.plan
+            data = swept.problem.dataset()
             declared = variable_settings(plan.base.method)
             lines = [
                 f"{tr(declared[name].label)}: {declared[name].shown(values[k])}"
                 for (name, values), k in zip(plan.values.items(), cell.place, strict=False)
             ]
             lines.append(f"{tr('training')}: {number(cell.training_error, 3)}")
-            lines += [f"{tr('validation')}: {number(cell.error, 3)}"] * bool(cell.summary.validation_kind)
+            if cell.summary.validation_kind:
+                lines.append(f"{tr('validation')}: {number(cell.error, 3)}")
             self.glimpse.show_fit(lines, data, plan.dataset(data, cell.place), self.session.output, cell.glimpse)
         self.glimpse.show_near(self.mapFromGlobal(QCursor.pos()))
         return ""

@@ -29,6 +29,11 @@ Index = QModelIndex | QPersistentModelIndex
 _PAGE = 64
 _DIGITS = (7, 6, 3)  # of the measured value, the fitted one and the residual; the interval follows
 _ROLE = Qt.ItemDataRole
+# As plain numbers, since enums compare slowly and Qt asks for every role of every cell.
+_ANSWERED_ROLES = {
+    role.value
+    for role in (_ROLE.DisplayRole, _ROLE.EditRole, _ROLE.TextAlignmentRole, _ROLE.ForegroundRole, _ROLE.CheckStateRole)
+}
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -95,27 +100,31 @@ class RowsModel(QAbstractTableModel):
         ids, excluded, values = self._pages[page]
         return int(ids[within]), bool(excluded[within]), values[within]
 
+    def _text(self, scene: Scene, k: int, values: Array) -> str:
+        if k < scene.inputs:
+            return scene.input(k).text(values[k], 7)
+        if np.isnan(values[k]):
+            return ""
+        digits = _DIGITS[k - scene.inputs :]
+        return number(values[k], digits[0]) if digits else interval(*values[k:])
+
     def data(self, index: Index, role: int = _ROLE.DisplayRole) -> Any:
-        if (
-            role not in (0, 2, 7, 9, 10) or self.scene is None
-        ):  # text, edit, alignment, colour and tick; enums compare slowly
+        scene = self.scene
+        if role not in _ANSWERED_ROLES or scene is None:
             return None
-        (row_id, excluded, values), k = self._row(index.row()), index.column() - 1
+        row_id, excluded, values = self._row(index.row())
+        k = index.column() - 1  # the first column holds the row's number
         if role == _ROLE.EditRole:
-            is_worded = k < self.scene.inputs and (self.scene.input(k).date or self.scene.input(k).codes)
-            return self.scene.input(k).text(values[k]) if is_worded else repr(float(values[k])).removesuffix(".0")
+            is_worded = k < scene.inputs and (scene.input(k).date or scene.input(k).codes)
+            return scene.input(k).text(values[k]) if is_worded else repr(float(values[k])).removesuffix(".0")
         if role == _ROLE.DisplayRole:
-            if 0 <= k < self.scene.inputs:
-                return self.scene.input(k).text(values[k], 7)
-            if k < 0:
-                return str(row_id + 1)
-            if np.isnan(values[k]):
-                return ""
-            digits = _DIGITS[k - self.scene.inputs :]
-            return number(values[k], digits[0]) if digits else interval(*values[k:])
+            return str(row_id + 1) if k < 0 else self._text(scene, k, values)
         if role == _ROLE.CheckStateRole:
-            return None if k >= 0 else Qt.CheckState.Unchecked if excluded else Qt.CheckState.Checked
-        return _RIGHT if role == _ROLE.TextAlignmentRole else colour(theme().faint) if excluded else None
+            tick = Qt.CheckState.Unchecked if excluded else Qt.CheckState.Checked
+            return tick if k < 0 else None
+        if role == _ROLE.TextAlignmentRole:
+            return _RIGHT
+        return colour(theme().faint) if excluded else None
 
     def setData(self, index: Index, value: Any, role: int = _ROLE.EditRole) -> bool:
         if role == _ROLE.CheckStateRole:
@@ -237,26 +246,25 @@ class TableTab(View):
             self.changed("selected", selected)
             self.session.look_at(selected=selected)
 
+    def _arrange_columns(self, scene: Scene) -> None:
+        header, metrics = self.table.horizontalHeader(), self.fontMetrics()
+        inputs, results = range(1, scene.inputs + 1), range(scene.inputs + 1, len(self.model.headings))
+        order = [*results, *inputs] if scene.inputs > 3 else [*inputs, *results]  # keeps the fit in sight
+        for place, k in enumerate(order, 1):
+            header.moveSection(header.visualIndex(k), place)
+        for k, heading in enumerate(self.model.headings):
+            texts = [self.model.data(self.model.index(position, k)) for position in range(min(len(scene.data), 20))]
+            texts += [heading + "  ", f"{len(scene.data)}000" if k == 0 else "-0.000000"]
+            widest = max(map(metrics.horizontalAdvance, texts))
+            self.table.setColumnWidth(k, min(widest, 11 * metrics.height()) + 14)
+
     def draw(self, scene: Scene) -> None:
-        self._syncing, reset = (
-            True,
-            self.changed("rows", scene.subject, len(scene.data), scene.output, has_intervals(scene)),
-        )
+        self._syncing = True
+        reset = self.changed("rows", scene.subject, len(scene.data), scene.output, has_intervals(scene))
         self.model.show_scene(scene, reset)
         self.table.viewport().update()
         if reset:
-            header = self.table.horizontalHeader()
-            inputs, results = list(range(1, scene.inputs + 1)), list(range(scene.inputs + 1, len(self.model.headings)))
-            for place, k in enumerate(
-                results + inputs if scene.inputs > 3 else inputs + results, 1
-            ):  # keeps the fit in sight
-                header.moveSection(header.visualIndex(k), place)
-            metrics = self.fontMetrics()
-            for k, heading in enumerate(self.model.headings):
-                texts = [self.model.data(self.model.index(position, k)) for position in range(min(len(scene.data), 20))]
-                texts += [heading + "  ", f"{len(scene.data)}000" if k == 0 else "-0.000000"]
-                widest = max(map(metrics.horizontalAdvance, texts))
-                self.table.setColumnWidth(k, min(widest, 11 * metrics.height()) + 14)
+            self._arrange_columns(scene)
         if self.changed("selected", scene.selected):
             self.table.clearSelection()
             for position in scene.rows_of(np.array(scene.selected[:1], int)).tolist():

@@ -43,7 +43,9 @@ class _ValuesBox(QPlainTextEdit):
 class QuestionForm(QWidget):
     def __init__(self, change: Callable[..., None], read_file: Callable[[], Any]) -> None:
         super().__init__()
-        self.change, self._read_file, self.parts = change, read_file, column(spacing=3)
+        self.change = change
+        self._read_file = read_file
+        self.parts = column(spacing=3)
         self.setLayout(column(self.parts, None, margin=(6, 4, 6, 4)))
         self.values: _ValuesBox | None = None
         self.fields: dict[str, QLineEdit | Choice] = {}

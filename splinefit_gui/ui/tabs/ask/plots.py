@@ -190,10 +190,8 @@ class Ranking(QWidget):
         self.setLayout(row((self.plot, 2), (scrolled(frame(self.grid)), 3), spacing=0))
 
     def _add_effect(self, scene: Scene, effect: Effect, span: tuple[float, float], position: int) -> None:
-        across, plot = (
-            scene.input(effect.position),
-            Plot(phrase("Effect of {name}"), scene.data.inputs[effect.position]),
-        )
+        across = scene.input(effect.position)
+        plot = Plot(phrase("Effect of {name}"), scene.data.inputs[effect.position])
         self.grid.addWidget(plot, *divmod(position, _EFFECTS_ABREAST))
         plot.box.setMouseEnabled(False, False)
         plot.setMinimumHeight(7 * self.fontMetrics().height())
@@ -215,7 +213,8 @@ class Ranking(QWidget):
         self.shares.setOpts(y=places, width=shares[:, 0])
         self.bars.setData(_broken(shares[:, 1:]), _broken(np.column_stack([places, places])))
         clear(self.grid)
-        heights, self.effects = np.concatenate([each.heights for each in ranked]), []
+        heights = np.concatenate([each.heights for each in ranked])
+        self.effects = []
         for position, effect in enumerate(ranked):
             self._add_effect(scene, effect, padded(heights.min(), heights.max(), 0.1), position)
         for k in range(_EFFECTS_ABREAST):
@@ -226,7 +225,10 @@ class Ranking(QWidget):
 class AnswerPlots(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.curve, self.map, self.ranking, self.pages = CurveAnswer(), MapAnswer(), Ranking(), QStackedLayout(self)
+        self.curve = CurveAnswer()
+        self.map = MapAnswer()
+        self.ranking = Ranking()
+        self.pages = QStackedLayout(self)
         self.blank = QWidget()
         for page in (self.blank, self.curve, self.map, self.ranking):
             self.pages.addWidget(page)

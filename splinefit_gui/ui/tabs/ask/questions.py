@@ -53,11 +53,9 @@ class QuestionView(View):
         self.side = scrolled(self.form)
         self.side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.side.setFixedWidth(round(11.5 * self.fontMetrics().height()))
-        self.title, self.notes, self.problem = (
-            label("", "heading", wrap=True),
-            label("", "muted", wrap=True),
-            label("", "problem", wrap=True),
-        )
+        self.title = label("", "heading", wrap=True)
+        self.notes = label("", "muted", wrap=True)
+        self.problem = label("", "problem", wrap=True)
         self.table = cell_table(tr("Answer"))
         self.kept = Choice(tr("Questions asked"), lambda k: session.choose_view("question", k)).roomy()
         self.in_report = check_box(tr("In the report"), lambda on: self.change(in_report=on))

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QResizeEvent
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QMenu, QSplitter, QStackedLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QMenu, QSplitter, QStackedLayout, QWidget
 
 from splinefit_gui.base.arrays import thinned
 from splinefit_gui.base.language import phrase, tr
@@ -24,7 +24,7 @@ from splinefit_gui.ui.tabs.groups.summary import Summary
 from splinefit_gui.ui.tabs.parameters import share
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.theme import level_colour, theme
-from splinefit_gui.ui.widgets import Choice, button, clear, column, frame, label, named, row, toggle
+from splinefit_gui.ui.widgets import Choice, button, clear, column, exclusive_toggles, frame, label, named, row
 
 _MODES = {"overlay": phrase("One plot"), "multiples": phrase("Side by side"), "parameter": phrase("Against the group")}
 _EXPORTS = ("report", "summary", "c", "c float", "python", "matlab", "excel", "model")
@@ -34,28 +34,20 @@ _MOST_OVERLAID = 120  # beside those that stand out
 class GroupsView(View):
     def __init__(self, session: Session, actions: Mapping[str, QAction]) -> None:
         super().__init__(session)
-        self.overlay, self.multiples, self.against = (
-            Overlay(self._open),
-            SideBySide(self._open),
-            AgainstGroup(self._open),
-        )
+        self.overlay = Overlay(self._open)
+        self.multiples = SideBySide(self._open)
+        self.against = AgainstGroup(self._open)
         self.summary, self.pages = Summary(self._open, self.overlay.point_at), QStackedLayout()
         self.plots = frame(self.pages)  # now, or the first page would flash up as a window of its own
         self.summary.horizontalHeader().sortIndicatorChanged.connect(self.refresh, Qt.ConnectionType.QueuedConnection)
-        self.modes, self._buttons = (
-            {mode: toggle(tr(text), lambda _: None) for mode, text in _MODES.items()},
-            QButtonGroup(self),
-        )
-        for (mode, each), page in zip(self.modes.items(), (self.overlay, self.multiples, self.against), strict=True):
-            each.clicked.connect(partial(self._choose_mode, mode))
-            self._buttons.addButton(each)
+        texts = {mode: tr(text) for mode, text in _MODES.items()}
+        self.modes = exclusive_toggles(self, texts, partial(session.choose_view, "groups"))
+        for page in (self.overlay, self.multiples, self.against):
             self.pages.addWidget(page)
         self.parameter = Choice(tr("Parameter"), partial(session.choose_view, "group parameter")).roomy()
         self.page = Choice(tr("Page"), partial(session.choose_view, "group page")).roomy()
-        self.export, menu = (
-            button(tr("Export all"), lambda: None, tip=tr("A file for each group, and the summary.")),
-            QMenu(self),
-        )
+        self.export = button(tr("Export all"), lambda: None, tip=tr("A file for each group, and the summary."))
+        menu = QMenu(self)
         menu.addActions([actions[name] for name in _EXPORTS if name in actions])
         self.export.setMenu(menu)
         self.sharing = row(spacing=8)
@@ -87,9 +79,6 @@ class GroupsView(View):
     def resizeEvent(self, _: QResizeEvent) -> None:
         self.refresh()
 
-    def _choose_mode(self, mode: str, *_: object) -> None:
-        self.session.choose_view("groups", mode)
-
     def _open(self, name: str) -> None:
         problem, groups = self.session.state.problem, self.session.groups
         if problem and name in usable_groups(problem.source):
@@ -102,10 +91,8 @@ class GroupsView(View):
 
     def _show_sharing(self, grouped: Grouped) -> None:
         core = next((result.model.core for result in grouped.fitted.values()), None)
-        names, shared = (
-            core.parameters if isinstance(core, Equation) else (),
-            self.session.state.settings.get("shared") or (),
-        )
+        names = core.parameters if isinstance(core, Equation) else ()
+        shared = self.session.state.settings.get("shared") or ()
         if not self.changed("sharing", names, shared, core and core.label):
             return
         clear(self.sharing)

@@ -44,7 +44,9 @@ class _Picking:
     """Names the group under the pointer, and opens it on a click."""
 
     def __init__(self, plot: Plot, opened: Callable[[str], None]) -> None:
-        self.plot, self.names, self.places = plot, list[str](), np.empty((2, 0))
+        self.plot = plot
+        self.names = list[str]()
+        self.places = np.empty((2, 0))
         plot.readout = lambda point: self.name_at(point) or plot.coordinates(point)
         plot.clicked.connect(lambda point: opened(name) if (name := self.name_at(point)) else None)
 
@@ -68,7 +70,9 @@ class Overlay(QWidget):
         self.pointed.setData(*_plotted(self.plot, sketch.line if sketch else np.empty((2, 0))))
 
     def display(self, drawing: Drawing, total: int, is_new: bool) -> None:
-        self._drawing, plot, (sketches, tones, axes, odd) = drawing, self.plot, drawing
+        self._drawing = drawing
+        plot = self.plot
+        sketches, tones, axes, odd = drawing
         plot.label(axes[0][0], axes[1][0])
         plot.home(axes[0][1], axes[1][1], is_new)
         # One line for each colour, with the odd groups on top
@@ -89,10 +93,9 @@ class Overlay(QWidget):
         self.bars.show([(tones[name], each.dots[0], each.dots[1], each.sigma) for name, each in sketches.items()])
         self.picking.names = owners + [name for name, each in sketches.items() for _ in each.line.T]
         self.picking.places = np.hstack([dots, *(_plotted(plot, each.line) for each in sketches.values())])
-        keys = [
-            ("line", theme().accent, tr("{drawn:,} of {count:,} groups", drawn=count, count=total)),
-            *[("line", theme().bad, tr("standing out"))] * bool(odd),
-        ]
+        keys = [("line", theme().accent, tr("{drawn:,} of {count:,} groups", drawn=count, count=total))]
+        if odd:
+            keys.append(("line", theme().bad, tr("standing out")))
         self.legend.show_entries(level_keys(list(sketches), "line") if count <= len(theme().levels) else keys)
         self.point_at(None)
 
@@ -102,7 +105,9 @@ class SideBySide(QWidget):
 
     def __init__(self, opened: Callable[[str], None]) -> None:
         super().__init__()
-        self.opened, self.grid, self.names = opened, QGridLayout(self), list[str]()
+        self.opened = opened
+        self.grid = QGridLayout(self)
+        self.names = list[str]()
         self.cells: list[tuple[Plot, pg.ScatterPlotItem, pg.PlotCurveItem]] = []
         self.grid.setSpacing(0)
         self.grid.setContentsMargins(0, 0, 0, 0)
@@ -117,7 +122,8 @@ class SideBySide(QWidget):
         self.opened(self.names[position])
 
     def display(self, drawing: Drawing) -> None:
-        self.names, (across, up) = list(drawing.sketches), drawing.axes
+        self.names = list(drawing.sketches)
+        across, up = drawing.axes
         count = len(self.names)
         columns = min(self.shape[1], -(-count // min(self.shape[0], max(round(count**0.5), 1))))
         while len(self.cells) < count:
@@ -181,8 +187,10 @@ class AgainstGroup(QWidget):
         is_odd = np.array([name in grouped.odd for name in names], bool)
         self.odd.setData(places[is_odd], values[is_odd])
         self.picking.names, self.picking.places = names, np.array([places, values])
-        keys = [("line", theme().accent, tr("95% interval"))] * bool(parameter)
-        self.legend.show_entries(keys + [("ring", theme().bad, tr("standing out"))] * bool(is_odd.any()))
+        keys = [("line", theme().accent, tr("95% interval"))] if parameter else []
+        if is_odd.any():
+            keys.append(("ring", theme().bad, tr("standing out")))
+        self.legend.show_entries(keys)
 
 
 def _shortened(names: list[str]) -> list[str]:

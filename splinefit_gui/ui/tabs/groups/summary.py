@@ -19,7 +19,8 @@ from splinefit_gui.ui.widgets import named, plain_tip
 
 Index = QModelIndex | QPersistentModelIndex
 _ROLE = Qt.ItemDataRole
-_VERDICT = 1
+_NAME, _VERDICT, _ERROR, _FIRST_PARAMETER = range(4)  # columns
+_FAILED, _SOUND = 0, 3  # the verdicts' keys; each doubt takes one off
 _LONGEST_REASON = 48
 
 
@@ -31,10 +32,11 @@ class _Cell(NamedTuple):
 def _verdict(grouped: Grouped, name: str) -> _Cell:
     result, odd = grouped.results[name], grouped.odd.get(name)
     if isinstance(result, str):
-        return _Cell(shorten(tr("failed: {reason}", reason=result), _LONGEST_REASON, placeholder="…"), 0)
-    is_sound = result.summary.verdict.severity <= Severity.PRAISE
-    words = [*[tr("in doubt")] * (not is_sound), *[tr("odd: {what}", what=odd)] * bool(odd)]
-    return _Cell(", ".join(words) or tr("sound"), 3 - len(words))
+        return _Cell(shorten(tr("failed: {reason}", reason=result), _LONGEST_REASON, placeholder="…"), _FAILED)
+    doubts = [] if result.summary.verdict.severity <= Severity.PRAISE else [tr("in doubt")]
+    if odd:
+        doubts.append(tr("odd: {what}", what=odd))
+    return _Cell(", ".join(doubts) or tr("sound"), _SOUND - len(doubts))
 
 
 class _Rows(QAbstractTableModel):
@@ -63,13 +65,16 @@ class _Rows(QAbstractTableModel):
         self.show(self.grouped)
 
     def _cell(self, name: str, k: int) -> _Cell:
-        result, is_model = self.grouped.results[name], k == 3 and not self.grouped.parameter_names
-        if k <= _VERDICT:
-            return _verdict(self.grouped, name) if k else _Cell(name, self._places[name])
+        if k == _NAME:
+            return _Cell(name, self._places[name])
+        if k == _VERDICT:
+            return _verdict(self.grouped, name)
+        result = self.grouped.results[name]
+        is_model = k == _FIRST_PARAMETER and not self.grouped.parameter_names
         if not isinstance(result, Result):
             return _Cell("", "" if is_model else math.inf)
         report = result.summary
-        if k == 2:
+        if k == _ERROR:
             return _Cell(
                 number(report.error, 3) if report.validation_kind else f"({number(report.error, 3)})", report.error
             )
@@ -96,8 +101,10 @@ class _Rows(QAbstractTableModel):
         if role == _ROLE.DisplayRole:
             return self._cell(name, index.column()).text
         if role == _ROLE.BackgroundRole:
-            gravity = _verdict(self.grouped, name).key
-            return None if gravity == 3 else colour(theme().warning_tint if gravity else theme().bad_tint)
+            key = _verdict(self.grouped, name).key
+            if key == _SOUND:
+                return None
+            return colour(theme().bad_tint if key == _FAILED else theme().warning_tint)
         if role == _ROLE.ToolTipRole:
             result = self.grouped.results[name]
             return plain_tip(

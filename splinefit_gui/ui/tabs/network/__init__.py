@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QButtonGroup, QStackedLayout, QWidget
+from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.models.cores.additive import Additive
@@ -28,7 +28,7 @@ from splinefit_gui.ui.tabs.network.terms import TermsPage
 from splinefit_gui.ui.tabs.network.update import UpdatePage
 from splinefit_gui.ui.tabs.view import View
 from splinefit_gui.ui.unfolding import plain_parts, seen_by
-from splinefit_gui.ui.widgets import Choice, button, column, frame, label, toggle
+from splinefit_gui.ui.widgets import Choice, button, column, exclusive_toggles, frame, label
 
 PAGES: dict[str, tuple[str, type[Page]]] = {
     "neurons": (phrase("Neurons"), NeuronsPage),
@@ -66,13 +66,8 @@ class NetworkTab(View):
         self.stack, self.nothing = QStackedLayout(), label(tr("This model is not made of neurons."), "muted", wrap=True)
         self.nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.stack.addWidget(self.nothing)
-        self.buttons, self._group = (
-            {name: toggle(tr(text), lambda _: None) for name, (text, _) in PAGES.items()},
-            QButtonGroup(self),
-        )
-        for name, each in self.buttons.items():
-            self._group.addButton(each)
-            each.clicked.connect(partial(self._turn_to, name))
+        texts = {name: tr(text) for name, (text, _) in PAGES.items()}
+        self.buttons = exclusive_toggles(self, texts, partial(session.choose_view, "page"))
         self.member = Choice(tr("Part of the blend"), lambda k: session.choose_view("member", k)).roomy()
         self.step = button(
             tr("Step one sample"),
@@ -91,9 +86,6 @@ class NetworkTab(View):
         page = self.stack.currentWidget()
         return page.picture if isinstance(page, Page) else self
 
-    def _turn_to(self, name: str, *_: object) -> None:
-        self.session.choose_view("page", name)
-
     def _follow_pause(self) -> None:
         if self.changed("can step", self.session.can_step_sample):
             self.refresh()
@@ -110,7 +102,9 @@ class NetworkTab(View):
         part = parts[self.member.value]
         (scene, model), core = seen_by(scene, model, part), part.core
         # The pages that retrace the training know nothing of levels and groups.
-        names = pages_for(scene, core)[: 1 if part.encoding or (scene.groups and isinstance(core, Network)) else None]
+        names = pages_for(scene, core)
+        if part.encoding or (scene.groups and isinstance(core, Network)):
+            names = names[:1]
         name = view["page"] if view.get("page") in names else next(iter(names), None)
         for each, widget in self.buttons.items():
             widget.setVisible(each in names and len(names) > 1)

@@ -27,12 +27,10 @@ from splinefit_gui.ui.widgets import (
 class BasisPage(Page):
     def __init__(self, session: Session, refresh: Callable[[], None]) -> None:
         super().__init__(session, refresh)
-        self.basis, self.stems, self.map, self.bar = (
-            Plot(phrase("Basis functions")),
-            Plot(phrase("Weights")),
-            MapPlot(phrase("Weight grid")),
-            ColourBar(),
-        )
+        self.basis = Plot(phrase("Basis functions"))
+        self.stems = Plot(phrase("Weights"))
+        self.map = MapPlot(phrase("Weight grid"))
+        self.bar = ColourBar()
         self.lines, self.dots = Lines(self.basis, 1.3), self.stems.dots(theme().accent, 6)
         self.polygon = self.stems.line(theme().faint, 1, depth=1)
         self.along = Choice(tr("Input"), lambda _: refresh())

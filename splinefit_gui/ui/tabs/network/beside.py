@@ -55,10 +55,8 @@ def _error_sheets(scene: Scene, model: Model, margin: float) -> list[Sheet]:
 class BesidePage(Page):
     def __init__(self, session: Session, refresh: Callable[[], None]) -> None:
         super().__init__(session, refresh)
-        self.maps, self.bar = (
-            (MapPlot(phrase("Error of the paper's network")), MapPlot(phrase("Error of the B-spline network"))),
-            ColourBar(),
-        )
+        self.maps = (MapPlot(phrase("Error of the paper's network")), MapPlot(phrase("Error of the B-spline network")))
+        self.bar = ColourBar()
         self.figures = [label("", "muted", wrap=True) for _ in self.maps]
         self.beyond = toggle(tr("Beyond"), lambda _: None, tr("Shows what the model does outside the data."))
         self.beyond.clicked.connect(lambda on: session.choose_view("beyond", on))
@@ -66,10 +64,8 @@ class BesidePage(Page):
         self._shown: object = None
         for figure in self.figures:
             figure.setAlignment(Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop)
-        maps, figures = (
-            row(*((plot, 1) for plot in self.maps), self.bar, spacing=0),
-            row(*((each, 1) for each in self.figures)),
-        )
+        maps = row(*((plot, 1) for plot in self.maps), self.bar, spacing=0)
+        figures = row(*((each, 1) for each in self.figures))
         self.picture = frame(column((maps, 1), figures, spacing=0))
         self.setLayout(column(row(None, self.beyond), (self.picture, 1), spacing=0))
 
@@ -85,10 +81,8 @@ class BesidePage(Page):
             self._show(scene, sheets, list(model.scaling.used), bool(self.errors.key[1]))
 
     def _show(self, scene: Scene, sheets: list[Sheet], used: list[int], is_beyond: bool) -> None:
-        domain, sizes = (
-            (scene.span(used[0]), scene.span(used[1])),
-            np.concatenate([sheet.values.ravel() for sheet in sheets]),
-        )
+        domain = (scene.span(used[0]), scene.span(used[1]))
+        sizes = np.concatenate([sheet.values.ravel() for sheet in sheets])
         most = float(np.nanmax(sizes)) or 1e-16
         least = float(np.nanquantile(sizes[sizes > 1e-12 * most], 0.03)) if (sizes > 0).any() else most / 10
         scale = ColourScale(np.log10(min(least, most / 10)), np.log10(most), log=True)

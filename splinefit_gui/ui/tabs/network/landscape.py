@@ -49,7 +49,10 @@ def _survey(data: Dataset, model: Model, network: Network, paths: list[Array], c
 class LandscapePage(Page):
     def __init__(self, session: Session, refresh: Callable[[], None]) -> None:
         super().__init__(session, refresh)
-        self.map, self.bar, self.legend, self.remark = MapPlot(phrase("Loss landscape")), ColourBar(), Legend(), hint()
+        self.map = MapPlot(phrase("Loss landscape"))
+        self.bar = ColourBar()
+        self.legend = Legend()
+        self.remark = hint()
         self.halos, self.paths = Lines(self.map, 4.5), Lines(self.map, 2.2, depth=6)
         self.starts = self.map.dots("white", 11, symbol="s", depth=7)
         self.ends = self.map.dots(theme().accent, 10, depth=8)
@@ -64,9 +67,8 @@ class LandscapePage(Page):
         paths = {k: path for k, kept in enumerate(timelines) if len(path := _path(kept, model, network))} or {
             0: network.weights[None]
         }
-        if not (
-            scene.midway or scene.running
-        ):  # the delivered weights may be another restart's, which no path leads to
+        if not (scene.midway or scene.running):
+            # The delivered weights may be another restart's, which no path leads to.
             network = network.with_weights(next(iter(paths.values()))[-1])
         keys = run_keys(scene) or [("line", theme().accent, tr("the path"))]
         key = (
@@ -97,7 +99,8 @@ class LandscapePage(Page):
             )
 
     def _show(self, found: Landscape, keys: list[Key]) -> None:
-        self._drawn, logs = found, np.log10(np.clip(found.errors, 1e-300, 1e300))
+        self._drawn = found
+        logs = np.log10(np.clip(found.errors, 1e-300, 1e300))
         scale = ColourScale(float(logs.min()), max(float(np.quantile(logs, 0.97)), float(logs.min()) + 1e-3), log=True)
         self.map.label(Quantity(tr("first direction")), Quantity(tr("second direction")))
         self.map.home((found.across[0], found.across[-1]), (found.up[0], found.up[-1]))

@@ -40,7 +40,7 @@ def _wiring(scene: Scene, model: Model, network: Network) -> Wiring:
     changes = split_layers(sample.change, network.sizes) if sample else None
 
     def name(depth: int, position: int) -> str:
-        names = inputs if depth == 0 else model.outputs if depth == len(network.layers) else None
+        names = {len(network.layers): model.outputs, 0: inputs}.get(depth)
         return names[position] if names else tr("Neuron {number}", number=position + 1)
 
     def value(title: str, depth: int, source: int, target: int) -> str:
@@ -85,17 +85,13 @@ class NeuronsPage(Page):
             (tr("weight rose"), tr("weight fell")) if scene.sample else (tr("positive weight"), tr("negative weight"))
         )
         keys = [("line", theme().bad, texts[0]), ("line", theme().accent, texts[1])]
-        self.legend.show_entries(
-            keys
-            + [("line", theme().series[0], tr("output")), ("line", theme().faint, tr("what one neuron adds"))]
-            * (len(used) == 1)
-        )
+        if len(used) == 1:
+            keys += [("line", theme().series[0], tr("output")), ("line", theme().faint, tr("what one neuron adds"))]
+        self.legend.show_entries(keys)
         shown = list(used[:2]) or [0]
-        quantities, spans, count = (
-            tuple(map(scene.input, shown)),
-            tuple(map(scene.span, shown)),
-            200 if len(shown) == 1 else 50,
-        )
+        quantities = tuple(map(scene.input, shown))
+        spans = tuple(map(scene.span, shown))
+        count = 200 if len(shown) == 1 else 50
         places, values = lattice(quantities, spans, count)
         x = np.tile(scene.cloud.centre, (count ** len(shown), 1))
         x[:, shown] = grid_points(values)

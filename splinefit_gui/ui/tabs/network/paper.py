@@ -55,12 +55,10 @@ def _lines(model: Model, core: PaperNetwork) -> list[Array]:
 class FigurePage(Page):
     def __init__(self, session: Session, refresh: Callable[[], None]) -> None:
         super().__init__(session, refresh)
-        self.diagram, self.legend, self.count, self.line = (
-            Diagram(),
-            Legend(),
-            label("", "heading", wrap=True),
-            label("", "muted", wrap=True),
-        )
+        self.diagram = Diagram()
+        self.legend = Legend()
+        self.count = label("", "heading", wrap=True)
+        self.line = label("", "muted", wrap=True)
         self.column = named(
             Slider(100), tr("y line"), tr("Each y line of the grid has its own column of output weights.")
         )
@@ -83,11 +81,9 @@ class FigurePage(Page):
         self.setLayout(column((self.picture, 1), spacing=0))
 
     def draw(self, scene: Scene, model: Model, core: PaperNetwork) -> None:
-        (across, up), neurons, names = (
-            _lines(model, core),
-            len(core.weights),
-            [model.inputs[k] for k in model.scaling.used],
-        )
+        across, up = _lines(model, core)
+        neurons = len(core.weights)
+        names = [model.inputs[k] for k in model.scaling.used]
         j = round(self.column.value() / 100 * (len(up) - 1))
         weights = core.weights[:, j, scene.output]
         captions = ["1", "x", "x²", "x³", *(f"φ(x − {_indexed('x', i)})" for i in range(1, neurons - 3))]
@@ -153,11 +149,9 @@ class _Grid(QAbstractTableModel):
 class SamplesPage(Page):
     def __init__(self, session: Session, refresh: Callable[[], None]) -> None:
         super().__init__(session, refresh)
-        self.grid, self.table, self.count = (
-            _Grid(),
-            named(QTableView(), tr("The sampling grid")),
-            label("", "heading", wrap=True),
-        )
+        self.grid = _Grid()
+        self.table = named(QTableView(), tr("The sampling grid"))
+        self.count = label("", "heading", wrap=True)
         self.grid.setParent(self)
         self.table.setModel(self.grid)
         self.table.setTabKeyNavigation(False)
@@ -171,7 +165,8 @@ class SamplesPage(Page):
     def draw(self, scene: Scene, model: Model, core: PaperNetwork) -> None:
         if (core, scene.output) == self._shown:
             return
-        self._shown, lines = (core, scene.output), _lines(model, core)
+        self._shown = (core, scene.output)
+        lines = _lines(model, core)
         used = scene.data if scene.own_grid else rows_used(scene.problem.dataset(), scene.method, model)
         order = np.lexsort(used.x[:, model.scaling.used[::-1]].T)
         if len(order) != len(lines[0]) * len(lines[1]):  # the rows have changed, and their fit is still to come
@@ -227,7 +222,8 @@ class TargetsPage(Page):
         show_text(self.state, self.fits.failure if is_known else tr("Fitting…"))
         self.table.setVisible(is_known and self.fits.value is not None)
         if is_known and self.fits.value and self.fits.value is not self._shown:
-            self._shown, columns = self.fits.value, list(map(_column, self.fits.value))
+            self._shown = self.fits.value
+            columns = list(map(_column, self.fits.value))
             headings = ["", *(tr("Target {number}", number=k + 1) for k in range(len(columns)))]
             fill_table(self.table, headings, [[name, *(each[name] for each in columns)] for name in columns[0]])
             self.table.setFixedHeight((len(columns[0]) + 2) * self.table.verticalHeader().defaultSectionSize())

@@ -69,9 +69,7 @@ class UpdatePage(Page):
             {k: tr("Neuron {number}", number=k + 1) for k in range(min(network.sizes[1], MOST_LISTED_NEURONS))}
         )
         self.neuron.select(self.session.view.get("neuron"))
-        worked, line = (
-            WorkedUpdate(sample, self.neuron.value, scene.output, (theme().muted, theme().tint)),
-            self.fontMetrics().height(),
-        )
+        worked = WorkedUpdate(sample, self.neuron.value, scene.output, (theme().muted, theme().tint))
+        line = self.fontMetrics().height()
         self.working.setMinimumWidth(30 * line)  # for its table
         self.working.setText(worked.html(side_by_side=self.width() > 30 * line))

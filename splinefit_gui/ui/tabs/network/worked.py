@@ -27,6 +27,10 @@ def _factor(value: float) -> str:
     return f"({_plain(value)})" if value < 0 else _plain(value)
 
 
+def _sum_sign(terms: Array) -> str:
+    return "Σ " if len(terms) > 1 else ""
+
+
 def _products(weights: Array, signals: Array, first: int = 0) -> str:
     """Σ weight × signal, written out; of a long sum, the term `first` and the total of the rest."""
     if len(weights) <= _MOST_TERMS:
@@ -46,7 +50,9 @@ class WorkedUpdate:
         self.picks = [0, *(min(neuron, size - 1) for size in self.network.sizes[1:-1]), output]
 
     def _signal_name(self, depth: int) -> str:
-        return "u" if depth == 0 else "a" if self.last == 2 else f"a<sub>{depth}</sub>"
+        if depth == 0:
+            return "u"
+        return "a" if self.last == 2 else f"a<sub>{depth}</sub>"
 
     def _line(self, symbols: str, numbers: str, value: float) -> str:
         filled = f'<br><span style="color:{self.colours[0]}">= {numbers}</span> ' if numbers else " "
@@ -57,7 +63,7 @@ class WorkedUpdate:
         for depth, layer in enumerate(self.network.layers, 1):
             k, before = self.picks[depth], self.signals[depth - 1]
             total = float(layer[:-1, k] @ before + layer[-1, k])
-            name, weights = "y" if depth == self.last else "z", f"{'Σ ' * (len(before) > 1)}w<sub>{depth}</sub>"
+            name, weights = "y" if depth == self.last else "z", f"{_sum_sign(before)}w<sub>{depth}</sub>"
             numbers = f"{_products(layer[:-1, k], before, self.picks[depth - 1])} + {_factor(layer[-1, k])}"
             lines.append(
                 self._line(f"{name} = {weights} {self._signal_name(depth - 1)} + b<sub>{depth}</sub>", numbers, total)
@@ -84,17 +90,17 @@ class WorkedUpdate:
         lines, rate, deltas = [], _plain(self.sample.rate), self.sample.deltas
 
         def delta_name(depth: int) -> str:
-            return "e" if depth == self.last else "δ" if self.last == 2 else f"δ<sub>{depth}</sub>"
+            if depth == self.last:
+                return "e"
+            return "δ" if self.last == 2 else f"δ<sub>{depth}</sub>"
 
         for depth in range(self.last, 0, -1):
             k, source, delta = self.picks[depth], self.picks[depth - 1], deltas[depth - 1][self.picks[depth]]
             if depth < self.last:
-                slope, onward = (
-                    ACTIVATIONS[self.network.activation].slope(self.signals[depth])[k],
-                    self.network.layers[depth][k],
-                )
+                slope = ACTIVATIONS[self.network.activation].slope(self.signals[depth])[k]
+                onward = self.network.layers[depth][k]
                 passed = _products(onward, deltas[depth], self.picks[depth + 1])
-                symbols = f"{_FORMULAS[self.network.activation][1]} {'Σ ' * (len(onward) > 1)}w<sub>{depth + 1}</sub> {delta_name(depth + 1)}"
+                symbols = f"{_FORMULAS[self.network.activation][1]} {_sum_sign(onward)}w<sub>{depth + 1}</sub> {delta_name(depth + 1)}"
                 lines.append(
                     self._line(
                         f"{delta_name(depth)} = {symbols}",
