@@ -33,7 +33,8 @@ class ModelDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(name)
-        self.model, support = model, model.support
+        self.model = model
+        support = model.support
         self.quantities = [
             Quantity.of_levels(name, model.categories[name])
             if scale.codes
@@ -59,11 +60,9 @@ class ModelDialog(QDialog):
         for choice in (self.along, self.output):
             form.addRow(choice.accessibleName(), choice)
             form.setRowVisible(choice, choice.count() > 1)
-        self.value, self.interval, self.problem = (
-            label("", "figure"),
-            label("", "muted", wrap=True),
-            label("", "problem", wrap=True),
-        )
+        self.value = label("", "figure")
+        self.interval = label("", "muted", wrap=True)
+        self.problem = label("", "problem", wrap=True)
         self.plot = Plot(phrase("The model"))
         self._drawn: list[Any] = []
         export, menu = button(tr("Export"), lambda: None), QMenu(self)
@@ -92,17 +91,14 @@ class ModelDialog(QDialog):
 
     def _show(self) -> None:
         try:
-            point = np.array(
-                [
-                    [
-                        self.levels[k].value if k in self.levels else parse_value(entry.text())
-                        for k, entry in enumerate(self.entries)
-                    ]
-                ]
-            )
+            values = [
+                self.levels[k].value if k in self.levels else parse_value(entry.text())
+                for k, entry in enumerate(self.entries)
+            ]
         except InputError as error:
             show_text(self.problem, str(error))
             return
+        point = np.array([values])
         model, output = self.model, self.output.value
         value, bounds = model.predict_columns(point)[0, output], model.band_columns(point, PREDICTION)
         self.value.setText(number(value, 6))
@@ -115,10 +111,14 @@ class ModelDialog(QDialog):
         self._draw(point[0], value)
 
     def _draw(self, point: np.ndarray, value: float) -> None:
-        model, along, output, tones = self.model, self.along.value, self.output.value, theme()
+        model = self.model
+        along = self.along.value
+        output = self.output.value
+        tones = theme()
         quantity, points = self.quantities[along], np.tile(point, (_POINTS, 1))
         start, end = quantity.to_plot(np.array([model.support.low[along], model.support.high[along]]))
-        places = np.linspace(start - 0.45 * bool(quantity.codes), end + 0.45 * bool(quantity.codes), _POINTS)
+        room = 0.45 if quantity.codes else 0.0  # beside the first level and the last
+        places = np.linspace(start - room, end + room, _POINTS)
         points[:, along] = np.clip(quantity.from_plot(places), model.support.low[along], model.support.high[along])
         curve = model.predict_columns(points)[:, output]
         for item in self._drawn:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from splinefit_gui.base.language import phrase
+from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.project.looks import Style
 from splinefit_gui.ui.theme import colour, theme
 
@@ -21,13 +21,19 @@ CORNERS = {
 _AREAS = {"area": 0.25, "dark area": 0.32, "pale area": 0.12}  # their opacity
 
 
+def no_data_key() -> Key:
+    return "area", theme().faint, tr("no data")
+
+
 def _paint_mark(painter: QPainter, mark: str, tone: str, middle: QPointF, unit: float) -> None:
     def at(across: float, up: float) -> QPointF:
         return middle + QPointF(across * unit, -up * unit)
 
     is_stroked = mark in ("line", "dash", "cross", "ring", "frame")
-    style = Qt.PenStyle.DashLine if mark == "dash" else Qt.PenStyle.SolidLine if is_stroked else Qt.PenStyle.NoPen
-    painter.setPen(QPen(colour(tone), unit * (1.5 if mark == "dash" else 2), style))
+    if mark == "dash":
+        painter.setPen(QPen(colour(tone), 1.5 * unit, Qt.PenStyle.DashLine))
+    else:
+        painter.setPen(QPen(colour(tone), 2 * unit, Qt.PenStyle.SolidLine if is_stroked else Qt.PenStyle.NoPen))
     painter.setBrush(Qt.BrushStyle.NoBrush if is_stroked else colour(tone, _AREAS.get(mark, 1)))
     if mark == "cross":
         for slope in (-3, 3):
