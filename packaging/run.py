@@ -49,6 +49,11 @@ def loads(library: str) -> bool:
     return True
 
 
+def runs(python: str) -> bool:
+    """A version manager leaves stand-ins on the path for Pythons that are not switched on."""
+    return bool(shutil.which(python)) and not subprocess.run([python, "--version"], capture_output=True).returncode
+
+
 def install_system_packages(job: str) -> None:
     missing = [packages for library, packages in LIBRARIES.items() if not loads(library)]
     missing += [packages for tool, packages in TOOLS.get(job, {}).items() if not shutil.which(tool)]
@@ -97,7 +102,7 @@ def main(job: str = "", *arguments: str) -> int:
     if job not in commands or not (commands[job] or arguments):
         sys.exit(__doc__)
     if "{}.{}".format(*sys.version_info) not in PYTHONS:
-        other = next(filter(None, (shutil.which(f"python{version}") for version in PYTHONS)), None)
+        other = next(filter(runs, (f"python{version}" for version in PYTHONS)), None)
         if other is None:
             sys.exit("SplineFit needs Python 3.11, 3.12, 3.13 or 3.14. Install one, and run this with it.")
         return subprocess.run([other, __file__, job, *arguments]).returncode

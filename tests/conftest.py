@@ -1,4 +1,7 @@
 import os
+import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -45,3 +48,21 @@ def public_data():
         return rows[:, :-1], rows[:, -1]
 
     return load
+
+
+@pytest.fixture(scope="session")
+def application():
+    """On Linux the tests get a virtual screen of their own, so that nothing else can take the focus."""
+    from splinefit_gui.ui.app.application import prepare_application
+
+    if sys.platform == "linux":
+        if not shutil.which("Xvfb"):
+            pytest.skip("Xvfb is not installed")
+        # With -terminate it ends when its last client, this process, does.
+        screen = subprocess.Popen(
+            ["Xvfb", "-displayfd", "1", "-screen", "0", "1920x1080x24", "-terminate"],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        os.environ.update(DISPLAY=f":{int(screen.stdout.readline())}", QT_QPA_PLATFORM="xcb")
+    return prepare_application()

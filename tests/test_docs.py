@@ -39,7 +39,9 @@ EXAMPLES += [pytest.param(*block, marks=pytest.mark.thorough) for block in relea
 
 
 @pytest.mark.parametrize(("language", "code"), EXAMPLES, ids=range(len(EXAMPLES)))
-def test_an_example_runs(language, code, tmp_path, monkeypatch, random):
+def test_an_example_runs(language, code, tmp_path, monkeypatch, random, request):
+    if re.search(r"\.(pdf|html)\b", code):  # a report would make an application with no screen, for all later tests
+        request.getfixturevalue("application")
     monkeypatch.chdir(tmp_path)
     a, b = random.random((2, 90))
     np.savetxt(

@@ -117,8 +117,9 @@ def predict(arguments: Namespace) -> int:
     bands = {"both": list(BAND_NAMES), "none": []}.get(arguments.band, [arguments.band])
     model = load_model(arguments.model)
     table = table_for(model, tables_of(arguments), arguments.table)
-    write_table(predict_table(model, table, bands, arguments.level), arguments.out)
-    for note in table.notes:
+    predicted = predict_table([model], table, bands, arguments.level)
+    write_table(predicted, arguments.out)
+    for note in predicted.notes:
         print(note, file=sys.stderr)
     return 0
 

@@ -1,5 +1,6 @@
 """A set-up carried over to other rows: the same file read again, or the next file."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -7,18 +8,40 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.data.calculating import repeated
 from splinefit_gui.data.problem import Problem, TableSource
+from splinefit_gui.data.reading.options import AmbiguousFile, ReadOptions
 from splinefit_gui.data.selection import choose_columns
 from splinefit_gui.data.table import Table, column_of
 
 
 def _measured(table: Table) -> list[str]:
-    return [name for name in table.order if name not in (*table.formulas, table.stacked_by)]
+    """Remarks and other sparse columns are left out: one that is empty in the next file is not read at all."""
+    columns = {
+        name: values for name, values in table.columns.items() if name not in (*table.formulas, table.stacked_by)
+    }
+    return [name for name, values in columns.items() if 2 * np.isfinite(values).sum() >= len(table)]
 
 
-def has_same_columns(old: Table, new: Table) -> bool:
+def has_columns_of(table: Table, other: Table) -> bool:
     """In any order and letter case. Another unit makes another column."""
-    names = _measured(old)
-    return len(names) == len(_measured(new)) and all(new.find_any(name) for name in names)
+    return all(table.find_any(name) for name in _measured(other))
+
+
+def read_like(
+    before: TableSource | None, read: Callable[[ReadOptions], list[Table]], options: ReadOptions
+) -> tuple[list[Table], ReadOptions]:
+    """Where a file has two readings, the one that held for `before` decides, if the file then has its columns."""
+    try:
+        return read(options), options
+    except AmbiguousFile as doubt:
+        if before is None:
+            raise
+        known = replace(before.options, decimal=before.table.typed.decimal) if before.table.typed else before.options
+        if (answer := getattr(known, doubt.option)) not in doubt.choices:
+            raise
+        tables, settled = read_like(before, read, replace(options, **{doubt.option: answer}))
+        if not any(has_columns_of(before.table, table) for table in tables):
+            raise
+        return tables, settled
 
 
 def follow_rows(before: Problem, table: Table) -> Array:

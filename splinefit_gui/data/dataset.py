@@ -53,6 +53,7 @@ class Dataset:
     spare_categories: Mapping[str, Array] = field(default_factory=dict)  # that are no inputs: a code for each id
     formulas: Mapping[str, str] = field(default_factory=dict)  # of the calculated columns behind the rows
     where: str = ""  # the filter that they have passed
+    group: tuple[str, str] | None = None  # if they are one group of a table: its column, and their label there
     source: str = ""  # the name of their table, or their formula
     checksums: Mapping[str, str] = field(default_factory=dict)  # of the files behind them
 

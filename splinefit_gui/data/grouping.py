@@ -1,6 +1,6 @@
 """The groups of a table: the rows that share a label, or its outputs one by one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.calculating import mentions
-from splinefit_gui.data.categories import coded, level_name
+from splinefit_gui.data.categories import coded, column_codes, level_name
 from splinefit_gui.data.dataset import Dataset
 from splinefit_gui.data.selection import Picker, Selection, is_by_outputs, kept_rows
 from splinefit_gui.data.stacking import require_few_groups
@@ -31,10 +31,16 @@ def _rows_by_label(table: Table, by: str, kept: Array) -> dict[str, Array]:
     )
 
 
+def rows_of_groups(table: Table, by: str, names: Sequence[str]) -> list[Array]:
+    """For groups that were found in another table, the rows that each has in this one."""
+    codes = column_codes(table, table.resolve_any(by), {name: float(k) for k, name in enumerate(names)})
+    return [np.flatnonzero(codes == k) for k in range(len(names))]
+
+
 def _source_of(table: Table, by: str, group: str) -> dict[str, Any]:
     if by == table.stacked_by and group in table.checksums:
         return {"source": group, "checksums": {group: table.checksums[group]}}
-    return {"source": f"{table.name} ({by} = {group})"}
+    return {"source": f"{table.name} ({by} = {group})", "group": (by, group) if table.find_any(by) else None}
 
 
 def _pick(picker: Picker, ids: Array, outputs: tuple[str, ...], source: dict[str, Any]) -> Dataset | InputError:

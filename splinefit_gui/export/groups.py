@@ -93,7 +93,7 @@ def planned_files(grouped: Grouped, folder: PathLike, to: str) -> dict[str, Path
     """Each fitted group's."""
     if to not in _SUFFIXES:
         raise InputError(tr("There is no export “{name}”. Choose from: {names}.", name=to, names=", ".join(_SUFFIXES)))
-    stems = file_stems(grouped.fitted, is_identifier=to == "matlab")
+    stems = file_stems(grouped.fitted, is_identifier=to in ("matlab", "python"))
     return {name: Path(folder, stem + _SUFFIXES[to]) for name, stem in zip(grouped.fitted, stems, strict=True)}
 
 

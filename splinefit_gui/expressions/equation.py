@@ -17,6 +17,7 @@ from splinefit_gui.expressions.tree import Call, Name, Node, Number, call, names
 MOST_PARAMETERS = 50
 _OF_E = -1  # as a name's position: it was the constant e, and no column of that name
 
+_DATE = re.compile(r"(?<![\w.])(?:\d{4}([-/])\d\d?\1\d\d?|\d\d?([-/])\d\d?\2(?:19|20)\d\d)(?![\w.])")
 _UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
 
 
@@ -68,6 +69,12 @@ def read_equation(text: str, inputs: tuple[str, ...], outputs: tuple[str, ...] =
     heading, aliases = heading_of(text), _aliases(inputs)
     if heading.name in SPELLINGS or heading.name in inputs:
         raise InputError(tr("Write the equation as the output alone, equal to a formula in the inputs."))
+    if date := _DATE.search(text):  # it would be read as a subtraction
+        message = tr(
+            "An equation cannot hold a date. Fit against a calculated column, such as (Date - {date}) / 86400.",
+            date=date[0],
+        )
+        raise InputError(message)
     if len(heading.arguments) == len(inputs):
         aliases = dict(zip(heading.arguments, inputs, strict=True)) | aliases
     tree = _settle_e(parse(text, aliases, heading.end, strict=True))
@@ -91,6 +98,10 @@ def read_derived(text: str, parameters: Collection[str]) -> tuple[str, Node]:
     return title.strip(), parse(text, parameters, start, new_letters=False, strict=True)
 
 
+def _either(first: str, second: str) -> str:
+    return first if first == second else tr("{first}, or in {second}", first=first, second=second)
+
+
 def _require_sense(
     text: str, names: list[str], parameters: Sequence[str], inputs: Sequence[str], outputs: Sequence[str]
 ) -> None:
@@ -100,9 +111,7 @@ def _require_sense(
         for guess in get_close_matches(text.strip().lower(), [entry.name for entry in LIBRARY], 1):
             raise InputError(tr("The library has no “{name}”. Did you mean {guess}?", name=text.strip(), guess=guess))
         usual = "x" if len(inputs) == 1 else "x1, x2"
-        raise InputError(
-            tr("The equation names no input. Write it in {names}.", names=" / ".join(dict.fromkeys((usual, listed))))
-        )
+        raise InputError(tr("The equation names no input. Write it in {names}.", names=_either(usual, listed)))
     if "x" in parameters and len(inputs) > 1:
         raise InputError(tr("x could be any of {names}. Use their names, or x1, x2.", names=listed))
     for name in set(parameters) & {*outputs, *(_UNIT.sub("", output) for output in outputs)}:

@@ -64,6 +64,7 @@ class Model:
     categories: Mapping[str, Levels] = field(default_factory=dict)
     formulas: Mapping[str, str] = field(default_factory=dict)  # of calculated columns, which new data may lack
     where: str = ""  # the filter that the fitted rows had passed
+    group: tuple[str, str] | None = None  # if they were one group of a table: its column, and their label there
     bounds: Array | None = None  # (2, outputs), scaled: what keeps a network tame where it has no data
     origin: Origin | None = None
 
@@ -292,6 +293,7 @@ class Model:
             "categories": {name: dict(own) for name, own in self.categories.items()},
             "formulas": dict(self.formulas),
             "where": self.where,
+            "group": self.group and {"by": self.group[0], "name": self.group[1]},
             "bounds": None if self.bounds is None else self.bounds.tolist(),
             "support": self.support.to_json(),
             "core": save_core(self.core),
@@ -325,6 +327,7 @@ class Model:
             {name: {label: float(code) for label, code in own.items()} for name, own in saved["categories"].items()},
             {name: str(text) for name, text in saved["formulas"].items()},
             str(saved["where"]),
+            (str(group["by"]), str(group["name"])) if (group := saved.get("group")) else None,
             None if saved["bounds"] is None else finite_array(saved["bounds"], 2, len(outputs)),
             saved["origin"] and Origin.from_json(saved["origin"]),
         )

@@ -118,6 +118,13 @@ def _table_lines(source: TableSource) -> Iterator[Line]:
     yield tr("Rows in the source"), f"{len(table):,}"
 
 
+def _excluded_rows(problem: Problem) -> str:
+    if not len(problem.excluded):
+        return tr("none")
+    spans = row_spans(problem.excluded).replace(",", ", ")
+    return tr("{count:,} (row {rows})", count=len(problem.excluded), rows=spans)
+
+
 def _source_lines(problem: Problem) -> Iterator[Line]:
     source = problem.source
     if isinstance(source, TableSource):
@@ -128,7 +135,7 @@ def _source_lines(problem: Problem) -> Iterator[Line]:
         yield tr("Domain"), source.domain
         if source.noise:
             yield tr("Noise"), number(source.noise)
-    yield tr("Rows excluded by hand"), row_spans(problem.excluded).replace(",", ", ") or tr("none")
+    yield tr("Rows excluded by hand"), _excluded_rows(problem)
 
 
 def _settings_lines(report: Report) -> Iterator[Line]:

@@ -11,6 +11,18 @@ from splinefit_gui.reporting.findings import Severity
 from splinefit_gui.reporting.numbers import number, with_error
 
 
+def _agreement(check: Check) -> tuple[Severity, str]:
+    """Drift is sought only in range, so the praise must not seem to cover the other rows."""
+    if check.in_range.all():
+        return Severity.PRAISE, tr("The new rows lie within the model's band about as often as they should.")
+    text = tr(
+        "The rows in the model's range, {count:,} of {rows:,}, show no change.",
+        count=int(check.in_range.sum()),
+        rows=len(check.ids),
+    )
+    return Severity.NOTE, text
+
+
 def check_verdict(check: Check) -> tuple[Severity, str]:
     rows = len(check.ids)
     said = []
@@ -31,7 +43,7 @@ def check_verdict(check: Check) -> tuple[Severity, str]:
             text += " " + tr("It shows at {levels}.", levels=listed(check.drifted_levels, 4))
         said.append((Severity.DOUBT, text))
     elif check.has_drifted is not None and check.passed is None:
-        said.append((Severity.PRAISE, tr("The new rows lie within the model's band about as often as they should.")))
+        said.append(_agreement(check))
     if outside := int((~check.in_range).sum()):
         said.append((Severity.DOUBT, tr("Rows outside the model's range: {count:,}.", count=outside)))
     if check.rows_skipped:
@@ -53,6 +65,8 @@ def check_lines(check: Check) -> list[Line]:
         (tr("Bias (measured − predicted)"), bias),
         (tr("Largest error"), largest),
     ]
+    if check.group:
+        lines.insert(0, (tr("Group"), check.group))
     if check.in_band is not None:
         lines.append((tr("Inside the 95% band"), f"{check.in_band.mean():.0%}"))
     return lines

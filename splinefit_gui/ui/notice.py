@@ -1,11 +1,13 @@
 """What the window tells the user in passing."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from splinefit_gui.base.language import tr
+from splinefit_gui.data.reading.options import AmbiguousFile, ReadOptions
 from splinefit_gui.reporting.findings import Severity
 
 Offer = tuple[str, Callable[[], Any]]  # a button's text, and what it does
@@ -28,3 +30,11 @@ def saved_notice(path: str, remarks: Sequence[str] = (), actions: Sequence[Offer
 
 def copied_notice() -> Notice:
     return Notice(tr("Copied to the clipboard."), "good")
+
+
+def reading_offers(doubt: AmbiguousFile, options: ReadOptions, read: Callable[[ReadOptions], object]) -> list[Offer]:
+    """A button for each way to read the file."""
+    return [
+        (words.replace("&", "&&"), partial(read, replace(options, **{doubt.option: choice})))
+        for choice, words in doubt.choices.items()
+    ]

@@ -3,6 +3,7 @@ import openpyxl
 import pytest
 from numpy.testing import assert_array_equal
 
+from splinefit_gui import check, fit_groups, load_model
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.data.reading import read_table, read_text
 from splinefit_gui.export.tables.predictions import predict_table
@@ -18,7 +19,7 @@ def model(cases):
 
 @pytest.fixture
 def predicted(model):
-    return predict_table(model, read_text(CELLS)[0])
+    return predict_table([model], read_text(CELLS)[0])
 
 
 def test_every_row_and_column_is_kept(model, predicted):
@@ -27,13 +28,13 @@ def test_every_row_and_column_is_kept(model, predicted):
     assert_array_equal(predicted["=y_predicted"], expected)
     assert_array_equal(predicted["=y_residual"], [2, 3, 4] - expected)
     assert list(predicted["in_range"]) == [model.in_range(50)[0], 0, 0]
-    assert predict_table(model, predicted).order[-2] == "in_range_2"
+    assert predict_table([model], predicted).order[-2] == "in_range_2"
 
 
 def test_columns_go_by_order_only_without_a_header(model):
-    assert_array_equal(predict_table(model, read_text("1\n2\n")[0])["=y_predicted"], model.predict([1, 2]))
+    assert_array_equal(predict_table([model], read_text("1\n2\n")[0])["=y_predicted"], model.predict([1, 2]))
     with pytest.raises(InputError, match="no column “=1\\+1”"):
-        predict_table(model, read_text("other\n1\n2\n")[0])
+        predict_table([model], read_text("other\n1\n2\n")[0])
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
@@ -52,3 +53,15 @@ def test_text_stays_text(predicted, tmp_path, capsys):
     write_table(predicted, None)
     header, first, *_ = capsys.readouterr().out.splitlines()
     assert header.startswith("day,'=y,备注,'=1+1,") and first.startswith("2024-01-31 10:30,2,'=A1,50,")
+
+
+def test_a_saved_model_of_a_group_answers_only_for_its_own_rows(tmp_path):
+    rows = "".join(f"{name},{x},{slope * x}\n" for name, slope in (("A", 1), ("B", 3)) for x in range(8))
+    table = read_text(f"probe,x,y\n{rows}")[0]
+    fit_groups(table, by="probe", method="equation", equation="a*x")["B"].model.save(tmp_path / "B.json")
+    model = load_model(tmp_path / "B.json")
+    predicted = predict_table([model], table)
+    assert np.isnan(predicted["y_predicted"][:8]).all() and "8" in predicted.notes[-1]
+    assert np.allclose(predicted["y_predicted"][8:], 3 * np.arange(8))
+    assert check(model, table, tolerance=1e-6).items() >= {"passed": True, "rows": 8, "group": "probe = B"}.items()
+    assert check(model, read_text("probe,x,y\nC,1,3\nC,2,7\n")[0])["rows"] == 2

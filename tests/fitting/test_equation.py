@@ -216,3 +216,26 @@ def test_wrong_units_and_a_far_zero_are_named():
         "Write (x - 1990) in its place"
         in solve("a*exp(k*x)", years, np.exp(0.4 * (years - 1990))).summary.verdict.sentence
     )
+
+
+def test_errors_that_uneven_noise_makes_too_small_are_doubted_and_the_remedy_cures_it():
+    x = np.linspace(0, 10, 200)
+    truth, noise = 100 * np.exp(-0.45 * x), np.random.default_rng(0).normal(0, 0.05, 200)
+    settings = {"method": "equation", "equation": "A*exp(-k*x)"}
+    assert fit(x, truth + noise, **settings).report["verdict"] == "good"
+    uneven = fit(x, truth * (1 + noise), **settings)
+    assert uneven.report["verdict"] == "uneven"
+    remedy = next(finding.remedy for finding in uneven.summary.findings if finding.remedy)
+    assert fit(x, truth * (1 + noise), **settings, **remedy.settings).report["verdict"] == "good"
+
+
+def test_a_steep_start_that_the_equation_expects_is_no_outlier():
+    days = np.arange(0, 365, 14.0)
+    capacity = 5 - 0.04 * np.sqrt(days) + np.random.default_rng(0).normal(0, 0.003, len(days))
+    assert fit(days, capacity, method="equation", equation="Q - k*sqrt(x)").report["verdict"] == "good"
+
+
+@pytest.mark.parametrize("date", ["2025-01-06", "2025/1/6", "06/01/2025"])
+def test_a_date_in_an_equation_is_not_taken_for_arithmetic(date):
+    with pytest.raises(InputError, match="cannot hold a date"):
+        read_equation(f"a + b*(x - {date})", ("x",))

@@ -1,6 +1,4 @@
 import os
-import shutil
-import subprocess
 import sys
 import threading
 
@@ -12,28 +10,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QMessageBox, QPlainTextEdit, QWidget
 from shiboken6 import delete
 
-from splinefit_gui.ui.app.application import prepare_application
 from splinefit_gui.ui.app.self_test import count_near, pause, pixels_of, wait_until
 from splinefit_gui.ui.app.window import MainWindow
 from splinefit_gui.ui.plotting.colours import rgb
 from splinefit_gui.ui.space import graphics
 from splinefit_gui.ui.space.opengl import opengl_problem
-
-
-@pytest.fixture(scope="session")
-def application():
-    """On Linux the tests get a virtual screen of their own, so that nothing else can take the focus."""
-    if sys.platform == "linux":
-        if not shutil.which("Xvfb"):
-            pytest.skip("Xvfb is not installed")
-        # With -terminate it ends when its last client, this process, does.
-        screen = subprocess.Popen(
-            ["Xvfb", "-displayfd", "1", "-screen", "0", "1920x1080x24", "-terminate"],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
-        os.environ.update(DISPLAY=f":{int(screen.stdout.readline())}", QT_QPA_PLATFORM="xcb")
-    return prepare_application()
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QFileDialog
 from ui.clipping import clipped
 
-from splinefit_gui import load_model
+from splinefit_gui import load_model, read_table
 from splinefit_gui.cli import main
 from splinefit_gui.ui.tabs.parameters import SHARED, VALUE
 from splinefit_gui.ui.theme import theme
@@ -158,3 +158,41 @@ def test_the_next_file_keeps_the_set_up_and_the_last_model_is_checked_against_it
     dialog.reject()
     user.type("Filter", "T > oops")
     assert "oops" in user.window.workspace.data.problem.text() and user.session.state.is_fitted
+
+
+def ageing(path, days, shift=0.0, remark=""):
+    random = np.random.default_rng(len(days))
+    rows = [
+        f"{day};{chamber};{5 - rate * day**0.5 + random.normal(0, 0.004) + shift * (chamber == 'hot'):.3f};"
+        for day in days
+        for chamber, rate in (("cold", 0.01), ("hot", 0.04))
+    ]
+    rows[0] += remark
+    path.write_text("\n".join(["day;chamber;Q;remark", *rows]).replace(".", ","), encoding="utf-8")
+    return path
+
+
+def test_each_group_of_the_next_file_is_checked_and_predicted_by_its_own_model(user):
+    first = ageing(user.folder / "first.csv", range(0, 400, 10), remark="new cells")
+    first.write_text(first.read_text() + "\n400;cold;4,8;")  # which settles the decimal mark
+    later = ageing(user.folder / "later.csv", range(100, 300, 20), shift=-0.06)
+    user.drop(first)
+    user.choose("Groups", "chamber")
+    user.settle()
+    user.will_open(later)
+    user.menu("check")
+    user.settle()
+    dialog = user.window.findChild(QDialog)
+    assert dialog.overview.text() == "Changed or failed (1 of 2): chamber = hot."
+    assert dialog.chosen.currentText() == "chamber = hot" and dialog.checks[1].check.bias == pytest.approx(
+        -0.06, abs=0.006
+    )
+    dialog.reject()
+    out = user.will_save_as("predicted.csv")
+    user.menu("predictions")
+    user.settle()
+    user.settle()
+    table = read_table(out)
+    assert table["Q_residual"] == pytest.approx(np.tile([0, -0.06], 10), abs=0.015)
+    user.drop(later)
+    assert "set-up is kept" in user.notice and user.session.state.problem.by == "chamber"

@@ -10,6 +10,7 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.calculating import formulas_behind, repeated
 from splinefit_gui.data.categories import column_codes
+from splinefit_gui.data.grouping import rows_of_groups
 from splinefit_gui.data.table import Table, listed
 from splinefit_gui.export.tables.predictions import with_added
 from splinefit_gui.models.model import Model
@@ -57,11 +58,6 @@ def _free_and_held(model: Model, table: Table, along: str | None, hold: Mapping[
     return free_input(model, known), points
 
 
-def _rows_of_groups(table: Table, by: str, names: list[str]) -> list[Array]:
-    codes = column_codes(table, table.resolve_any(by), {name: float(k) for k, name in enumerate(names)})
-    return [np.flatnonzero(codes == k) for k in range(len(names))]
-
-
 def _root_columns(roots: Roots, counts: Array, name: str, band: str) -> dict[str, Array]:
     """Each row's first root with its interval, then its second, and so on. `counts` has a number for each row."""
     firsts = counts.cumsum() - counts
@@ -90,7 +86,7 @@ def solve_table(
     hold: Mapping[str, Any] | None = None, output: str | None = None, level: float = USUAL_LEVEL, readings: float = 1,
 ) -> tuple[Table, list[str]]:  # fmt: skip
     """The table with its answers, and sentences about them. With `by`, that column says which model each row gets."""
-    rows_of_models = _rows_of_groups(table, by, list(models)) if by else [np.arange(len(table))]
+    rows_of_models = rows_of_groups(table, by, list(models)) if by else [np.arange(len(table))]
     parts = []
     for model, rows in zip(models.values(), rows_of_models, strict=True):
         k, y = _measured(model, table, output)

@@ -25,6 +25,7 @@ _STREAKY = 0.5  # the correlation of one row's residual with the next row's
 _MANY_WIGGLES = 12  # effective weights
 _ROWS_IN_WIGGLE = 20
 _FAR_OFF = 8  # times the usual miss
+_ROWS_IN_STIFF_FIT = 6  # for each parameter
 _NEXT_ROWS = 6
 
 _PATTERN = declare("pattern", Severity.DOUBT, phrase("A pattern is left in the residuals along {name}."))
@@ -115,6 +116,8 @@ def _lone_end(case: Case) -> Finding | None:
     rows, k = case.rows, case.worst
     if case.along_curve is None or case.data.truth or len(rows) < 2 * _NEXT_ROWS:
         return None
+    if case.report.parameters and case.freedom * _ROWS_IN_STIFF_FIT < len(rows):
+        return None  # a stiff equation reaches its end by its own law, however steep that is
     order = np.argsort(rows.u[:, 0])
     for inwards in (order[:200], order[::-1][:200]):
         u, y = rows.u[inwards, 0], rows.y[inwards, k]

@@ -103,7 +103,7 @@ class Prepared:
         support = self.box if hurried and not is_known else self.support
         data = self.data
         scaling, dates = scaling or self.job.scaling, data.dates & set(data.inputs)
-        origin = data.named_levels, data.formulas, data.where
+        origin = data.named_levels, data.formulas, data.where, data.group
         return Model(data.inputs, data.outputs, scaling, support, core, data.flat_output, None, dates, *origin)
 
 

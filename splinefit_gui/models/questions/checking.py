@@ -1,6 +1,6 @@
 """A model held against measurements that it was not fitted to."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,6 +13,7 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.calculating import formulas_behind, passing, repeated
 from splinefit_gui.data.categories import level_name
+from splinefit_gui.data.grouping import rows_of_groups
 from splinefit_gui.data.table import Table
 from splinefit_gui.models.uncertainty import PREDICTION, USUAL_LEVEL
 
@@ -38,6 +39,26 @@ def with_columns_of(model: "Model", table: Table) -> Table:
     return table
 
 
+def own_group(model: "Model", table: Table) -> Array | None:
+    """A mask of the rows of the model's group. None if the table has no such rows: then all of it must be meant."""
+    if model.group is None or not table.find_any(model.group[0]):
+        return None
+    by, name = model.group
+    is_own = np.zeros(len(table), bool)
+    is_own[rows_of_groups(table, by, [name])[0]] = True
+    return is_own if is_own.any() else None
+
+
+def present_groups(models: Sequence["Model"], table: Table) -> list["Model"]:
+    """Those of `models` whose group has rows in the table."""
+    table = with_columns_of(models[0], table)
+    groups = [model.group for model in models if model.group]
+    if len(groups) < len(models) or not table.find_any(groups[0][0]):
+        return []
+    rows = rows_of_groups(table, groups[0][0], [name for _, name in groups])
+    return [model for model, own in zip(models, rows, strict=True) if len(own)]
+
+
 @dataclass(frozen=True, eq=False)
 class Check:
     """For one output. The arrays hold the rows that have a value in every column."""
@@ -52,6 +73,7 @@ class Check:
     rows_skipped: int
     levels: Mapping[str, Array]  # for each level of a category, as `state = treated`: a mask of its rows
     tolerance: float | None = None
+    group: str = ""  # as `state = treated`, if the rows of other groups were passed over
 
     def against(self, tolerance: float | None) -> "Check":
         if tolerance is not None and not 0 < tolerance < np.inf:
@@ -123,6 +145,7 @@ class Check:
     def to_json(self) -> dict[str, Any]:
         return {
             "output": self.output,
+            "group": self.group or None,
             "rows": len(self.ids),
             "rows_skipped": self.rows_skipped,
             "rows_out_of_range": int(np.count_nonzero(~self.in_range)),
@@ -170,7 +193,10 @@ def _check_output(model: "Model", name: str, x: Array, y: Array, kept: Array) ->
 
 
 def check_model(model: "Model", table: Table, tolerance: float | None = None, where: str | None = None) -> list[Check]:
-    """One for each output that the table has. The model's own filter applies, unless `where` replaces it."""
+    """One for each output that the table has. The model's own filter applies, unless `where` replaces it.
+
+    A group's model is held against the rows of its own group, if the table has any.
+    """
     if where is None:
         where = model.where
     table = with_columns_of(model, table)
@@ -181,5 +207,8 @@ def check_model(model: "Model", table: Table, tolerance: float | None = None, wh
     kept = passing(table, where)
     if not kept.any():
         raise InputError(tr("No row meets the filter “{text}”.", text=where))
+    group = ""
+    if model.group and (is_own := own_group(model, table)) is not None:
+        kept, group = kept & is_own, " = ".join(model.group)
     checks = [_check_output(model, name, x, y, kept) for name, y in measured.items()]
-    return [check.against(tolerance) for check in checks]
+    return [replace(check, group=group).against(tolerance) for check in checks]

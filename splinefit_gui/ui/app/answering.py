@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,27 +12,32 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from splinefit_gui.base.errors import InputError
+from splinefit_gui.data.carrying import read_like
 from splinefit_gui.data.editing import only_rows, with_input_columns
 from splinefit_gui.data.problem import TableSource
 from splinefit_gui.data.reading import read_tables
-from splinefit_gui.data.reading.options import ReadOptions
+from splinefit_gui.data.reading.options import AmbiguousFile, ReadOptions
 from splinefit_gui.data.table import Table
 from splinefit_gui.export.tables.predictions import predict_table, table_for
 from splinefit_gui.export.tables.unknowns import solve_table
 from splinefit_gui.export.tables.writing import table_text, write_table
 from splinefit_gui.models.model import Model
-from splinefit_gui.models.questions.checking import check_model, with_columns_of
+from splinefit_gui.models.questions.checking import check_model
 from splinefit_gui.project.document import GroupRun, Run
 from splinefit_gui.reporting.answers.answer import Answer
 from splinefit_gui.reporting.answers.question import Question
 from splinefit_gui.reporting.checks import check_verdict
-from splinefit_gui.ui.app.checking import open_check
+from splinefit_gui.ui.app.checking import Candidates, Subject, candidates_of, open_check
 from splinefit_gui.ui.app.destinations import Destinations
 from splinefit_gui.ui.dialogs.files import ask_for_data
+from splinefit_gui.ui.notice import Notice, reading_offers
 from splinefit_gui.ui.session import Session
+from splinefit_gui.ui.tasks import Task
 
 _KINDS = {".csv": "CSV", ".xlsx": "Excel"}
 _MOST_KEPT_ROWS = 500  # of a file, as a question in the document
+
+_Use = Callable[[Table, str], None]  # is given a table, and the path of its file
 
 
 class _Solved(NamedTuple):
@@ -51,18 +57,14 @@ def _own_rows(run: Run) -> Table:
     return Table("", dict(zip((*data.inputs, *data.outputs), (*data.x.T, *data.y.T), strict=True)))
 
 
-def _read_for(model: Model, path: str, fitted: TableSource | None) -> Table:
+def _read_for(model: Model, path: str, fitted: TableSource | None, options: ReadOptions) -> Table:
     """Read as the `fitted` file was, and from the sheet of the same name if there is one."""
-    options = fitted.options if fitted else ReadOptions()
-    tables = read_tables(path, ReadOptions(missing=options.missing, date_order=options.date_order))
+    tables, _ = read_like(fitted, partial(read_tables, path), options)
     namesakes = [table for table in tables if fitted and table.name == fitted.table.name]
-    table = table_for(model, namesakes or tables)
-    model.inputs_from(with_columns_of(model, table))  # raises if an input is missing
-    return table
+    return table_for(model, namesakes or tables)
 
 
-def _solve_file(question: Question, path: str, model: Model, groups: GroupRun | None) -> _Solved:
-    table = table_for(model, read_tables(path))
+def _solve_file(question: Question, table: Table, model: Model, groups: GroupRun | None) -> _Solved:
     by, models = None, {"": model}
     if groups and table.find_any(groups.grouped.by):  # each row is read off its own group's curve
         by = groups.grouped.by
@@ -98,39 +100,60 @@ class Answerer:
         """A dialog that waits for the user must not open while the session is handing out results."""
         QTimer.singleShot(0, self.window, action)
 
-    def _with_other_file(self, model: Model | None, use: Callable[[Model, Table, str], None]) -> None:
-        """The file is read first, so that nobody is asked where to save what cannot be made."""
-        if not (path := ask_for_data(self.window)):
-            return
-        source = None if model else self.session.exported_run.problem.source
-        fitted = source if isinstance(source, TableSource) else None
-        chosen = model or self.session.exported_run.result.model
-        self.session.attempt(
-            lambda: _read_for(chosen, path, fitted), lambda table: self._later(lambda: use(chosen, table, path))
-        )
+    def _read(self, model: Model, path: str, fitted: TableSource | None, options: ReadOptions, use: _Use) -> None:
+        def done(task: Task) -> None:
+            if isinstance(doubt := task.error, AmbiguousFile):
+                again = partial(self._read, model, path, fitted, use=use)
+                self.session.noticed.emit(Notice(str(doubt), "warning", reading_offers(doubt, options, again)))
+            elif task.error:
+                self.session.complain(task.error)
+            elif task.value is not None:
+                use(task.value, path)
 
-    def _save_predictions(self, model: Model, rows: Callable[[], Table], other_file: str | None = None) -> None:
+        self.session.start(lambda _: _read_for(model, path, fitted, options), done)
+
+    def _with_other_file(self, model: Model, is_on_show: bool, use: _Use) -> None:
+        """The file is read first, so that nobody is asked where to save what cannot be made."""
+        if path := ask_for_data(self.window):
+            fitted = self.session.table_source if is_on_show else None
+            known = fitted.options if fitted else ReadOptions()
+            self._read(model, path, fitted, ReadOptions(missing=known.missing, date_order=known.date_order), use)
+
+    def _save_predictions(self, models: Sequence[Model], table: Callable[[], Table], other_file: str | None) -> None:
         def write(path: str) -> Sequence[str]:
-            table = rows()
-            write_table(predict_table(model, table), path)
-            if other_file:
+            rows = table()
+            write_table(predicted := predict_table(models, rows), path)
+            if other_file and len(models) == 1:
                 with suppress(InputError):  # a file with no measured output has nothing to be checked
-                    return [*table.notes, *(check_verdict(each)[1] for each in check_model(model, table))]
-            return table.notes
+                    return [*predicted.notes, *(check_verdict(each)[1] for each in check_model(models[0], rows))]
+            return predicted.notes
 
         self.destinations.ask_and_write("predictions", _KINDS, write, other_file)
 
+    def _candidates(self, model: Model | None) -> Candidates:
+        return Candidates(Subject(model, None)) if model else candidates_of(self.session)
+
     def residuals(self) -> None:
         run = self.session.exported_run
-        self._save_predictions(run.result.model, lambda: _own_rows(run))
+        self._save_predictions([run.result.model], lambda: _own_rows(run), None)
 
     def predictions(self, model: Model | None = None) -> None:
-        self._with_other_file(model, lambda chosen, table, path: self._save_predictions(chosen, lambda: table, path))
+        candidates = self._candidates(model)
+
+        def use(table: Table, path: str) -> None:
+            def ask_where(subjects: list[Subject]) -> None:
+                self._later(partial(self._save_predictions, [each.model for each in subjects], lambda: table, path))
+
+            self.session.attempt(partial(candidates.for_table, table), ask_where)
+
+        self._with_other_file(candidates.any_model, model is None, use)
 
     def check(self, model: Model | None = None) -> None:
-        fitted = None if model else self.session.exported_run.problem
+        candidates = self._candidates(model)
         self._with_other_file(
-            model, lambda chosen, table, _: open_check(self.window, self.session, chosen, table, fitted)
+            candidates.any_model,
+            model is None,
+            lambda table, _: open_check(self.window, self.session, candidates, table),
         )
 
     def save_answer(self, answer: Answer) -> None:
@@ -142,11 +165,14 @@ class Answerer:
             self.predictions()
             return
         model, groups = self.session.exported_run.result.model, self.session.groups
-        if path := ask_for_data(self.window):
+
+        def use(table: Table, path: str) -> None:
             self.session.attempt(
-                lambda: _solve_file(question, path, model, groups),
+                lambda: _solve_file(question, table, model, groups),
                 lambda solved: self._later(lambda: self._save_solved(solved, path)),
             )
+
+        self._with_other_file(model, True, use)
 
     def _save_solved(self, solved: _Solved, read_from: str) -> None:
         def write(path: str) -> list[str]:

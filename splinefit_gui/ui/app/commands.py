@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 
 _TEXT_STEP = 0.2
 _FOR_ANY_PLOT = ("picture", "copy picture", "error curve")  # the exports that need no fit
-_FOR_ALL_GROUPS = ("report", "python", "c", "c float", "matlab", "excel", "model")
-_FOR_ONE_GROUP = ("lookup", "residuals", "predictions")
+_FOR_ALL_GROUPS = ("report", "python", "c", "c float", "matlab", "excel", "model", "predictions")
+_FOR_ONE_GROUP = ("lookup", "residuals")
 
 
 class Commands(QObject):
@@ -233,6 +233,10 @@ class Commands(QObject):
 
         (self.window.findChild(HelpDialog) or HelpDialog(self.window, list(self.actions.values()))).turn_to(page)
 
+    @property
+    def _has_groups(self) -> bool:
+        return bool(self.session.groups and not self.session.grouping)
+
     def _enable(self) -> None:
         session, problem = self.session, self.session.state.problem
         has_rows = problem is not None and not problem.is_blank
@@ -244,7 +248,7 @@ class Commands(QObject):
             "exclude": has_rows and not session.shows_all_groups,
             "pause": session.fitting is not None,
             "stop": bool(session.fitting or session.grouping),
-            "check": session.run_on_show is not None and not session.shows_all_groups,
+            "check": self._has_groups if session.shows_all_groups else session.run_on_show is not None,
             "edit plot": has_rows,
             "draw": can_draw(problem),
             "undo": session.document.can_undo,
@@ -258,7 +262,7 @@ class Commands(QObject):
 
     def _enabled_exports(self) -> dict[str, bool]:
         session, run = self.session, self.session.run_on_show
-        has_groups = bool(session.groups and not session.grouping)
+        has_groups = self._has_groups
         exports = self.menus["export"].actions()
         enabled = {name: run is not None for name, action in self.actions.items() if action in exports}
         enabled |= dict.fromkeys(_FOR_ANY_PLOT, session.state.problem is not None)

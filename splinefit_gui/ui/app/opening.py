@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
-from splinefit_gui.data.carrying import carried_over, has_same_columns
+from splinefit_gui.data.carrying import carried_over, has_columns_of, read_like
 from splinefit_gui.data.editing import blank_problem
 from splinefit_gui.data.pairs import Pair
 from splinefit_gui.data.problem import Problem, TableSource
@@ -24,13 +24,12 @@ from splinefit_gui.data.stacking import read_files, similar_sheets, stacked_shee
 from splinefit_gui.data.table import Table
 from splinefit_gui.fitting.driver import Request
 from splinefit_gui.fitting.methods.table import complete_settings
-from splinefit_gui.project.document import Run
 from splinefit_gui.project.storage import SUFFIX
-from splinefit_gui.ui.app.checking import open_check
+from splinefit_gui.ui.app.checking import Candidates, candidates_of, open_check
 from splinefit_gui.ui.app.projects import Projects
 from splinefit_gui.ui.dialogs.files import ask_for_files
 from splinefit_gui.ui.dialogs.reading import ReadingDialog
-from splinefit_gui.ui.notice import Notice, Offer
+from splinefit_gui.ui.notice import Notice, Offer, reading_offers
 from splinefit_gui.ui.preferences import remember_file
 from splinefit_gui.ui.scene import cloud_of
 from splinefit_gui.ui.session import Session
@@ -89,13 +88,13 @@ def _problem_for(table: Table, origin: _Origin, before: Problem | None, pair: Pa
     obstacle = ""
     if before and isinstance(old := before.source, TableSource) and not pair:
         is_again = old.files == origin.paths and bool(old.files or old.options != origin.options)
-        is_alike = has_same_columns(old.table, table)
+        is_alike = has_columns_of(old.table, table)
         is_hand_made = old.edited and not old.files
         if is_again or (is_alike and not is_hand_made):
             try:
                 return _Read(ready(carried_over(before, fresh)), True)
             except InputError as error:
-                obstacle = str(error) if is_alike else ""
+                obstacle = str(error) if is_alike and has_columns_of(table, old.table) else ""
     chosen = choose_columns(table, [pair.x] if pair else (), [pair.y] if pair else (), by=table.stacked_by)
     return _Read(ready(Problem(replace(fresh, selection=chosen))), False, obstacle=obstacle)
 
@@ -188,13 +187,11 @@ class Opener:
                 replace(source, selection=regrouped(source.table, source.selection, EACH_OUTPUT))
             )
 
-    def _tell_of_carrying(self, origin: _Origin, before: Problem, last: Run | None) -> None:
+    def _tell_of_carrying(self, origin: _Origin, before: Problem, last: Candidates) -> None:
         assert self.session.table_source and isinstance(before.source, TableSource)
         actions = [(tr("Start afresh"), partial(self._read, origin, None))]
-        if last and not before.by:
-            check = partial(
-                open_check, self.window, self.session, last.result.model, self.session.table_source.table, last.problem
-            )
+        if last.shown or any(each.model.group for each in last.groups):
+            check = partial(open_check, self.window, self.session, last, self.session.table_source.table)
             actions.insert(0, (tr("Check the last model against it"), check))
         text = tr("The columns are those of {name}, so its set-up is kept.", name=before.source.table.name)
         self.session.noticed.emit(Notice(text, "info", actions))
@@ -202,9 +199,9 @@ class Opener:
     def _complain(self, error: BaseException, origin: _Origin, before: Problem | None) -> None:
         actions: list[Offer] = []
         if isinstance(error, AmbiguousFile):
-            for choice, words in error.choices.items():
-                chosen = origin._replace(options=replace(origin.options, **{error.option: choice}))
-                actions.append((words.replace("&", "&&"), partial(self._read, chosen, before)))
+            actions = reading_offers(
+                error, origin.options, lambda options: self._read(origin._replace(options=options), before)
+            )
         style = "warning" if actions else "bad"
         can_preview = Path(origin.paths[0]).is_file() if origin.paths else bool(self._pasted)
         if can_preview:
@@ -222,15 +219,17 @@ class Opener:
         paths, options, every_sheet = origin
         text = self._pasted
         session = self.session
-        last = session.run_on_show
+        last = candidates_of(session)
 
         def read(task: Task) -> _Read:
             if table or len(paths) > 1:
                 return _problem_for(table or read_files(paths, options), origin, before, pair)
-            tables = read_tables(paths[0], options, task.set_progress) if paths else read_text(text, options)
+            reader = partial(read_tables, paths[0], progress=task.set_progress) if paths else partial(read_text, text)
+            old = before.source if before and isinstance(before.source, TableSource) else None
+            tables, settled = read_like(old, reader, options)
             if every_sheet:
-                return _problem_for(stacked_sheets(tables), origin, before)
-            found = _problem_for(choose_table(tables, options.table), origin, before)
+                return _problem_for(stacked_sheets(tables), origin._replace(options=settled), before)
+            found = _problem_for(choose_table(tables, options.table), origin._replace(options=settled), before)
             return found._replace(tables=len(tables), similar=len(similar_sheets(tables)) if len(tables) > 1 else 1)
 
         def done(task: Task) -> None:

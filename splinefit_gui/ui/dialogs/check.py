@@ -1,6 +1,7 @@
 """A model beside new measurements: both drawn, with the errors, and a pass or a fail."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
@@ -10,7 +11,7 @@ from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.editing import read_cell
 from splinefit_gui.data.problem import Problem
-from splinefit_gui.data.table import Table
+from splinefit_gui.data.table import Table, listed
 from splinefit_gui.models.model import Model
 from splinefit_gui.models.questions.checking import Check
 from splinefit_gui.models.uncertainty import PREDICTION
@@ -30,17 +31,34 @@ from splinefit_gui.ui.widgets import Choice, button, column, frame, label, line_
 _POINTS = 400
 
 
+class Checked(NamedTuple):
+    model: Model
+    fitted: Problem | None  # the rows that the model was made from, if they are at hand
+    check: Check
+
+    @property
+    def name(self) -> str:
+        output = self.check.output if len(self.model.outputs) > 1 else ""
+        return ", ".join(filter(None, (self.check.group, output))) or self.check.output
+
+
+def _overview(checks: list[Checked], tolerance: float | None) -> str:
+    tried = ((each.name, each.check.against(tolerance)) for each in checks)
+    if amiss := [name for name, check in tried if check.has_drifted or check.passed is False]:
+        return tr(
+            "Changed or failed ({count} of {all}): {names}.", count=len(amiss), all=len(checks), names=listed(amiss, 6)
+        )
+    return tr("None of the {count} has changed or failed.", count=len(checks))
+
+
 class CheckDialog(QDialog):
-    """`fitted` holds the rows that the model was made from, if they are at hand."""
+    """`checks` has one for each group and output."""
 
-    def __init__(
-        self, parent: QWidget, session: Session, model: Model, table: Table, checks: list[Check], fitted: Problem | None
-    ) -> None:
-
+    def __init__(self, parent: QWidget, session: Session, table: Table, checks: list[Checked]) -> None:
         super().__init__(parent)
         self.setWindowTitle(tr("Check against {name}", name=table.name))
-        self.session, self.model, self.table, self.checks = session, model, table, checks
-        self.old = fitted.dataset() if fitted else None
+        self.session, self.table, self.checks = session, table, checks
+        model = checks[0].model
         tones = theme()
         self.plot = Plot(phrase("The model and the new rows"))
         self.errors = Plot(phrase("Errors of the new rows"))
@@ -58,13 +76,15 @@ class CheckDialog(QDialog):
             tr("Tolerance"), self._show, tr("none"), tr("The largest error that passes, in the output's units.")
         )
         self.tolerance.setText(str(session.view.get("tolerance", "")))
-        self.output = Choice(tr("Output"), lambda _: self._show(), {k: each.output for k, each in enumerate(checks)})
-        self.output.setVisible(len(checks) > 1)
+        self.chosen = Choice(tr("Check"), lambda _: self._show(), {k: each.name for k, each in enumerate(checks)})
+        self.chosen.setCurrentIndex(next((k for k, each in enumerate(checks) if each.check.has_drifted), 0))
+        self.overview = label(wrap=True)
         where = label(tr("Only the rows where {condition}, as in the fit.", condition=model.where), "muted", wrap=True)
         side = frame(
             column(
+                self.overview,
+                self.chosen,
                 self.verdict,
-                self.output,
                 row(label(tr("Tolerance") + " ±"), self.tolerance),
                 self.problem,
                 self.figures,
@@ -74,6 +94,8 @@ class CheckDialog(QDialog):
             )
         )
         where.setVisible(bool(model.where))
+        for widget in (self.overview, self.chosen):
+            widget.setVisible(len(checks) > 1)
         side.setFixedWidth(23 * self.fontMetrics().height())
         plots = column(self.legend, (self.plot, 2), (self.errors, 1), spacing=0)
         self.setLayout(
@@ -88,13 +110,16 @@ class CheckDialog(QDialog):
         self._show()
 
     def _show(self) -> None:
-        check, text = self.checks[self.output.value], self.tolerance.text().strip().lstrip("±")
+        self.model, fitted, check = self.checks[self.chosen.value]
+        self.old = fitted.dataset() if fitted else None
+        text = self.tolerance.text().strip().lstrip("±")
         self.problem.hide()
         try:
             check = check.against(read_cell(text) if text else None)
             self.session.view["tolerance"] = text
         except InputError as error:
             show_text(self.problem, str(error))
+        self.overview.setText(_overview(self.checks, check.tolerance))
         severity, sentence = check_verdict(check)
         self.sentence.setText(sentence)
         self.verdict.setObjectName(VERDICT_STYLES[severity])

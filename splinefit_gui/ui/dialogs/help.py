@@ -13,7 +13,13 @@ from splinefit_gui.base.resources import MANUAL
 from splinefit_gui.expressions.functions import FUNCTIONS, SPELLINGS
 from splinefit_gui.ui.widgets import named, row
 
-_FIRST_PAGES = ("tour.md", "teaching.md", "choosing.md", "equations.md", "groups.md")
+_FIRST_PAGES = tuple(
+    f"{page}.md"
+    for page in (
+        "tour", "files", "columns", "choosing", "equations", "groups", "trust", "asking", "checking", "figures",
+        "reports", "exports", "teaching", "scripting",
+    )
+)  # fmt: skip
 
 
 def _paragraphs(*texts: str) -> str:

@@ -33,6 +33,7 @@ EM = 100
 FAMILIES = ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"]
 _POINTS_A_MILLIMETRE = 72 / INCH
 _PIXEL, _DOT_PIXEL = 7.0, 8.0  # what a pixel of the screen becomes, in a line and in a point
+_MOST_AVOIDED_DOTS = 200  # among more, no label of a contour would find a place
 _TICK, _GAP, _AXIS_WIDTH = 40, 25, 8
 _LABEL = 0.85 * EM  # within a map
 _STRIP_SHARE = 0.24
@@ -144,11 +145,14 @@ class _Figure:
         """Those that there is room for."""
         metrics = QFontMetrics(paper_font(_LABEL))
         placing = _placing(drawing, area)
+        dots = [placing.map(shape.place) for shape in drawing.shapes if isinstance(shape, Dot)]
+        dots = dots if len(dots) <= _MOST_AVOIDED_DOTS else []
         kept: list[tuple[Words, QRectF]] = []
         for words in (shape for shape in drawing.shapes if isinstance(shape, Words)):
             box = QRectF(0, 0, metrics.horizontalAdvance(typeset(words.text)) + _GAP, _LABEL)
             box.moveCenter(placing.map(words.place))
-            if area.contains(box) and not any(box.intersects(other) for _, other in kept):
+            hides_a_row = any(map(box.adjusted(-_GAP, -_GAP, _GAP, _GAP).contains, dots))
+            if area.contains(box) and not hides_a_row and not any(box.intersects(other) for _, other in kept):
                 kept.append((words, box))
         return kept
 

@@ -13,6 +13,7 @@ from PySide6.QtGui import (
     QTextCursor,
     QTextDocument,
     QTextFormat,
+    QTextOption,
 )
 
 from splinefit_gui.reporting.blocks import STYLE, Block, Plots, to_html
@@ -79,6 +80,9 @@ def _laid_out(html: str, pdf: QPdfWriter) -> QTextDocument:
     document.setUseDesignMetrics(True)
     document.setDefaultFont(font)
     document.setDocumentMargin(0)
+    wrapping = document.defaultTextOption()
+    wrapping.setWrapMode(QTextOption.WrapMode.WordWrap)  # a narrow column would otherwise break inside a number
+    document.setDefaultTextOption(wrapping)
     document.setDefaultStyleSheet(STYLE)
     document.setHtml(f"<body>{html}</body>")
     document.setPageSize(QSizeF(TEXT_WIDTH, _PAPER.height() - _TOP - _BOTTOM) * (pdf.resolution() / INCH))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from splinefit_gui.base.arrays import Array
+from splinefit_gui.base.arrays import Array, thinned
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import phrase, tr
 from splinefit_gui.data.table import listed
@@ -16,7 +16,7 @@ from splinefit_gui.expressions.tree import Evaluator, Name, names_in, substitute
 from splinefit_gui.fitting.methods.equation.polishing import column_sizes, on_bounds
 from splinefit_gui.fitting.methods.equation.solving import Solved, require_parameters
 from splinefit_gui.models.uncertainty import USUAL_LEVEL
-from splinefit_gui.reporting.findings import Finding, Severity, declare
+from splinefit_gui.reporting.findings import Finding, Remedy, Severity, declare
 from splinefit_gui.reporting.numbers import place
 from splinefit_gui.reporting.report import Figure, Parameter
 
@@ -26,6 +26,11 @@ _SINGULAR = 1e-11  # of the largest singular value
 _INVOLVED = 1e-3  # a parameter's share in a direction that the data does not see
 TRADING = 0.995
 VAGUE = 0.5  # a standard error, as a share of the value
+_UNDERSTATED = 1.5  # how much larger an error must truly be, to be worth a doubt
+_BEYOND_CHANCE = 0.002
+_MOST_LEVERAGE = 0.9
+_ROUNDING = 1e-7  # of the largest value: smaller residuals are no noise
+_FEWEST_SPARE, _MOST_WEIGHED = 10, 5000  # rows, to tell uneven noise
 
 _DOUBT = Severity.DOUBT
 _NO_SAY = declare(
@@ -71,6 +76,15 @@ _LEFT_START = declare(
 )
 _NO_SPARE = declare(
     "no spare rows", _DOUBT, phrase("There are no more rows than parameters, so nothing shows their errors."), "few"
+)
+UNEVEN_NOISE = declare(
+    "uneven noise for parameters",
+    _DOUBT,
+    phrase(
+        "The rows that decide {names} scatter more than the others, so the true error is about {factor:.1f} times"
+        " the stated one. Give each row's σ, or let relative errors count."
+    ),
+    "uneven",
 )
 
 
@@ -205,6 +219,28 @@ class Inference:
         if (idle := ~is_bent & is_known & (2 * self.errors > np.abs(self.values))).any() and not is_loose.any():
             yield _MAY_BE_ZERO(names=self._listed(idle))
 
+    def _uneven_noise(self) -> Iterator[Finding]:
+        """The usual errors assume one noise for all rows. Sandwich errors do not, and should then be about the same."""
+        from scipy.special import chdtrc
+
+        task = self.solved.task
+        table = task.take(thinned(len(task.y), _MOST_WEIGHED)).linearised(self.values)
+        directions = self.root.T @ table[:-1]
+        pulls = (self.root @ directions)[self.is_known] ** 2  # of each row on each parameter
+        pulls /= pulls.sum(axis=1, keepdims=True)
+        leverages = np.minimum(np.sum(directions**2, axis=0), _MOST_LEVERAGE)
+        ratios = pulls @ (table[-1] ** 2 / (1 - leverages)) / self.noise**2
+        deciding_rows = 1 / np.sum(pulls**2, axis=1)
+        is_understated = (ratios > _UNDERSTATED**2) & (
+            chdtrc(deciding_rows, deciding_rows * ratios) < _BEYOND_CHANCE / max(len(ratios), 1)
+        )
+        if is_understated.any() and self.noise > _ROUNDING * np.abs(task.y).max():
+            chosen = self.is_known.copy()
+            chosen[self.is_known] = is_understated
+            can_log = task.y.min() > 0 and not task.is_logged and task.roots is None
+            remedy = Remedy(phrase("Let relative errors count"), {"log_output": True}) if can_log else None
+            yield UNEVEN_NOISE(remedy, names=self._listed(chosen), factor=float(np.sqrt(ratios[is_understated].max())))
+
     def findings(self) -> Iterator[Finding]:
         if self.is_idle.any():
             yield _NO_SAY(names=self._listed(self.is_idle))
@@ -225,3 +261,5 @@ class Inference:
                 names = [self.names[k] for k in np.flatnonzero(differs)]
                 yield _AMBIGUOUS(values=place(names, rival[differs].tolist(), digits=4, most=4))
                 break
+        if self.spare >= _FEWEST_SPARE:
+            yield from self._uneven_noise()

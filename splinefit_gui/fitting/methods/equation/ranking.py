@@ -12,7 +12,7 @@ from splinefit_gui.expressions import library
 from splinefit_gui.expressions.equation import read_equation
 from splinefit_gui.fitting.core.job import Job
 from splinefit_gui.fitting.core.steps import BEST_SO_FAR, VALIDATION, Outcome, Step, Steps, finish, history_row
-from splinefit_gui.fitting.methods.equation.inference import Inference
+from splinefit_gui.fitting.methods.equation.inference import UNEVEN_NOISE, Inference
 from splinefit_gui.fitting.methods.equation.polishing import column_sizes
 from splinefit_gui.fitting.methods.equation.solving import Solved, core_of, make_task, solve
 from splinefit_gui.fitting.methods.equation.yardstick import Yardstick
@@ -88,7 +88,7 @@ def _try(job: Job, entry: library.Entry, spans: list[tuple[float, float]]) -> Ra
     # and among few rows, where chance gives more, by AICc's correction.
     charge = max(np.log(rows) - 2, 1) * count + 2 * (count + 1) * (count + 2) / max(rows - count - 2, 0.5)
     findings = (finding for each in solutions for finding in Inference(each, job.unit_sigma).findings())
-    if any(finding.severity >= Severity.DOUBT for finding in findings):
+    if any(finding.severity >= Severity.DOUBT and finding.kind is not UNEVEN_NOISE for finding in findings):
         charge += _DOUBT_CHARGE
     score = rows * np.mean(np.log(squares + rounding)) + charge
     if not (np.isfinite(score) and _is_tame(core, samples)):
