@@ -9,7 +9,7 @@ import numpy as np
 
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.data.reading.blocks import Block, BlockFinder, Bulk, Row
+from splinefit_gui.data.reading.blocks import Block, BlockFinder, Row, first_line
 from splinefit_gui.data.reading.cells import NUMBER, TEXT, UNCALCULATED
 from splinefit_gui.data.reading.columns import Column, read_columns
 from splinefit_gui.data.reading.headings import Heading, column_names, find_heading, title
@@ -97,10 +97,6 @@ def _is_table(block: Block) -> bool:
     return len(block) > 1 and numeric > 1 and is_headed
 
 
-def _first_line(entry: Row | Bulk) -> int:
-    return entry.line if isinstance(entry, Row) else int(entry.lines[0])
-
-
 @dataclass
 class _Assembly:
     finder: BlockFinder
@@ -173,14 +169,14 @@ class _Assembly:
             other for other in self._after(block) if other.is_headed() and other.above[0].line > block.rows[0].line
         )
         end = next((other.above[0].line for other in fresh if find_heading(other).names), np.inf)
-        seen = entries[slice(*(bisect_left(entries, line, key=_first_line) for line in (min([start, *titles]), end)))]
+        seen = entries[slice(*(bisect_left(entries, line, key=first_line) for line in (min([start, *titles]), end)))]
         width = max(len(row.shape) for row in seen if isinstance(row, Row))
         starts = [0, *(span.start for span in spans[1:])]
         for span in map(range, starts, [*starts[1:], width]):
             part = _Assembly(refind(seen, span, self.options.header_row), self.options, self.commas).run()
             self.tables += part.tables
             self.left_out += part.left_out
-        self.used.update(map(_first_line, seen))
+        self.used.update(map(first_line, seen))
 
 
 def assemble(finder: BlockFinder, options: ReadOptions, how: str, commas: bool = False) -> list[Table]:

@@ -34,6 +34,7 @@ class Row(NamedTuple):
     comment: bool = False
     aligned: str = ""  # the line itself, where spaces separate the cells
     mark: str = ""  # that begins a comment
+    is_adrift: bool = False  # whether it lacks a cell, and its spaces do not show which
 
     def has_values(self) -> bool:
         return not self.comment and (NUMBER in self.shape or DATE in self.shape)
@@ -63,6 +64,15 @@ class Bulk(NamedTuple):
     lines: range | Array  # their numbers
     typed: Lines
     decimal: str
+
+    def part(self, rows: slice, texts: list[bytes]) -> "Bulk":
+        """Some of its rows. `texts` are all its lines, which the caller splits once for many parts."""
+        typed = self.typed._replace(text=b"\n".join(texts[rows]))
+        return Bulk([column[rows] for column in self.columns], self.lines[rows], typed, self.decimal)
+
+
+def first_line(entry: Row | Bulk) -> int:
+    return entry.line if isinstance(entry, Row) else int(entry.lines[0])
 
 
 def make_row(line: int, cells: list[Cell], missing: str | None, aligned: str = "") -> Row:

@@ -8,7 +8,7 @@ from splinefit_gui.data.reading.blocks import Block, Row
 from splinefit_gui.data.reading.cells import MISSING_MARKS, NUMBER, TEXT, is_unit, kind, label
 
 _LAST_PART = re.compile(r"(.+?) ?([(\[][^()\[\]]*[)\]]|, ?\S+)")
-_LEAD_IN = re.compile(r".*:|[^\w\s]\w?")  # a word before the names, as in `Data: y x`
+LEAD_IN = re.compile(r".*:|[^\w\s]\w?")  # a word before the names, as in `Data: y x`
 _RULE = re.compile(r"[-=_:+|*~\s]+")
 
 
@@ -30,10 +30,12 @@ class Heading(NamedTuple):
 
 def _realigned(row: Row, block: Block) -> Row:
     """Spaces both separate names and occur within them, so the words are regrouped to match the columns."""
-    first = block.rows[0]
-    if not row.aligned or len(row.cells) == len(first.cells):
+    if not row.aligned:
         return row
-    if len(row.cells) == len(first.cells) + 1 and _LEAD_IN.fullmatch(row.cells[0]):
+    first = next((other for other in block.rows if "" not in other.cells), block.rows[0])
+    if len(row.cells) == len(first.cells):
+        return row
+    if len(row.cells) == len(first.cells) + 1 and LEAD_IN.fullmatch(row.cells[0]):
         return row._replace(cells=row.cells[1:], shape=row.shape[1:])
     for pattern in (r"\s{2,}|\t", r"\s+(?![\s(\[])"):
         if len(cells := re.split(pattern, row.aligned.strip())) == len(first.cells):
@@ -45,10 +47,11 @@ def _realigned(row: Row, block: Block) -> Row:
             cells = ["", *row.cells]  # R and pandas leave the row labels unnamed
         else:
             spans = [match.span() for match in re.finditer(r"\S+", first.aligned)]
-            cells = [""] * len(spans)
+            filled = [k for k, cell in enumerate(first.cells) if cell] if "" in first.cells else range(len(spans))
+            cells = [""] * max(len(spans), len(first.cells))
             for word in list(re.finditer(r"\S+", row.aligned))[:200]:
-                overlaps = [min(end, word.end()) - max(start, word.start()) for start, end in spans]
-                nearest = overlaps.index(max(overlaps))
+                overlaps = [min(end, word.end()) - max(start, word.start()) for start, end in spans[: len(filled)]]
+                nearest = filled[overlaps.index(max(overlaps))]
                 cells[nearest] = f"{cells[nearest]} {word[0]}".strip()
     return row._replace(cells=cells, shape="".join(map(kind, cells)).rstrip())
 

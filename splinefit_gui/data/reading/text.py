@@ -14,6 +14,7 @@ from itertools import pairwise, takewhile
 
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import CORES, Batch, checkpoint
+from splinefit_gui.data.reading.alignment import split_at_spaces, with_cells_in_place
 from splinefit_gui.data.reading.assembly import assemble
 from splinefit_gui.data.reading.blocks import BlockFinder, Row, make_row
 from splinefit_gui.data.reading.bulk import BulkReader
@@ -26,7 +27,6 @@ _SMALL_FILE = 150_000  # bytes that take less time to examine than pandas takes 
 _SMALL_PIECE, _LARGE_PIECE = 3_000, 16_000_000
 _SETTLED_ROWS = 20
 _ONE_COLUMN = "\x1f"  # a separator that no file has
-_WORD = re.compile(r'"([^"]*)"|(\S+)')
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r])"?\r?\n')
 
 
@@ -39,7 +39,7 @@ def _rows(piece: str, first_line: int, separator: str, missing: str | None) -> I
         # A semicolon file that a comma-minded spreadsheet has saved again has stray commas at its line ends.
         line, count = lines[index].rstrip(",") if separator == ";" else lines[index], 1
         if separator == " ":
-            cells = [quoted or bare for quoted, bare in _WORD.findall(line)]
+            cells = split_at_spaces(line)
         elif '"' in line:
             cells, count = _quoted(lines[index : index + 20], separator)
         else:
@@ -195,5 +195,6 @@ def read_delimited(
         checkpoint()
     names = {"\t": tr("separated by tabs"), " ": tr("separated by spaces"), _ONE_COLUMN: tr("one column")}
     how = names.get(separator) or tr("separated by “{mark}”", mark=separator)
-    tables = assemble(scan.finder, options, ", ".join(filter(None, [encoding.upper(), how])), commas=separator == ",")
+    finder = with_cells_in_place(scan.finder, options) if separator == " " else scan.finder
+    tables = assemble(finder, options, ", ".join(filter(None, [encoding.upper(), how])), commas=separator == ",")
     return tables if len(tables) != 1 else [replace(tables[0], name="")]  # a lone table goes by the file's name

@@ -73,6 +73,9 @@ def strays(block: Block, header: Row | None, commas: bool) -> dict[int, str]:
         if not _is_footer(row, block, kinds):
             break
         reasons[row.line] = tr("a total or a remark under the table")
+    for row in rows:
+        if row.is_adrift and len(row.cells) < len(block.shape):
+            reasons.setdefault(row.line, tr("a cell is missing, and the spaces do not show which"))
     if header:
         slipped = [row for row in rows if NUMBER in row.shape[len(header.cells) :]]
         if 2 * len(slipped) <= len(rows):
