@@ -38,6 +38,7 @@ def table_of(name: str, named: list[tuple[str, Column]], summary: str) -> Table:
         {key: column.values for key, column in columns.items() if not column.is_numeric},
         tuple(columns),
         summary,
+        notes=tuple(f"{key}: {note}" for key, column in columns.items() for note in column.notes),
     )
 
 
@@ -58,8 +59,8 @@ def _uncalculated(block: Block, places: dict[str, int]) -> dict[str, str]:
 
 
 def _plain_table(block: Block, heading: Heading, labels: list[Row], options: ReadOptions) -> Table:
-    columns, decimal = read_columns(block, options)
-    given = column_names(heading, len(columns))
+    given = column_names(heading, len(block.shape))
+    columns, decimal = read_columns(block, options, given)
     shown = [k for k, c in enumerate(columns) if given[k] or not c.is_numeric or not np.isnan(c.values).all()]
     added = [(name, Column(values)) for name, values in label_columns(block, labels).items()]
     own = [(given[k] or f"column{position}", columns[k]) for position, k in enumerate(shown, 1)]
@@ -145,7 +146,8 @@ class _Assembly:
             reasons = strays(block, heading.names, self.commas)
             self.reasons |= reasons
             kept = block.with_rows(row for row in block.rows if row.line not in reasons) if reasons else block
-            table = replace(_plain_table(kept, heading, labels, options), notes=_losses(block, reasons, labels))
+            table = _plain_table(kept, heading, labels, options)
+            table = replace(table, notes=(*_losses(block, reasons, labels), *table.notes))
             if is_largest or block.header or len(table) > 1:
                 self._keep(table, [*heading.rows, *labels, *kept.rows])
         if spans:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from splinefit_gui.base.arrays import Array, blocks
+from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.data.reading import dates
 from splinefit_gui.data.reading.blocks import Block, Bulk, Row
@@ -40,6 +41,7 @@ class Column(NamedTuple):
     unreadable: int = 0
     unit: str = ""  # if it was typed into every cell
     second: "Column | None" = None  # if every cell holds two numbers
+    notes: tuple[str, ...] = ()  # on what the reader had to assume
 
     @property
     def is_numeric(self) -> bool:
@@ -47,6 +49,7 @@ class Column(NamedTuple):
 
 
 def _converted(function: Any, cells: Any, argument: Any) -> Array:
+    """NaN where `function` gives None."""
     values = np.empty(len(cells))
     for part in blocks(len(cells), _STEP):
         checkpoint()
@@ -139,12 +142,27 @@ def _gathered(block: Block, k: int, cells: Sequence[Cell], numeric: bool, decima
     )
 
 
-def _moments(texts: Array, order: str | None) -> Column:
-    is_time = dates.are_times([text for text in texts[:: len(texts) // 500 + 1] if text])
-    return Column(_converted(dates.seconds, texts, None if is_time else order or dates.date_order(texts)), not is_time)
+def _times(texts: Array, sample: list[str], heading: str) -> Column:
+    doubtful = next(filter(dates.has_two_parts, sample), None)
+    unit = dates.leading_unit(heading, texts if doubtful else sample)
+    column = Column(_converted(dates.parse_time, texts, unit or dates.HOUR))
+    if unit or not doubtful:
+        return column
+    note = tr(
+        "“{text}” was read as hours and minutes. If it is minutes and seconds, add (mm:ss) to the heading.",
+        text=doubtful,
+    )
+    return column._replace(notes=(note,))
 
 
-def read_columns(block: Block, options: ReadOptions) -> tuple[list[Column], str]:
+def _moments(texts: Array, heading: str, order: str | None) -> Column:
+    sample = [text for text in texts[:: len(texts) // 500 + 1] if text]
+    if dates.are_times(sample):
+        return _times(texts, sample, heading)
+    return Column(_converted(dates.parse_date, texts, order or dates.date_order(texts)), is_date=True)
+
+
+def read_columns(block: Block, options: ReadOptions, headings: Sequence[str] = ()) -> tuple[list[Column], str]:
     """Every column, and the decimal mark."""
     width = len(block.shape)
     kinds, cells = column_kinds(block.rows, width), cells_by_column(block.rows, width)
@@ -159,7 +177,11 @@ def read_columns(block: Block, options: ReadOptions) -> tuple[list[Column], str]
             column = _within_text(values, known)
         else:
             strangers = sum(n for shape, n in shapes.items() if shape[k : k + 1] not in (kind, MISSING, EMPTY, ""))
-            column = _moments(values, options.date_order) if kind == DATE else Column(values)
+            column = (
+                _moments(values, headings[k] if headings else "", options.date_order)
+                if kind == DATE
+                else Column(values)
+            )
             column = column._replace(unreadable=strangers)
         if column.is_numeric and kind != DATE:
             blank_out(column.values, options.missing)

@@ -1,6 +1,5 @@
 """Dates as seconds since 1970, and times of day as seconds since midnight. No result depends on the time zone."""
 
-import math
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -30,7 +29,13 @@ _DATES = [
     )
 ]
 _STOPWATCH = re.compile(r"(\d{1,4}):([0-5]\d[.,]\d{1,9})")
+_TWO_PARTS = re.compile(r"(\d{1,4}):([0-5]\d(?:[.,]\d{1,9})?)")
+_HOURS, _MINUTES, _SECONDS = r"hh?|hrs?|hours?|std|小?时", r"mm?|mins?|minutes?|分钟?", r"ss?|se[ck]s?|seconds?|秒"
+_TWO_UNITS = re.compile(
+    rf"(?<![a-z])(?:(?P<hours>{_HOURS}) ?[:：] ?)?(?:{_MINUTES})(?: ?[:：] ?(?P<seconds>{_SECONDS}))?(?![a-z])", re.I
+)
 _EPOCH = datetime(1970, 1, 1)
+MINUTE, HOUR = 60, 3600
 
 
 def looks_temporal(text: str) -> bool:
@@ -47,9 +52,22 @@ def _clock(parts: dict[str, str]) -> float:
     return (hour * 60 + int(parts["m"]) - zone) * 60 + float((parts["s"] or "0").replace(",", "."))
 
 
-def parse_time(text: str) -> float | None:
-    if match := _STOPWATCH.fullmatch(text):
-        return 60 * int(match[1]) + float(match[2].replace(",", "."))
+def leading_unit(heading: str, texts: Iterable[str]) -> int | None:
+    """What the first part of 12:30 counts, in seconds, if the heading says so or a cell such as 12:30.5 shows it."""
+    for match in _TWO_UNITS.finditer(heading):
+        if bool(match["hours"]) != bool(match["seconds"]):
+            return HOUR if match["hours"] else MINUTE
+    return MINUTE if any(map(_STOPWATCH.fullmatch, texts)) else None
+
+
+def has_two_parts(text: str) -> bool:
+    return bool(_TWO_PARTS.fullmatch(text))
+
+
+def parse_time(text: str, unit: int = HOUR) -> float | None:
+    """`unit` is that of the first part, where there are only two."""
+    if match := _TWO_PARTS.fullmatch(text):
+        return unit * int(match[1]) + unit // 60 * float(match[2].replace(",", "."))
     match = _TIME.fullmatch(text)
     return _clock(match.groupdict()) if match else None
 
@@ -98,9 +116,3 @@ def date_order(texts: Iterable[str]) -> str:
         message = tr("In “{text}” the day or the month may come first. Set the date order: dmy or mdy.", text=doubtful)
         raise AmbiguousFile(message, "date_order", {"dmy": tr("day first"), "mdy": tr("month first")})
     return "dmy"
-
-
-def seconds(text: str, order: str | None) -> float:
-    """A date in the given order or, with None, a time of day. NaN if the text is neither."""
-    value = parse_date(text, order) if order else parse_time(text)
-    return math.nan if value is None else value

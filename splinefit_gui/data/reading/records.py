@@ -50,7 +50,7 @@ def _column(name: str, values: Array, options: ReadOptions) -> tuple[Column, lis
     rows = {cell: make_row(0, [cell], options.missing) for cell in set(cells)}
     for cell in cells:
         block.append(rows[cell])
-    columns = read_columns(block, options)[0] or [Column(np.full(len(cells), np.nan))]
+    columns = read_columns(block, options, [name])[0] or [Column(np.full(len(cells), np.nan))]
     return Column(np.array(cells, object)) if columns[0].second else columns[0], cells
 
 

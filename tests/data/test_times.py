@@ -1,0 +1,50 @@
+"""Times and dates that leave something unsaid: the unit, the day or the century."""
+
+import json
+
+import pytest
+
+from splinefit_gui.data.reading import read_table, read_text
+
+
+def logged(heading, cells):
+    (table,) = read_text(f"{heading},y\n" + "".join(f"{cell},{k}.5\n" for k, cell in enumerate(cells)))
+    return list(table.columns[table.order[0]]), table.notes
+
+
+@pytest.mark.parametrize(
+    ("heading", "unit"),
+    [
+        ("Time (mm:ss)", 1),
+        ("t [min:sec]", 1),
+        ("elapsed_MM:SS", 1),
+        ("Time,Load\nm:s", 1),
+        ("Time (minutes:seconds)", 1),
+        ("时间(分:秒)", 1),
+        ("Time (hh:mm)", 60),
+        ("t [h:min]", 60),
+    ],
+)
+def test_the_heading_gives_the_units_of_a_time(heading, unit):
+    assert logged(heading, ["00:30", "01:00", "75:10"]) == ([30 * unit, 60 * unit, 4510 * unit], ())
+
+
+def test_minutes_may_run_on_into_hours():
+    assert logged("t (mm:ss)", ["59:30", "1:00:00"]) == ([3570, 3600], ())
+
+
+def test_a_key_in_json_is_a_heading(tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps([{"t (mm:ss)": f"0{k}:30", "y": k} for k in range(3)]))
+    assert list(read_table(tmp_path / "a.json")["t"]) == [30, 90, 150]
+
+
+@pytest.mark.parametrize("heading", ["Time", "Time (hh:mm:ss)"])
+def test_a_note_says_how_times_of_two_parts_were_read(heading):
+    values, (note,) = logged(heading, ["00:30", "01:00"])
+    assert values == [1800, 3600] and note.startswith(heading) and "hours and minutes" in note
+
+
+def test_the_cells_may_show_the_units():
+    assert logged("Time", ["00:30.5", "01:00", "01:30.5"]) == ([30.5, 60, 90.5], ())
+    assert logged("Time", ["1:30 AM", "1:00 PM"]) == ([5400, 46800], ())
+    assert logged("Time", ["00:30:00", "01:00:00"]) == ([1800, 3600], ())
