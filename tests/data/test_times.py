@@ -48,3 +48,27 @@ def test_the_cells_may_show_the_units():
     assert logged("Time", ["00:30.5", "01:00", "01:30.5"]) == ([30.5, 60, 90.5], ())
     assert logged("Time", ["1:30 AM", "1:00 PM"]) == ([5400, 46800], ())
     assert logged("Time", ["00:30:00", "01:00:00"]) == ([1800, 3600], ())
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_log_goes_on_past_midnight(direction):
+    values, (note,) = logged("Time (hh:mm)", ["23:58", "23:59", "00:00", "00:01"][::direction])
+    assert values[::direction] == [86280, 86340, 86400, 86460] and "midnight" in note
+
+
+def test_a_log_of_several_nights_with_a_time_missing():
+    hours = range(20, 80)
+    values, _ = logged("Time", ["NA" if hour == 24 else f"{hour % 24}:00:00" for hour in hours])
+    assert values[:4] + values[5:] == [3600 * hour for hour in hours if hour != 24]
+
+
+@pytest.mark.parametrize(
+    "hours", [[8, 12, 17, 8, 12, 17], [23, 1, 15, 4, 22, 9], [0, 10, 20, 30, 0, 10], [*range(15), *range(15)], [22, 1]]
+)
+def test_times_that_fall_for_other_reasons_stay_as_they_are(hours):
+    assert logged("Time", [f"{hour}:00:00" for hour in hours]) == ([3600 * hour for hour in hours], ())
+
+
+def test_times_beside_their_dates_stay_times_of_day():
+    (table,) = read_text("day,time,y\n2024-01-01,23:58:00,1\n2024-01-01,23:59:00,2\n2024-01-02,00:00:00,3\n")
+    assert list(table["time"]) == [86280, 86340, 0] and not table.notes

@@ -11,14 +11,14 @@ from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.data.reading.blocks import Block, BlockFinder, Row, first_line
 from splinefit_gui.data.reading.cells import NUMBER, TEXT, UNCALCULATED
-from splinefit_gui.data.reading.columns import Column, read_columns
+from splinefit_gui.data.reading.columns import Column, continued_past_midnight, read_columns
 from splinefit_gui.data.reading.headings import Heading, column_names, find_heading, title
 from splinefit_gui.data.reading.labels import find_labels, label_columns
 from splinefit_gui.data.reading.matrices import read_across, read_matrix, require_plain_first_row
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.reading.series import could_be_one, refind, side_by_side
 from splinefit_gui.data.reading.trimming import strays
-from splinefit_gui.data.table import LeftOut, Table, listed, unique_names
+from splinefit_gui.data.table import LeftOut, Table, listed, unique_names, varies
 from splinefit_gui.data.typed import Lines, TypedCells
 
 
@@ -29,6 +29,8 @@ def table_of(name: str, named: list[tuple[str, Column]], summary: str) -> Table:
         parts = [(f"{given} 1", column), (f"{given} 2", column.second)] if column.second else [(given, column)]
         flat += [(text if part.unit in text else f"{text} ({part.unit})", part) for text, part in parts]
     columns = dict(zip(unique_names(text for text, _ in flat), (column for _, column in flat), strict=True))
+    if not any(column.is_date and varies(column.values) for column in columns.values()):  # else the dates tell the day
+        columns = {key: continued_past_midnight(column) for key, column in columns.items()}
     if unreadable := sum(column.unreadable for column in columns.values()):
         summary += ", " + tr("unreadable cells: {count:,}", count=unreadable)
     return Table(

@@ -41,6 +41,7 @@ class Column(NamedTuple):
     unreadable: int = 0
     unit: str = ""  # if it was typed into every cell
     second: "Column | None" = None  # if every cell holds two numbers
+    is_clock: bool = False  # whether it may hold times of day
     notes: tuple[str, ...] = ()  # on what the reader had to assume
 
     @property
@@ -145,7 +146,7 @@ def _gathered(block: Block, k: int, cells: Sequence[Cell], numeric: bool, decima
 def _times(texts: Array, sample: list[str], heading: str) -> Column:
     doubtful = next(filter(dates.has_two_parts, sample), None)
     unit = dates.leading_unit(heading, texts if doubtful else sample)
-    column = Column(_converted(dates.parse_time, texts, unit or dates.HOUR))
+    column = Column(_converted(dates.parse_time, texts, unit or dates.HOUR), is_clock=unit != dates.MINUTE)
     if unit or not doubtful:
         return column
     note = tr(
@@ -153,6 +154,13 @@ def _times(texts: Array, sample: list[str], heading: str) -> Column:
         text=doubtful,
     )
     return column._replace(notes=(note,))
+
+
+def continued_past_midnight(column: Column) -> Column:
+    if not column.is_clock or (values := dates.past_midnight(column.values)) is None:
+        return column
+    note = tr("The times run past midnight, and were continued into the next day.")
+    return column._replace(values=values, notes=(*column.notes, note))
 
 
 def _moments(texts: Array, heading: str, order: str | None) -> Column:

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
+import numpy as np
+
+from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.language import tr
 from splinefit_gui.data.reading.options import AmbiguousFile
 
@@ -35,7 +38,7 @@ _TWO_UNITS = re.compile(
     rf"(?<![a-z])(?:(?P<hours>{_HOURS}) ?[:：] ?)?(?:{_MINUTES})(?: ?[:：] ?(?P<seconds>{_SECONDS}))?(?![a-z])", re.I
 )
 _EPOCH = datetime(1970, 1, 1)
-MINUTE, HOUR = 60, 3600
+MINUTE, HOUR, DAY = 60, 3600, 86400
 
 
 def looks_temporal(text: str) -> bool:
@@ -70,6 +73,34 @@ def parse_time(text: str, unit: int = HOUR) -> float | None:
         return unit * int(match[1]) + unit // 60 * float(match[2].replace(",", "."))
     match = _TIME.fullmatch(text)
     return _clock(match.groupdict()) if match else None
+
+
+def _midnights(times: Array) -> Array | None:
+    """How many have passed at each time, if they are what makes a rising log fall."""
+    steps = np.diff(times)
+    is_midnight = steps <= -DAY / 2
+    others = steps[~is_midnight]
+    # With only a row or two to a day, times in no order would pass for a log.
+    if not (is_midnight.any() and (others > 0).any() and np.median(others) <= DAY / 3):
+        return None
+    # A logger may write the odd row late, or its clock may be put back.
+    rises = others.min() >= -HOUR and np.mean(others < 0) <= 0.1
+    # After a night without readings, it is more likely that another series has begun.
+    is_unbroken = steps[is_midnight].max() + DAY <= max(3 * others.max(), 6 * HOUR)
+    return np.cumsum(np.append(0, is_midnight)) if rises and is_unbroken else None
+
+
+def past_midnight(times: Array) -> Array | None:
+    """Times of day as seconds since the first day began, or None if they are no log that runs past midnight."""
+    known = np.flatnonzero(np.isfinite(times))
+    if (times[known] > DAY).any():
+        return None
+    for rows in (known, known[::-1]):  # some logs have the newest row first
+        if (days := _midnights(times[rows])) is not None:
+            continued = times.copy()
+            continued[rows] += DAY * days
+            return continued
+    return None
 
 
 def parse_date(text: str, order: str | None = None) -> float | None:
