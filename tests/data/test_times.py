@@ -1,10 +1,11 @@
 """Times and dates that leave something unsaid: the unit, the day or the century."""
 
 import json
+from datetime import datetime, timedelta
 
 import pytest
 
-from splinefit_gui.data.reading import read_table, read_text
+from splinefit_gui.data.reading import dates, read_table, read_text
 
 
 def logged(heading, cells):
@@ -72,3 +73,27 @@ def test_times_that_fall_for_other_reasons_stay_as_they_are(hours):
 def test_times_beside_their_dates_stay_times_of_day():
     (table,) = read_text("day,time,y\n2024-01-01,23:58:00,1\n2024-01-01,23:59:00,2\n2024-01-02,00:00:00,3\n")
     assert list(table["time"]) == [86280, 86340, 0] and not table.notes
+
+
+def years_of(values):
+    return [(datetime(1970, 1, 1) + timedelta(seconds=value)).year for value in values]
+
+
+@pytest.mark.parametrize("spelling", ["01-Jan-{:02}", "31/01/{:02}", "Jan-{:02}"])
+@pytest.mark.parametrize(("first", "last"), [(1960, 1975), (1960, 1966), (1995, 2026), (1927, 2026), (1921, 1946)])
+@pytest.mark.parametrize("direction", [1, -1])
+def test_years_of_two_digits_are_in_one_piece(spelling, first, last, direction, monkeypatch):
+    monkeypatch.setattr(dates, "latest_year", lambda: 2036)
+    years = list(range(first, last + 1))[::direction]
+    values, (note,) = logged("Date", [spelling.format(year % 100) for year in years])
+    assert years_of(values) == years and f"{first} to {last}" in note
+
+
+def test_years_of_two_digits_may_lie_a_little_ahead():
+    years = [datetime.now().year + ahead for ahead in range(5)]
+    assert years_of(logged("Date", [f"31/01/{year % 100:02}" for year in years])[0]) == years
+
+
+def test_years_of_four_digits_show_the_century_of_the_others():
+    assert years_of(logged("Date", ["31/01/1910", "31/01/11", "31/01/1912"])[0]) == [1910, 1911, 1912]
+    assert not logged("Date", ["31/01/1910", "31/01/1912"])[1]

@@ -163,11 +163,25 @@ def continued_past_midnight(column: Column) -> Column:
     return column._replace(values=values, notes=(*column.notes, note))
 
 
+def _dates(texts: Array, sample: list[str], order: str) -> Column:
+    last_year = dates.latest_year()
+    notes: tuple[str, ...] = ()
+    if any(len(dates.year_digits(text)) == 2 for text in sample):
+        written: list[str] = []
+        for part in blocks(len(texts), _STEP):
+            checkpoint()
+            written += filter(None, map(dates.year_digits, texts[part]))
+        first_year, last_year = dates.year_span(written)
+        notes = (tr("Years of two digits were read as {first} to {last}.", first=first_year, last=last_year),)
+    values = _converted(lambda text, order: dates.parse_date(text, order, last_year), texts, order)
+    return Column(values, is_date=True, notes=notes)
+
+
 def _moments(texts: Array, heading: str, order: str | None) -> Column:
     sample = [text for text in texts[:: len(texts) // 500 + 1] if text]
     if dates.are_times(sample):
         return _times(texts, sample, heading)
-    return Column(_converted(dates.parse_date, texts, order or dates.date_order(texts)), is_date=True)
+    return _dates(texts, sample, order or dates.date_order(texts))
 
 
 def read_columns(block: Block, options: ReadOptions, headings: Sequence[str] = ()) -> tuple[list[Column], str]:

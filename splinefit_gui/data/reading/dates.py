@@ -1,8 +1,10 @@
 """Dates as seconds since 1970, and times of day as seconds since midnight. No result depends on the time zone."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import numpy as np
 
@@ -38,6 +40,7 @@ _TWO_UNITS = re.compile(
     rf"(?<![a-z])(?:(?P<hours>{_HOURS}) ?[:：] ?)?(?:{_MINUTES})(?: ?[:：] ?(?P<seconds>{_SECONDS}))?(?![a-z])", re.I
 )
 _EPOCH = datetime(1970, 1, 1)
+_YEARS_AHEAD = 10
 MINUTE, HOUR, DAY = 60, 3600, 86400
 
 
@@ -103,8 +106,39 @@ def past_midnight(times: Array) -> Array | None:
     return None
 
 
-def parse_date(text: str, order: str | None = None) -> float | None:
-    """Without an `order`, only the spellings that need none are dates."""
+def latest_year() -> int:
+    """The last that two digits can mean. Measurements are seldom dated far ahead."""
+    return datetime.now(UTC).year + _YEARS_AHEAD
+
+
+def _full_year(digits: str, last_year: int) -> int:
+    return last_year - (last_year - int(digits)) % 100 if len(digits) == 2 else int(digits)
+
+
+def year_digits(text: str) -> str:
+    """The year as it is written, or nothing if `text` is no date."""
+    match = next(filter(None, (pattern.fullmatch(text) for pattern in (_EITHER_ORDER, *_DATES))), None)
+    return match["year"] if match else ""
+
+
+def year_span(written: list[str]) -> tuple[int, int]:
+    """The first and the last of the years with two digits, in the centuries that keep all `written` in one piece."""
+    distinct, steps = set(written), Counter(pairwise(written))
+
+    def disorder(last_year: int) -> tuple[int, int]:
+        years = {digits: _full_year(digits, last_year) for digits in distinct}
+        # Where the years fill a century, only the order of the rows shows where they begin.
+        jumps = sum(count * abs(years[before] - years[after]) for (before, after), count in steps.items())
+        return max(years.values()) - min(years.values()), jumps
+
+    latest_first = range(latest_year(), latest_year() - 200, -1)
+    last_year = min(latest_first, key=disorder)
+    completed = [_full_year(digits, last_year) for digits in distinct if len(digits) == 2]
+    return min(completed), max(completed)
+
+
+def parse_date(text: str, order: str | None = None, last_year: int | None = None) -> float | None:
+    """Without an `order`, only the spellings that need none are dates. A year of two digits is `last_year` at most."""
     try:
         if text[4:5] == "-" == text[7:8] and text[10:11] in ("", " ", "T") and text[13:14] in ("", ":"):
             moment = datetime.fromisoformat(text)  # ten times faster than the patterns
@@ -119,9 +153,7 @@ def parse_date(text: str, order: str | None = None) -> float | None:
     else:
         return None
     try:
-        year = int(parts["year"])
-        if len(parts["year"]) == 2:
-            year += 2000 if year < 69 else 1900
+        year = _full_year(parts["year"], last_year or latest_year())
         day = datetime(year, _MONTHS.get(parts["month"][:3].lower()) or int(parts["month"]), int(parts.get("day") or 1))
     except ValueError:
         return None
