@@ -52,3 +52,47 @@ def test_text_stays_text(predicted, tmp_path, capsys):
     write_table(predicted, None)
     header, first, *_ = capsys.readouterr().out.splitlines()
     assert header.startswith("day,'=y,备注,'=1+1,") and first.startswith("2024-01-31 10:30,2,'=A1,50,")
+
+
+def written_cells(table, path):
+    write_table(table, path)
+    return [row[1] for row in openpyxl.load_workbook(path).active.iter_rows(min_row=2)]
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [
+        ["1.10", "1.1", "1.20"],
+        ["007", "12", "130"],
+        ["+4412345", "+4412346", "+331234"],
+        ["1234567890123456789", "5", "6"],
+    ],
+)
+def test_a_column_of_codes_stays_text_throughout(codes, tmp_path):
+    (table,) = read_text("x,code\n" + "".join(f"{k},{code}\n" for k, code in enumerate(codes)))
+    assert [cell.value for cell in written_cells(table, tmp_path / "out.xlsx")] == codes
+
+
+@pytest.mark.parametrize(
+    ("readings", "formats"),
+    [
+        (["1.10", "1.25", "2.00"], ["0.00", "General", "0.00"]),
+        (["+12", "-3", "+4"], ["General"] * 3),
+        (["2", "2.0", "+1.50E+00"], ["General", "0.0", "General"]),
+    ],
+)
+def test_readings_stay_numbers_and_show_their_last_zeros(readings, formats, tmp_path):
+    (table,) = read_text("x,y\n" + "".join(f"{k},{reading}\n" for k, reading in enumerate(readings)))
+    cells = written_cells(table, tmp_path / "out.xlsx")
+    assert [cell.value for cell in cells] == list(map(float, readings))
+    assert [cell.number_format for cell in cells] == formats
+
+
+def test_a_workbooks_column_of_text_stays_text(model, tmp_path):
+    book, lots = openpyxl.Workbook(), ["1.10", "1.2", "1E5"]
+    for row in [("=1+1 ", "lot"), *enumerate(lots)]:
+        book.active.append(row)
+    book.active["A1"].data_type = "s"
+    book.save(tmp_path / "in.xlsx")
+    predicted = predict_table(model, read_table(tmp_path / "in.xlsx"))
+    assert [cell.value for cell in written_cells(predicted, tmp_path / "out.xlsx")] == lots

@@ -17,6 +17,7 @@ from splinefit_gui.data.reading.labels import find_labels, label_columns
 from splinefit_gui.data.reading.matrices import read_across, read_matrix, require_plain_first_row
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.reading.series import could_be_one, refind, side_by_side
+from splinefit_gui.data.reading.sheet_cells import with_stored_types
 from splinefit_gui.data.reading.trimming import strays
 from splinefit_gui.data.table import LeftOut, Table, listed, unique_names, varies
 from splinefit_gui.data.typed import Lines, TypedCells
@@ -72,7 +73,7 @@ def _plain_table(block: Block, heading: Heading, labels: list[Row], options: Rea
     sources = [None] * len(added) + [p for k in shown for p in ([None, None] if columns[k].second else [k])]
     places = {name: k for name, k in zip(table.order, sources, strict=True) if k is not None}
     parts = (Lines.of(row.cells for row in block.rows[p]) if isinstance(p, slice) else p.typed for p in block.parts())
-    typed = TypedCells(tuple(part for part in parts if part.text), places, decimal)
+    typed = with_stored_types(TypedCells(tuple(part for part in parts if part.text), places, decimal), block.rows)
     halves = frozenset(table.order[len(added) :]) - places.keys()
     return replace(table, typed=typed, responses=halves, unusable=_uncalculated(block, places))
 

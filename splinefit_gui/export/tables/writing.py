@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import cache
 from itertools import repeat
 from pathlib import Path
 from typing import Any, TextIO
@@ -17,6 +18,7 @@ from splinefit_gui.base.arrays import Array, blocks
 from splinefit_gui.base.parallel import checkpoint
 from splinefit_gui.base.paths import PathLike, replacing
 from splinefit_gui.data.reading.cells import NUMBER, kind
+from splinefit_gui.data.reading.sheet_cells import SheetCells
 from splinefit_gui.data.table import Table
 from splinefit_gui.data.typed import Lines
 from splinefit_gui.export.sheets import DATE_FORMAT, FIRST_DATE, Exact, require_room, serial_day, workbook, write_names
@@ -26,6 +28,9 @@ _FORMULA_IN_LINES = re.compile(rb"(?:^|[,\n])\s*(?:[=@]|[-+][^,\n]*[^-+\d.eE,\s]
 _HARMLESS = b"0123456789.,+-eE:/ \r\n"
 # What a number cell would show again as it was typed: no leading zero, and no more digits than a spreadsheet keeps.
 _PLAIN_NUMBER = re.compile(r"[-+]?(?!0[0-9]|[0-9]{16,}$)[0-9]*\.?[0-9]*(?:[eE][-+]?[0-9]+)?")
+_CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
+_TELEPHONE = re.compile(r"\+[0-9]{6,}")
+_DECIMAL = re.compile(r"[-+]?[0-9]*\.([0-9]{1,15})")
 _EPOCH = datetime(1970, 1, 1)
 _LAST_MOMENT = 6e10  # seconds either side of 1970; Python's dates begin with the year 1
 _BLOCK_ROWS = 50_000
@@ -117,22 +122,50 @@ def table_text(table: Table) -> str:
     return text.getvalue()
 
 
+def _are_codes(cells: set[str]) -> bool:
+    """Whether cells that read as numbers are spelled as no readings are: 007, +4412345, or both 1.1 and 1.10."""
+    numbers = [cell for cell in cells if kind(cell) == NUMBER]
+    if all(cell.isdigit() for cell in numbers):
+        return any(map(_CODE.fullmatch, numbers))
+    decimals = [cell for cell in numbers if _DECIMAL.fullmatch(cell)]
+    return all(map(_TELEPHONE.fullmatch, numbers)) or len({cell.rstrip("0") for cell in decimals}) < len(decimals)
+
+
+def _text_columns(table: Table) -> set[str]:
+    """Those that were read as numbers, but would lose their meaning in number cells."""
+    if not (typed := table.typed):
+        return set()
+    numeric = {name: k for name, k in typed.places.items() if name in table.columns and name not in table.dates}
+    if isinstance(typed, SheetCells):
+        return {name for name, place in numeric.items() if place in typed.text_places}
+    spellings: dict[str, set[str]] = {name: set() for name in numeric}
+    for part in typed.parts:
+        checkpoint()
+        for name, cells in zip(numeric, part.columns(numeric.values()), strict=True):
+            spellings[name].update(cells)
+    return {name for name, cells in spellings.items() if _are_codes(cells)}
+
+
+def _decimals_to_show(cell: str) -> int:
+    """0 unless it ends in a zero, which a number cell would hide."""
+    return len(match[1]) if cell.endswith("0") and (match := _DECIMAL.fullmatch(cell)) else 0
+
+
 def add_sheet(book: Any, title: str, table: Table) -> None:
     require_room(len(table) + 1, len(table.order))
     sheet, date = book.add_worksheet(title), book.add_format({"num_format": DATE_FORMAT})
     write_names(book, sheet, list(table.order))
-    start = 0
+    with_decimals = cache(lambda count: book.add_format({"num_format": "0." + "0" * count}) if count else None)
+    numeric, start = table.columns.keys() - _text_columns(table), 0
     for part in _parts(table):
         for column, (name, cells) in enumerate(_cells(table, part, start).items()):
-            values = (
-                table.columns[name][start : start + len(cells)].tolist() if name in table.columns else repeat(math.nan)
-            )
+            values = table.columns[name][start : start + len(cells)].tolist() if name in numeric else repeat(math.nan)
             for row, (cell, value) in enumerate(zip(cells, values, strict=False), start + 1):
                 checkpoint()
                 if name in table.dates and value >= FIRST_DATE:
                     sheet.write_number(row, column, Exact(serial_day(value)), date)
                 elif math.isfinite(value) and _PLAIN_NUMBER.fullmatch(cell):
-                    sheet.write_number(row, column, Exact(value))
+                    sheet.write_number(row, column, Exact(value), with_decimals(_decimals_to_show(cell)))
                 elif cell:
                     sheet.write_string(row, column, cell)
         start += len(cells)
