@@ -108,3 +108,19 @@ def test_a_large_file_reads_as_a_small_one_does(column, blank):
 def test_a_large_file_without_blanks_is_not_searched_for_them(monkeypatch):
     monkeypatch.setattr("splinefit_gui.data.reading.alignment._outlines", None)
     assert len(pasted(aligned(["abc", *readings(12_000)]))) == 12_000
+
+
+@pytest.mark.parametrize("count", [9, 30_000])
+@pytest.mark.parametrize("blank", ["", '""', "  "])
+def test_a_blank_line_in_a_lone_column_is_a_missing_value(count, blank):
+    cells = [f"{k}.25" for k in range(count)]
+    for k in (1, count // 2, count // 2 + 1, count - 2):
+        cells[k] = ""
+    table = pasted(["Load (kN)", *(cell or blank for cell in cells), "", ""])
+    assert_holds(table, [[cell] for cell in cells])
+
+
+def test_blank_lines_that_only_space_a_lone_column_are_no_rows():
+    assert list(pasted(["x", "", "1", "", "2", "", "3", "", "5"])["x"]) == [1, 2, 3, 5]
+    assert list(pasted(["x", "1", "2", "3", "# paused", "5", "", "Total"])["x"]) == [1, 2, 3, 5]
+    assert list(pasted(["x", "run=1", "1", "2", "3", "", "run=2", "5", "6", "7"])["x"]) == [1, 2, 3, 5, 6, 7]

@@ -9,6 +9,7 @@ import numpy as np
 
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
+from splinefit_gui.data.reading.blank_lines import with_blank_cells
 from splinefit_gui.data.reading.blocks import Block, BlockFinder, Row, first_line
 from splinefit_gui.data.reading.cells import NUMBER, TEXT, UNCALCULATED
 from splinefit_gui.data.reading.columns import Column, continued_past_midnight, read_columns
@@ -149,7 +150,7 @@ class _Assembly:
             reasons = strays(block, heading.names, self.commas)
             self.reasons |= reasons
             kept = block.with_rows(row for row in block.rows if row.line not in reasons) if reasons else block
-            table = _plain_table(kept, heading, labels, options)
+            table = _plain_table(with_blank_cells(kept, self.finder.seen), heading, labels, options)
             table = replace(table, notes=(*_losses(block, reasons, labels), *table.notes))
             if is_largest or block.header or len(table) > 1:
                 self._keep(table, [*heading.rows, *labels, *kept.rows])
