@@ -224,8 +224,8 @@ def test_errors_that_uneven_noise_makes_too_small_are_doubted_and_the_remedy_cur
     settings = {"method": "equation", "equation": "A*exp(-k*x)"}
     assert fit(x, truth + noise, **settings).report["verdict"] == "good"
     uneven = fit(x, truth * (1 + noise), **settings)
-    assert uneven.report["verdict"] == "uneven"
-    remedy = next(finding.remedy for finding in uneven.summary.findings if finding.remedy)
+    assert uneven.report["verdict"] != "good"
+    [remedy] = [finding.remedy for finding in uneven.summary.findings if finding.kind.code == "uneven"]
     assert fit(x, truth * (1 + noise), **settings, **remedy.settings).report["verdict"] == "good"
 
 

@@ -9,16 +9,18 @@ import numpy as np
 
 from splinefit_gui.base.language import tr
 from splinefit_gui.base.parallel import checkpoint
-from splinefit_gui.data.reading.blocks import Block, BlockFinder, Bulk, Row
+from splinefit_gui.data.reading.blank_lines import with_blank_cells
+from splinefit_gui.data.reading.blocks import Block, BlockFinder, Row, first_line
 from splinefit_gui.data.reading.cells import NUMBER, TEXT, UNCALCULATED
-from splinefit_gui.data.reading.columns import Column, read_columns
+from splinefit_gui.data.reading.columns import Column, continued_past_midnight, read_columns
 from splinefit_gui.data.reading.headings import Heading, column_names, find_heading, title
 from splinefit_gui.data.reading.labels import find_labels, label_columns
 from splinefit_gui.data.reading.matrices import read_across, read_matrix, require_plain_first_row
 from splinefit_gui.data.reading.options import ReadOptions
 from splinefit_gui.data.reading.series import could_be_one, refind, side_by_side
+from splinefit_gui.data.reading.sheet_cells import with_stored_types
 from splinefit_gui.data.reading.trimming import strays
-from splinefit_gui.data.table import LeftOut, Table, listed, unique_names
+from splinefit_gui.data.table import LeftOut, Table, listed, unique_names, varies
 from splinefit_gui.data.typed import Lines, TypedCells
 
 
@@ -29,6 +31,8 @@ def table_of(name: str, named: list[tuple[str, Column]], summary: str) -> Table:
         parts = [(f"{given} 1", column), (f"{given} 2", column.second)] if column.second else [(given, column)]
         flat += [(text if part.unit in text else f"{text} ({part.unit})", part) for text, part in parts]
     columns = dict(zip(unique_names(text for text, _ in flat), (column for _, column in flat), strict=True))
+    if not any(column.is_date and varies(column.values) for column in columns.values()):  # else the dates tell the day
+        columns = {key: continued_past_midnight(column) for key, column in columns.items()}
     if unreadable := sum(column.unreadable for column in columns.values()):
         summary += ", " + tr("unreadable cells: {count:,}", count=unreadable)
     return Table(
@@ -38,6 +42,7 @@ def table_of(name: str, named: list[tuple[str, Column]], summary: str) -> Table:
         {key: column.values for key, column in columns.items() if not column.is_numeric},
         tuple(columns),
         summary,
+        notes=tuple(f"{key}: {note}" for key, column in columns.items() for note in column.notes),
     )
 
 
@@ -58,8 +63,8 @@ def _uncalculated(block: Block, places: dict[str, int]) -> dict[str, str]:
 
 
 def _plain_table(block: Block, heading: Heading, labels: list[Row], options: ReadOptions) -> Table:
-    columns, decimal = read_columns(block, options)
-    given = column_names(heading, len(columns))
+    given = column_names(heading, len(block.shape))
+    columns, decimal = read_columns(block, options, given)
     shown = [k for k, c in enumerate(columns) if given[k] or not c.is_numeric or not np.isnan(c.values).all()]
     added = [(name, Column(values)) for name, values in label_columns(block, labels).items()]
     own = [(given[k] or f"column{position}", columns[k]) for position, k in enumerate(shown, 1)]
@@ -69,7 +74,7 @@ def _plain_table(block: Block, heading: Heading, labels: list[Row], options: Rea
     sources = [None] * len(added) + [p for k in shown for p in ([None, None] if columns[k].second else [k])]
     places = {name: k for name, k in zip(table.order, sources, strict=True) if k is not None}
     parts = (Lines.of(row.cells for row in block.rows[p]) if isinstance(p, slice) else p.typed for p in block.parts())
-    typed = TypedCells(tuple(part for part in parts if part.text), places, decimal)
+    typed = with_stored_types(TypedCells(tuple(part for part in parts if part.text), places, decimal), block.rows)
     halves = frozenset(table.order[len(added) :]) - places.keys()
     return replace(table, typed=typed, responses=halves, unusable=_uncalculated(block, places))
 
@@ -95,10 +100,6 @@ def _is_table(block: Block) -> bool:
     fewest = numeric if block.shape.lstrip()[0] == TEXT else 1
     is_headed = block.is_headed() and any(block.names_in(row) >= fewest for row in block.above)
     return len(block) > 1 and numeric > 1 and is_headed
-
-
-def _first_line(entry: Row | Bulk) -> int:
-    return entry.line if isinstance(entry, Row) else int(entry.lines[0])
 
 
 @dataclass
@@ -149,7 +150,8 @@ class _Assembly:
             reasons = strays(block, heading.names, self.commas)
             self.reasons |= reasons
             kept = block.with_rows(row for row in block.rows if row.line not in reasons) if reasons else block
-            table = replace(_plain_table(kept, heading, labels, options), notes=_losses(block, reasons, labels))
+            table = _plain_table(with_blank_cells(kept, self.finder.seen), heading, labels, options)
+            table = replace(table, notes=(*_losses(block, reasons, labels), *table.notes))
             if is_largest or block.header or len(table) > 1:
                 self._keep(table, [*heading.rows, *labels, *kept.rows])
         if spans:
@@ -173,14 +175,14 @@ class _Assembly:
             other for other in self._after(block) if other.is_headed() and other.above[0].line > block.rows[0].line
         )
         end = next((other.above[0].line for other in fresh if find_heading(other).names), np.inf)
-        seen = entries[slice(*(bisect_left(entries, line, key=_first_line) for line in (min([start, *titles]), end)))]
+        seen = entries[slice(*(bisect_left(entries, line, key=first_line) for line in (min([start, *titles]), end)))]
         width = max(len(row.shape) for row in seen if isinstance(row, Row))
         starts = [0, *(span.start for span in spans[1:])]
         for span in map(range, starts, [*starts[1:], width]):
             part = _Assembly(refind(seen, span, self.options.header_row), self.options, self.commas).run()
             self.tables += part.tables
             self.left_out += part.left_out
-        self.used.update(map(_first_line, seen))
+        self.used.update(map(first_line, seen))
 
 
 def assemble(finder: BlockFinder, options: ReadOptions, how: str, commas: bool = False) -> list[Table]:
