@@ -11,9 +11,10 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.base.units import without_unit
 from splinefit_gui.data.categories import coded, find_level, level_name
 from splinefit_gui.data.reading.dates import parse_date
-from splinefit_gui.data.table import ROW_NUMBER, Table, column_of, listed, without_unit
+from splinefit_gui.data.table import ROW_NUMBER, Table, column_of, listed
 from splinefit_gui.expressions.functions import COMPARISONS
 from splinefit_gui.expressions.parser import parse_condition
 from splinefit_gui.expressions.tree import Call, Evaluator, Name, Node, Number, call, names_in, rewritten

@@ -12,11 +12,11 @@ import numpy as np
 from splinefit_gui.base.arrays import Array
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.base.units import without_unit
 from splinefit_gui.data.typed import TypedCells
 
 ROW_NUMBER = "row"  # an input that every table offers, unless it has a column of this name
 EDITED = ""  # in place of the checksum of a file whose rows have been changed by hand
-_UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
 
 
 class LeftOut(NamedTuple):
@@ -113,10 +113,6 @@ class Table:
 def names_only(names: Iterable[str]) -> Table:
     """A table with no rows, for finding a name among `names` as forgivingly as among columns."""
     return Table("", dict.fromkeys(names, np.empty(0)))
-
-
-def without_unit(name: str) -> str:
-    return _UNIT.sub("", name) or name
 
 
 def _match(name: str, names: Collection[str]) -> str | None:

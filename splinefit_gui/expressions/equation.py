@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from splinefit_gui.base.errors import InputError
 from splinefit_gui.base.language import tr
+from splinefit_gui.base.units import without_unit
 from splinefit_gui.expressions.functions import SPELLINGS
 from splinefit_gui.expressions.library import LIBRARY, entry_named
 from splinefit_gui.expressions.parser import heading_of, parse
@@ -18,7 +19,6 @@ MOST_PARAMETERS = 50
 _OF_E = -1  # as a name's position: it was the constant e, and no column of that name
 
 _DATE = re.compile(r"(?<![\w.])(?:\d{4}([-/])\d\d?\1\d\d?|\d\d?([-/])\d\d?\2(?:19|20)\d\d)(?![\w.])")
-_UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
 
 
 class Reading(NamedTuple):
@@ -29,7 +29,7 @@ class Reading(NamedTuple):
 
 def _aliases(inputs: Sequence[str]) -> dict[str, str]:
     """A column goes by its name, by that without its unit, and by x or x1, x2…"""
-    short = [_UNIT.sub("", name) or name for name in inputs]
+    short = [without_unit(name) for name in inputs]
     short = [match[1] if (match := re.fullmatch(r"\[(\w+)\]", stem)) else stem for stem in short]
     aliases = {f"x{k}": name for k, name in enumerate(inputs, 1)} if len(inputs) > 1 else {"x": inputs[0]}
     aliases |= {stem: name for stem, name in zip(short, inputs, strict=True) if stem and short.count(stem) == 1}
@@ -114,7 +114,7 @@ def _require_sense(
         raise InputError(tr("The equation names no input. Write it in {names}.", names=_either(usual, listed)))
     if "x" in parameters and len(inputs) > 1:
         raise InputError(tr("x could be any of {names}. Use their names, or x1, x2.", names=listed))
-    for name in set(parameters) & {*outputs, *(_UNIT.sub("", output) for output in outputs)}:
+    for name in set(parameters) & {*outputs, *map(without_unit, outputs)}:
         may_be_chance = name != "y" and re.fullmatch(r"\w[0-9]*", name)  # c or A1 is more likely a parameter
         if not may_be_chance:
             raise InputError(tr("{name} is the output, so it cannot stand on the right-hand side.", name=name))

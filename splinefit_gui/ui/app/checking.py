@@ -39,12 +39,12 @@ class Candidates(NamedTuple):
 
 
 def candidates_of(session: Session) -> Candidates:
-    run, groups = None if session.shows_all_groups else session.run_on_show, session.groups
-    fitted = groups.grouped.fitted.items() if groups else ()
-    return Candidates(
-        Subject(run.result.model, run.problem) if run else None,
-        [Subject(result.model, groups.problem.of_group(name)) for name, result in fitted if groups],
-    )
+    run = None if session.shows_all_groups else session.run_on_show
+    shown = Subject(run.result.model, run.problem) if run else None
+    if not (groups := session.groups):
+        return Candidates(shown)
+    fitted = groups.grouped.fitted.items()
+    return Candidates(shown, [Subject(result.model, groups.problem.of_group(name)) for name, result in fitted])
 
 
 def open_check(parent: QWidget, session: Session, candidates: Candidates, table: Table) -> None:
